@@ -1,0 +1,16 @@
+add_library(headrace_kernels STATIC
+  simd.cpp
+  bytes/histogram.cpp
+  text/word_count.cpp
+  text/word_count_simd.cpp)
+target_include_directories(headrace_kernels SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+# Only Highway's headers are used, and only the instructions that simd.cpp tests for.
+target_compile_definitions(headrace_kernels PRIVATE
+  HWY_COMPILE_ALL_ATTAINABLE HWY_DISABLE_F16C HWY_DISABLE_PCLMUL_AES)
+
+if(HEADRACE_HAS_CUDA)
+  add_library(headrace_cuda_kernels STATIC
+    bytes/histogram.cu
+    text/word_count.cu)
+  target_link_libraries(headrace_cuda_kernels PUBLIC CUDA::cudart_static)
+endif()
