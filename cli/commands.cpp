@@ -1,0 +1,91 @@
+#include "cli/commands.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/messages.hpp"
+#include "cli/progress_line.hpp"
+#include "cli/signals.hpp"
+#include "pipeline/describe/diagram.hpp"
+#include "pipeline/describe/reference.hpp"
+#include "pipeline/describe/schema.hpp"
+#include "pipeline/results/escape.hpp"
+#include "pipeline/results/json.hpp"
+#include "pipeline/results/terminal.hpp"
+#include "pipeline/run.hpp"
+
+namespace headrace::cli {
+namespace {
+
+TextSink standard_output() { return {stdout, "to standard output"}; }
+
+ExitCode print(const std::string& text) {
+  (standard_output() << text).flush();
+  return ExitCode::ok;
+}
+
+Result run_watched(const Config& config, Registry& registry) {
+  const StopOnSignal signals;
+  ProgressLine line;
+  return run(config, registry,
+             {.stop = &StopOnSignal::flag(),
+              .on_progress = [&line](const Progress& progress) { line.show(progress); },
+              .on_note = say});
+}
+
+void report_problems(const Result& result) {
+  constexpr std::size_t most_shown = 20;
+  std::size_t shown = 0;
+  for (const auto& [input, problem] : result.problems) {
+    if (shown++ == most_shown) break;
+    say(fmt::format("{}: {}: {}", (*result.inputs)[input].path, problem.status(), problem.error));
+  }
+  say(fmt::format("{} of {} inputs could not be read whole{}", result.problems.size(),
+                  result.inputs->size(), shown > most_shown ? "; --json lists them all" : ""));
+}
+
+}  // namespace
+
+ExitCode run_command(const ConfigRequest& request, bool json) {
+  Registry registry;
+  const Config config = load_config(request, registry);
+  const Result result = run_watched(config, registry);
+
+  TextSink out = standard_output();
+  (json ? write_json : write_for_terminal)(result, out);
+  out.flush();
+  if (config.run.out) say("wrote the results to " + *config.run.out);
+  if (result.problems.empty()) return ExitCode::ok;
+  report_problems(result);
+  return ExitCode::bad_inputs;
+}
+
+ExitCode check_command(const ConfigRequest& request) {
+  Registry registry;
+  const Config config = load_config(request, registry);
+  std::string text = fmt::format("{}: ok\n  source: {}\n", for_terminal(config.file),
+                                 config.source->declaration.type);
+  for (const StageConfig& stage : config.stages) {
+    text += fmt::format("  {}: {}, reading {}\n", stage.name, stage.type->declaration.type,
+                        stage.input ? config.stages[*stage.input].name : "source");
+  }
+  return print(text);
+}
+
+ExitCode graph_command(const ConfigRequest& request, bool dot) {
+  Registry registry;
+  const Config config = load_config(request, registry);
+  return print(dot ? to_dot(config) : to_mermaid(config));
+}
+
+ExitCode stages_command(const std::string& type, bool markdown) {
+  Registry registry;
+  if (markdown) return print(reference_page(registry));
+  return print(type.empty() ? list_types(registry) : describe_type(registry, type));
+}
+
+ExitCode schema_command() {
+  Registry registry;
+  return print(to_json(config_schema(registry), JsonLayout::indented) + "\n");
+}
+
+}  // namespace headrace::cli

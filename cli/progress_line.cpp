@@ -1,0 +1,59 @@
+#include "cli/progress_line.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+
+namespace headrace::cli {
+namespace {
+
+/// A run that ends sooner shows nothing.
+constexpr std::chrono::milliseconds redraw_interval{200};
+
+std::string amount(double bytes) {
+  constexpr std::array units{"kB", "MB", "GB", "TB"};
+  std::size_t unit = 0;
+  for (bytes /= 1000; bytes >= 1000 && unit + 1 < units.size(); ++unit) bytes /= 1000;
+  return fmt::format("{:.1f} {}", bytes, units.at(unit));
+}
+
+std::string duration(double seconds) {
+  const long long whole = std::llround(std::ceil(seconds));
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+void draw(const std::string& text) {
+  static_cast<void>(std::fputs(("\r" + text + "\x1B[K").c_str(), stderr));
+}
+
+}  // namespace
+
+std::string describe_progress(const Progress& progress, double seconds) {
+  const auto done = static_cast<double>(progress.done_bytes);
+  const double rate = done / seconds;
+  if (!progress.total_bytes || done == 0)
+    return fmt::format("{}  {}/s", amount(done), amount(rate));
+  const double total = std::max(done, static_cast<double>(*progress.total_bytes));
+  return fmt::format("{}%  {} of {}  {}/s  {} left", std::floor(100 * done / total), amount(done),
+                     amount(total), amount(rate), duration((total - done) / rate));
+}
+
+ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) == 1) {}
+
+ProgressLine::~ProgressLine() {
+  if (drawn_) draw("");
+}
+
+void ProgressLine::show(const Progress& progress) {
+  if (!on_terminal_ || Clock::now() - last_ < redraw_interval) return;
+  last_ = Clock::now();
+  drawn_ = true;
+  draw(describe_progress(progress, std::chrono::duration<double>(last_ - start_).count()));
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,41 @@
+# Sets HEADRACE_HAS_CUDA, and turns on the language if it is true.
+
+set(HEADRACE_HAS_CUDA OFF)
+if(HEADRACE_CUDA STREQUAL "AUTO")
+  find_package(CUDAToolkit 12 QUIET)
+  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+    set(HEADRACE_HAS_CUDA ON)
+  else()
+    message(STATUS "No CUDA Toolkit 12 or later: building for the CPU only")
+  endif()
+elseif(HEADRACE_CUDA)
+  find_package(CUDAToolkit 12 REQUIRED)
+  set(HEADRACE_HAS_CUDA ON)
+endif()
+if(NOT HEADRACE_HAS_CUDA)
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+
+# Each architecture costs a compilation, so build for this machine's GPUs. With none, build for
+# Hopper, and add code that the driver can compile for any GPU from Turing on.
+if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE gpus RESULT_VARIABLE no_gpu ERROR_QUIET)
+  if(no_gpu EQUAL 0 AND gpus MATCHES "^[0-9]")
+    set(CMAKE_CUDA_ARCHITECTURES native)
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+  endif()
+endif()
+
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # Only the targets that name it link it.
+enable_language(CUDA)
+# Debian 12's CMake does not know this flag of nvcc.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xcompiler=-Wall>")

@@ -1,0 +1,54 @@
+# Modules, and the index by which the engine finds them without loading any.
+
+# A shared library in lib/headrace/ whose only export is the entry point.
+function(headrace_module name)
+  add_library(module_${name} MODULE ${ARGN})
+  target_link_libraries(module_${name} PRIVATE headrace_module_entry headrace_engine fmt::fmt)
+  target_link_options(module_${name} PRIVATE LINKER:--exclude-libs,ALL)
+  if(NOT HEADRACE_SANITIZE)
+    target_link_options(module_${name} PRIVATE LINKER:--no-undefined)
+  endif()
+  set_target_properties(module_${name} PROPERTIES
+    OUTPUT_NAME ${name}
+    PREFIX ""
+    CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace)
+  set_property(GLOBAL APPEND PROPERTY HEADRACE_MODULES module_${name})
+endfunction()
+
+function(headrace_index module role)
+  foreach(type IN LISTS ARGN)
+    set_property(GLOBAL APPEND_STRING PROPERTY HEADRACE_INDEX "${role} ${type} ${module}.so\n")
+  endforeach()
+endfunction()
+
+# headrace_family(NAME [SOURCES type...] [STAGES type...] [FILES file...])
+#
+# Builds the folder NAME into a host module and a CUDA module. Each type is declared in
+# NAME/type.cpp; FILES are what else the host module needs from that folder.
+function(headrace_family name)
+  cmake_parse_arguments(PARSE_ARGV 1 family "" "" "SOURCES;STAGES;FILES")
+  list(TRANSFORM family_SOURCES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE source_files)
+  list(TRANSFORM family_STAGES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE stage_files)
+  list(TRANSFORM family_FILES PREPEND "${name}/")
+
+  headrace_module(${name} ${source_files} ${stage_files} ${family_FILES})
+  target_link_libraries(module_${name} PRIVATE headrace_kernels)
+  headrace_index(${name} source ${family_SOURCES})
+  headrace_index(${name} stage ${family_STAGES})
+
+  if(HEADRACE_HAS_CUDA AND family_STAGES)
+    headrace_module(${name}_cuda ${stage_files})
+    target_compile_definitions(module_${name}_cuda PRIVATE HEADRACE_CUDA_MODULE)
+    target_link_libraries(module_${name}_cuda PRIVATE headrace_cuda_kernels headrace_kernels)
+    headrace_index(${name}_cuda cuda_stage ${family_STAGES})
+  endif()
+endfunction()
+
+# Call once, after the last module. Building the program then builds them all.
+function(headrace_write_module_index)
+  get_property(index GLOBAL PROPERTY HEADRACE_INDEX)
+  get_property(modules GLOBAL PROPERTY HEADRACE_MODULES)
+  file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/lib/headrace/modules.index CONTENT "${index}")
+  add_dependencies(headrace ${modules})
+endfunction()

@@ -1,0 +1,67 @@
+add_library(headrace_engine SHARED
+  archive.cpp
+  chunk.cpp
+  run.cpp
+  value.cpp
+  config/checker.cpp
+  config/config.cpp
+  config/config_file.cpp
+  config/engine_options.cpp
+  config/node.cpp
+  config/option_value.cpp
+  config/overrides.cpp
+  config/stage_list.cpp
+  config/words.cpp
+  config/yaml.cpp
+  describe/diagram.cpp
+  describe/reference.cpp
+  describe/schema.cpp
+  engine/budget.cpp
+  engine/engine.cpp
+  engine/engine_thread.cpp
+  engine/flow_graph.cpp
+  engine/gpu_lane.cpp
+  engine/gpu_slot.cpp
+  engine/job_pool.cpp
+  engine/machine.cpp
+  engine/pipe_watcher.cpp
+  engine/reduction.cpp
+  engine/scheduler.cpp
+  engine/stage_tree.cpp
+  inputs/listing.cpp
+  inputs/natural_order.cpp
+  inputs/path_list.cpp
+  inputs/paths.cpp
+  inputs/pattern.cpp
+  inputs/walker.cpp
+  io/file_source.cpp
+  io/input_stream.cpp
+  io/mapping.cpp
+  io/pages.cpp
+  io/range_piece.cpp
+  io/stream_piece.cpp
+  modules/registry.cpp
+  results/escape.cpp
+  results/json.cpp
+  results/output_folder.cpp
+  results/table_file.cpp
+  results/terminal.cpp
+  results/text_sink.cpp)
+set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace)
+target_compile_definitions(headrace_engine PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
+target_compile_options(headrace_engine PRIVATE ${HEADRACE_PLUMBING_FLAGS})
+# Binding the library's calls to itself here saves looking each one up at start-up.
+target_link_options(headrace_engine PRIVATE LINKER:-Bsymbolic-functions)
+headrace_precompile(headrace_engine <fmt/core.h>)
+# yaml-cpp's target got its namespace in 0.8.
+target_link_libraries(headrace_engine PRIVATE
+  fmt::fmt nlohmann_json::nlohmann_json TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
+  $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+
+add_library(headrace_module_entry OBJECT modules/entry.cpp)
+
+if(HEADRACE_HAS_CUDA)
+  headrace_module(cuda device/cuda_device.cpp)
+  target_link_libraries(module_cuda PRIVATE CUDA::cudart_static)
+  headrace_index(cuda device cuda)
+endif()

@@ -1,0 +1,58 @@
+// A stage as the engine sees it, whatever its type. Authors use pipeline/stage.hpp instead.
+#pragma once
+
+#include <memory>
+
+#include "pipeline/archive.hpp"
+#include "pipeline/chunk.hpp"
+#include "pipeline/gpu.hpp"
+#include "pipeline/report.hpp"
+
+namespace headrace {
+
+class AnyState {
+ public:
+  AnyState() = default;
+  AnyState(const AnyState&) = delete;
+  AnyState& operator=(const AnyState&) = delete;
+  virtual ~AnyState() = default;
+
+  /// May leave `later` in any condition.
+  virtual void merge(AnyState& later) = 0;
+  virtual void save(StateWriter& out) const = 0;
+  virtual void load(StateReader& in) = 0;
+  /// The author's own object, which the host module and the CUDA module both know.
+  virtual void* object() = 0;
+};
+
+class AnyStage {
+ public:
+  AnyStage() = default;
+  AnyStage(const AnyStage&) = delete;
+  AnyStage& operator=(const AnyStage&) = delete;
+  virtual ~AnyStage() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<AnyState> make_state() const = 0;
+  /// The most that the stage emits for a chunk of `input_bytes`; 0 unless it is a transform.
+  [[nodiscard]] virtual std::size_t output_bytes(std::size_t input_bytes) const = 0;
+  virtual void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output) const = 0;
+  /// The report may refer to the stage and to the state.
+  [[nodiscard]] virtual Report report(AnyState& state) const = 0;
+  [[nodiscard]] virtual const void* object() const = 0;
+};
+
+class AnyCudaStage {
+ public:
+  AnyCudaStage() = default;
+  AnyCudaStage(const AnyCudaStage&) = delete;
+  AnyCudaStage& operator=(const AnyCudaStage&) = delete;
+  virtual ~AnyCudaStage() = default;
+
+  virtual void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output,
+                      Gpu& gpu) const = 0;
+  /// Whether counts stay on the device until collect().
+  [[nodiscard]] virtual bool collects() const = 0;
+  virtual void collect(AnyState& state, Gpu& gpu) = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,85 @@
+// The stream in which states are saved: values as they lie in memory, little-endian.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace headrace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// A number, or an array or struct of integers with no padding, whose every byte has a meaning.
+template <class T>
+concept Plain = std::is_floating_point_v<T> ||
+                (std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>);
+
+class StateWriter {
+ public:
+  explicit StateWriter(std::ostream& stream) : stream_(&stream) {}
+
+  template <class... Values>
+  void operator()(const Values&... values) {
+    (put(values), ...);
+  }
+
+ private:
+  void put(const Plain auto& value) { write(&value, sizeof value); }
+  void put(const std::string& text) { put_all(text); }
+  template <Plain T>
+  void put(const std::vector<T>& items) {
+    put_all(items);
+  }
+  void put_all(const auto& items) {
+    put(std::uint64_t{items.size()});
+    write(items.data(), items.size() * sizeof items[0]);
+  }
+  void write(const void* data, std::size_t size);
+
+  std::ostream* stream_;
+};
+
+/// Throws if the stream ends early.
+class StateReader {
+ public:
+  explicit StateReader(std::istream& stream) : stream_(&stream) {}
+
+  template <class... Values>
+  void operator()(Values&... values) {
+    (get(values), ...);
+  }
+
+  template <class T>
+  T next() {
+    T value{};
+    get(value);
+    return value;
+  }
+
+ private:
+  void get(Plain auto& value) { read(&value, sizeof value); }
+  void get(std::string& text) { get_all(text); }
+  template <Plain T>
+  void get(std::vector<T>& items) {
+    get_all(items);
+  }
+  // Grows by steps, so that a damaged length meets the end of the stream before it takes memory.
+  void get_all(auto& items) {
+    constexpr std::uint64_t step = 4096;
+    const auto size = next<std::uint64_t>();
+    for (items.clear(); items.size() < size;) {
+      const std::size_t done = items.size();
+      items.resize(std::min(size, done + step));
+      read(&items[done], (items.size() - done) * sizeof items[0]);
+    }
+  }
+  void read(void* data, std::size_t size);
+
+  std::istream* stream_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,40 @@
+#include "pipeline/chunk.hpp"
+
+#include <stdexcept>
+
+namespace headrace {
+
+Chunk ChunkBuilder::chunk() const {
+  if (segments_.empty()) return {};
+  return {.data = {segments_.front().data.data(), size_}, .segments = segments_};
+}
+
+void ChunkBuilder::add(InputId input, std::uint64_t position, std::size_t size) {
+  const bool continues = !segments_.empty() && segments_.back().input == input &&
+                         segments_.back().position + segments_.back().data.size() == position;
+  if (size > space().size() || (!continues && segments_.size() == most_segments)) {
+    throw std::length_error("a chunk outgrew the room that was set aside for it");
+  }
+  if (continues) {
+    Bytes& last = segments_.back().data;
+    last = {last.data(), last.size() + size};
+  } else {
+    segments_.push_back({.input = input, .position = position, .data = space().first(size)});
+  }
+  size_ += size;
+}
+
+void ChunkBuilder::borrow(const Segment& segment) {
+  if (segment.data.size() > buffer_.size()) {
+    throw std::length_error("a borrowed chunk is larger than its share of the memory budget");
+  }
+  segments_.assign(1, segment);
+  size_ = segment.data.size();
+}
+
+void ChunkBuilder::clear() {
+  size_ = 0;
+  segments_.clear();
+}
+
+}  // namespace headrace

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace headrace {
+
+using Bytes = std::span<const std::uint8_t>;
+using Buffer = std::span<std::uint8_t>;
+
+/// An input's place in the run's list of inputs.
+using InputId = std::uint32_t;
+
+/// What the chunks of a stream hold. Documents also read as bytes, and frames as rows.
+enum class Kind : std::uint8_t { bytes, documents, frames, rows };
+
+/// The part of a chunk that comes from one input. An empty input gives one empty segment.
+struct Segment {
+  InputId input;
+  /// How much of the input's stream came before: bytes, or the items of another kind.
+  std::uint64_t position;
+  Bytes data;
+};
+
+/// What a stage sees at a time. In a stage's CUDA form the data is in device memory, while the
+/// list of segments stays on the host.
+struct Chunk {
+  Bytes data;
+  /// In input order. They cover `data` with no gap.
+  std::span<const Segment> segments;
+};
+
+/// Lets a reader or a transform make a chunk in the buffer that the engine set aside for it.
+class ChunkBuilder {
+ public:
+  /// Bounds what the engine and the stages keep for the inputs of one chunk.
+  static constexpr std::size_t most_segments = 1024;
+
+  ChunkBuilder() = default;
+  explicit ChunkBuilder(Buffer buffer) : buffer_(buffer) {}
+
+  /// Where the next segment's data goes.
+  [[nodiscard]] Buffer space() const { return buffer_.subspan(size_); }
+  [[nodiscard]] bool full() const { return space().empty() || segments_.size() == most_segments; }
+  [[nodiscard]] Chunk chunk() const;
+
+  /// Takes the first `size` bytes of space() into the chunk. If they continue the last segment,
+  /// that one grows.
+  void add(InputId input, std::uint64_t position, std::size_t size);
+
+  /// Makes the chunk of one segment that lies elsewhere, with no copy.
+  void borrow(const Segment& segment);
+
+  void clear();
+
+ private:
+  Buffer buffer_;
+  std::size_t size_ = 0;
+  std::vector<Segment> segments_;
+};
+
+}  // namespace headrace

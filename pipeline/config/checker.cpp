@@ -1,0 +1,89 @@
+#include "pipeline/config/checker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "pipeline/config/option_value.hpp"
+#include "pipeline/config/words.hpp"
+
+namespace headrace {
+
+bool Checker::is_map(const Node& node, const std::string& owner, const std::string& example) {
+  if (node.shape != Node::Shape::map && node.shape != Node::Shape::empty) {
+    report(node.place,
+           fmt::format("{} must be a map such as {}, not {}", owner, example, node.described()));
+    return false;
+  }
+  std::map<std::string, int> first_lines;
+  for (const Node& child : node.children) {
+    const auto [first, is_new] = first_lines.emplace(folded(child.key), child.key_place.line);
+    if (is_new) continue;
+    report(child.key_place, fmt::format("{} has {} twice, first on line {}; remove or rename one",
+                                        owner, in_quotes(child.key), first->second));
+  }
+  return true;
+}
+
+void Checker::report_unknown_keys(const Node& map, const std::vector<std::string>& known,
+                                  const std::string& owner, const std::string& noun) {
+  for (const Node& child : map.children) {
+    if (std::ranges::any_of(known, [&](const auto& key) { return same_word(key, child.key); })) {
+      continue;
+    }
+    const bool lacks_space = child.key.find(':') != std::string::npos;
+    report(child.key_place, fmt::format("{} has no {} {}{}", owner, noun, in_quotes(child.key),
+                                        lacks_space ? "; put a space after the colon"
+                                                    : suggestion(child.key, known)));
+  }
+}
+
+std::string Checker::read_type(const Node& map, const std::vector<std::string>& types,
+                               const std::string& owner) {
+  const Node* const type = map.find("type");
+  if (type == nullptr || type->shape != Node::Shape::scalar) {
+    report(type == nullptr ? map.key_place : type->place,
+           fmt::format("{} needs a \"type\": {}", owner, one_of(types)));
+    return "";
+  }
+  for (const std::string& known : types) {
+    if (same_word(known, type->text)) return known;
+  }
+  report(type->place, fmt::format("{} has the unknown type {}{}", owner, in_quotes(type->text),
+                                  suggestion(type->text, types)));
+  return "";
+}
+
+Value::Map Checker::read_options(const Node& map, const std::vector<Option>& options,
+                                 const std::string& owner, std::vector<std::string> other_keys) {
+  Value::Map values;
+  for (const Option& option : options) {
+    other_keys.push_back(option.name);
+    const Node* const node = map.find(option.name);
+    if (node == nullptr && option.required) {
+      report(map.key_place,
+             fmt::format("{} needs \"{}\": {}", owner, option.name, expected_value(option)));
+    }
+    values.emplace_back(option.name,
+                        node == nullptr ? option.fallback : read_option(*node, option, owner));
+  }
+  report_unknown_keys(map, other_keys, owner, "option");
+  return values;
+}
+
+Value Checker::read_option(const Node& node, const Option& option, const std::string& owner) {
+  const std::optional<Value> value = parse_value(option, node, folder_);
+  std::string fault = "must be " + expected_value(option);
+  if (value) {
+    fault = option.check != nullptr ? option.check(*value) : "";
+    if (fault.empty()) return *value;
+  }
+  const bool bad_item = option.type == OptionType::texts && node.shape == Node::Shape::list;
+  report(node.place, fmt::format("\"{}\" of {} {}, {}", option.name, owner, fault,
+                                 bad_item && !value ? "with no empty item, list or map in it"
+                                                    : "not " + node.described()));
+  return option.fallback;
+}
+
+}  // namespace headrace

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/config/node.hpp"
+#include "pipeline/declaration.hpp"
+
+namespace headrace {
+
+/// Checks the maps of one config against what they may hold. `owner` is how a message calls the
+/// map, such as `stage "pca"`.
+class Checker {
+ public:
+  /// Paths in the file are relative to `folder`.
+  Checker(Problems& problems, std::string folder)
+      : problems_(&problems), folder_(std::move(folder)) {}
+
+  void report(const Place& place, const std::string& message) { problems_->add(place, message); }
+
+  /// Whether the node is a map, or empty. Reports it if not, and reports repeated keys.
+  bool is_map(const Node& node, const std::string& owner, const std::string& example);
+
+  void report_unknown_keys(const Node& map, const std::vector<std::string>& known,
+                           const std::string& owner, const std::string& noun);
+
+  /// The map's `type` as it stands in `types`, or "" after reporting why not.
+  std::string read_type(const Node& map, const std::vector<std::string>& types,
+                        const std::string& owner);
+
+  /// A value for every option. One that is missing or wrong gets its fallback. The map may also
+  /// hold `other_keys`.
+  Value::Map read_options(const Node& map, const std::vector<Option>& options,
+                          const std::string& owner, std::vector<std::string> other_keys);
+
+ private:
+  Value read_option(const Node& node, const Option& option, const std::string& owner);
+
+  Problems* problems_;
+  std::string folder_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,127 @@
+#include "pipeline/config/config.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "pipeline/config/checker.hpp"
+#include "pipeline/config/config_file.hpp"
+#include "pipeline/config/engine_options.hpp"
+#include "pipeline/config/overrides.hpp"
+#include "pipeline/config/stage_list.hpp"
+#include "pipeline/config/yaml.hpp"
+#include "pipeline/inputs/paths.hpp"
+
+namespace headrace {
+namespace {
+
+template <class Held, class Wanted = Held>
+std::optional<Wanted> if_set(const Value& value) {
+  return value.is_null() ? std::nullopt : std::optional(static_cast<Wanted>(value.as<Held>()));
+}
+
+std::vector<std::string> texts_of(const Value& list) {
+  std::vector<std::string> texts;
+  for (const Value& item : list.as<Value::List>()) texts.push_back(item.as<std::string>());
+  return texts;
+}
+
+void read_source(const Node& node, const std::string& folder, Registry& registry, Checker& checker,
+                 Config& config) {
+  const std::string owner = "the source";
+  if (!checker.is_map(node, owner, "{type: text}")) return;
+  config.source = registry.source(checker.read_type(node, registry.source_types(), owner));
+  if (config.source == nullptr) return;
+  config.source_options = checker.read_options(
+      node, all_options(source_options(), config.source->declaration), owner, {"type"});
+  const Node* const paths = node.find("paths");
+  config.inputs.base = paths != nullptr && paths->place.flag.empty() ? folder : "";
+  config.inputs.paths = texts_of(config.source_options["paths"]);
+  config.inputs.include = texts_of(config.source_options["include"]);
+  config.inputs.exclude = texts_of(config.source_options["exclude"]);
+}
+
+void use_run_options(const Value& values, Config& config) {
+  RunOptions& run = config.run;
+  if (values["device"] == "cpu") run.device = DeviceChoice::cpu;
+  if (values["device"] == "cuda") run.device = DeviceChoice::cuda;
+  run.threads = if_set<std::int64_t, std::size_t>(values["threads"]);
+  run.memory = if_set<std::int64_t, std::uint64_t>(values["memory"]);
+  run.chunk_size = if_set<std::int64_t, std::uint64_t>(values["chunk_size"]);
+  run.stop_on_error = values["on_error"] == "stop";
+  run.out = if_set<std::string>(values["out"]);
+  if (values["tables"] == "jsonl") run.tables = TableFormat::jsonl;
+  run.overwrite = values["overwrite"].as<bool>();
+  config.inputs.limit = if_set<std::int64_t, std::size_t>(values["limit"]);
+  config.inputs.output_folder = run.out;
+}
+
+/// `first`, and then the options that are set and not in it.
+Value::Map with_options(Value::Map first, const Value& options) {
+  for (const auto& [name, value] : options.as<Value::Map>()) {
+    const auto has_name = [&name](const auto& entry) { return entry.first == name; };
+    if (!value.is_null() && std::ranges::none_of(first, has_name)) first.emplace_back(name, value);
+  }
+  return first;
+}
+
+Value resolve(const Config& config, const std::string& description, const Value& run) {
+  Value::List paths;
+  for (const std::string& path : config.inputs.paths) {
+    const std::string sign = path.starts_with('@') ? "@" : "";
+    const std::string rest = path.substr(sign.size());
+    paths.emplace_back(sign + (rest == "-" ? rest : resolve_path(config.inputs.base, rest)));
+  }
+  Value::Map stages;
+  for (const StageConfig& stage : config.stages) {
+    const Value input = stage.input ? config.stages[*stage.input].name : "source";
+    stages.emplace_back(
+        stage.name,
+        with_options({{"type", stage.type->declaration.type}, {"input", input}}, stage.options));
+  }
+  return Value::Map{
+      {"description", description},
+      {"source", with_options({{"type", config.source->declaration.type}, {"paths", paths}},
+                              config.source_options)},
+      {"stages", stages},
+      {"run", with_options({}, run)}};
+}
+
+}  // namespace
+
+Config load_config(const ConfigRequest& request, Registry& registry) {
+  Config config;
+  config.file = find_config(request.config);
+  config.name = std::filesystem::path(config.file).stem();
+  const std::string folder = std::filesystem::path(config.file).parent_path();
+
+  Problems problems(config.file);
+  Checker checker(problems, folder);
+  Node root = parse_yaml(read_config(config.file), "", problems);
+  if (!checker.is_map(root, "a config", "{source: ..., stages: ...}")) problems.throw_if_any();
+  apply_request(request, root, problems);
+
+  const Value top =
+      checker.read_options(root, {{.name = "description", .description = "", .fallback = ""}},
+                           "the config", {"source", "stages", "run"});
+  if (const Node* const source = root.find("source")) {
+    read_source(*source, folder, registry, checker, config);
+  } else {
+    checker.report(root.place, "the config needs a \"source\", such as {type: text}");
+  }
+  if (const Node* const stages = root.find("stages")) {
+    read_stages(*stages, registry, checker, config);
+  } else {
+    checker.report(root.place, "the config needs \"stages\", such as {counts: {type: word_count}}");
+  }
+  const Node* const run_node = root.find("run");
+  const bool has_run = run_node != nullptr && checker.is_map(*run_node, "\"run\"", "{threads: 4}");
+  const Value run =
+      checker.read_options(has_run ? *run_node : Node{}, run_options(), "\"run\"", {});
+  problems.throw_if_any();
+
+  use_run_options(run, config);
+  config.resolved = resolve(config, top["description"].as<std::string>(), run);
+  return config;
+}
+
+}  // namespace headrace

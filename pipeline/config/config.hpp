@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/inputs/query.hpp"
+#include "pipeline/modules/registry.hpp"
+#include "pipeline/value.hpp"
+
+namespace headrace {
+
+enum class DeviceChoice : std::uint8_t { automatic, cpu, cuda };
+enum class TableFormat : std::uint8_t { csv, jsonl };
+
+/// The config's `run`. What is unset is chosen for the machine and the job.
+struct RunOptions {
+  DeviceChoice device = DeviceChoice::automatic;
+  std::optional<std::size_t> threads;
+  std::optional<std::uint64_t> memory;
+  std::optional<std::uint64_t> chunk_size;
+  bool stop_on_error = false;
+  std::optional<std::string> out;
+  TableFormat tables = TableFormat::csv;
+  bool overwrite = false;
+};
+
+struct StageConfig {
+  std::string name;
+  const StageType* type = nullptr;
+  /// A map of every declared option.
+  Value options = {};
+  /// The index of the transform that it reads. Unset if it reads the source.
+  std::optional<std::size_t> input = {};
+};
+
+/// A config that has passed every check. It points into the registry that it was loaded with.
+struct Config {
+  std::string file;
+  /// The file's name without its extension.
+  std::string name;
+  const SourceType* source = nullptr;
+  Value source_options;
+  InputQuery inputs;
+  /// As the config lists them.
+  std::vector<StageConfig> stages;
+  /// Indices of the stages, each after the one that it reads.
+  std::vector<std::size_t> order;
+  RunOptions run;
+  /// The whole config, with defaults filled in and paths as seen from the working directory.
+  Value resolved;
+};
+
+/// A change to one key, from the command line.
+struct Override {
+  /// Such as "stages.histogram.bins".
+  std::string key;
+  std::string value;
+  /// What to call it in a message, such as "--threads".
+  std::string origin;
+  /// Unless this is set, a value that starts with a bracket, a brace or a quote is read as YAML.
+  bool is_literal = false;
+};
+
+struct ConfigRequest {
+  /// A file, or the name of a shipped config.
+  std::string config;
+  std::vector<Override> overrides = {};
+  /// They replace source.paths, unless there are none.
+  std::vector<std::string> inputs = {};
+};
+
+/// Reads no input. Throws one UsageError with every mistake.
+Config load_config(const ConfigRequest& request, Registry& registry);
+
+}  // namespace headrace

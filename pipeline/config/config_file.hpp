@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace headrace {
+
+/// The names of the configs that come with Headrace, sorted.
+std::vector<std::string> shipped_configs();
+
+/// The file that CONFIG on the command line means. Throws UsageError if there is none.
+std::string find_config(const std::string& file_or_name);
+
+/// Throws UsageError if the file cannot be read or is too large.
+std::string read_config(const std::string& file);
+
+}  // namespace headrace

@@ -1,0 +1,22 @@
+// The options that belong to the engine, and not to one source or stage.
+#pragma once
+
+#include <vector>
+
+#include "pipeline/declaration.hpp"
+
+namespace headrace {
+
+/// The keys of `run`. Each is also a flag of `headrace run`.
+const std::vector<Option>& run_options();
+
+/// The keys that every source has, beside `type`.
+const std::vector<Option>& source_options();
+
+/// The keys that every stage has, beside `type`.
+const std::vector<Option>& stage_options();
+
+/// `common`, and then the declaration's own.
+std::vector<Option> all_options(const std::vector<Option>& common, const Declaration& declaration);
+
+}  // namespace headrace

@@ -1,0 +1,137 @@
+#include "pipeline/config/option_value.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "pipeline/config/words.hpp"
+#include "pipeline/inputs/paths.hpp"
+
+namespace headrace {
+namespace {
+
+using Limits = std::numeric_limits<std::int64_t>;
+
+/// Reads a decimal number off the front of `text`.
+template <class Number>
+std::optional<Number> take_number(std::string_view& text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc()) return std::nullopt;
+  text.remove_prefix(end - text.data());
+  return number;
+}
+
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  const std::optional<Number> number = take_number<Number>(text);
+  return text.empty() ? number : std::nullopt;
+}
+
+/// KB is 1000 bytes; KiB and a bare K are 1024, as in coreutils.
+std::optional<std::int64_t> parse_size(std::string_view text) {
+  const std::optional<double> number = take_number<double>(text);
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  const std::string unit = folded(text);
+  double scale = 1;
+  if (!unit.empty() && unit != "b") {
+    const std::size_t power = std::string_view("kmgt").find(unit[0]);
+    const std::string suffix = unit.substr(1);
+    if (power == std::string_view::npos || !(suffix.empty() || suffix == "b" || suffix == "ib")) {
+      return std::nullopt;
+    }
+    scale = std::pow(suffix == "b" ? 1000 : 1024, power + 1);
+  }
+  if (!number || !(std::abs(*number * scale) < 0x1p62)) return std::nullopt;
+  if (scale == 1 && *number != std::floor(*number)) return std::nullopt;
+  return std::llround(*number * scale);
+}
+
+std::optional<bool> parse_boolean(const std::string& text) {
+  const std::string word = folded(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
+template <class Number>
+std::optional<Value> within_range(const Option& option, std::optional<Number> number) {
+  const bool within = number && *number >= static_cast<Number>(option.min) &&
+                      *number <= static_cast<Number>(option.max);
+  return within ? std::optional<Value>(*number) : std::nullopt;
+}
+
+std::optional<Value> parse_texts(const Node& node) {
+  Value::List texts;
+  for (const Node& item :
+       node.shape == Node::Shape::list ? std::span(node.children) : std::span(&node, 1)) {
+    if (item.shape != Node::Shape::scalar || item.text.empty()) return std::nullopt;
+    texts.emplace_back(item.text);
+  }
+  return texts;
+}
+
+std::string range_of(const Option& option) {
+  if (option.min == Limits::min()) {
+    return option.max == Limits::max() ? "" : fmt::format(" up to {}", option.max);
+  }
+  if (option.max == Limits::max()) return fmt::format(" from {} up", option.min);
+  return fmt::format(" from {} to {}", option.min, option.max);
+}
+
+}  // namespace
+
+std::string expected_value(const Option& option) {
+  switch (option.type) {
+    case OptionType::boolean:
+      return "true or false";
+    case OptionType::integer:
+      return "a whole number" + range_of(option);
+    case OptionType::number:
+      return "a number" + range_of(option);
+    case OptionType::size:
+      return option.max == Limits::max()
+                 ? "a size such as 64KiB or 2GB"
+                 : fmt::format("a size such as 64KiB, up to {}MiB", option.max >> 20);
+    case OptionType::choice:
+      return one_of(option.choices);
+    case OptionType::path:
+      return "a path";
+    case OptionType::texts:
+      return "a text, or a list of texts";
+    case OptionType::text:
+      break;
+  }
+  return "a text";
+}
+
+std::optional<Value> parse_value(const Option& option, const Node& node,
+                                 const std::string& folder) {
+  if (option.type == OptionType::texts) return parse_texts(node);
+  if (node.shape != Node::Shape::scalar) return std::nullopt;
+  switch (option.type) {
+    case OptionType::boolean:
+      return parse_boolean(node.text);
+    case OptionType::integer:
+      return within_range(option, parse_number<std::int64_t>(node.text));
+    case OptionType::number:
+      return within_range(option, parse_number<double>(node.text));
+    case OptionType::size:
+      return within_range(option, parse_size(node.text));
+    case OptionType::choice:
+      for (const std::string& choice : option.choices) {
+        if (same_word(choice, node.text)) return choice;
+      }
+      return std::nullopt;
+    case OptionType::path:
+      if (node.text.empty()) return std::nullopt;
+      return resolve_path(node.place.flag.empty() ? folder : "", node.text);
+    default:
+      return node.text;
+  }
+}
+
+}  // namespace headrace

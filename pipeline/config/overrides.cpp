@@ -1,0 +1,62 @@
+#include "pipeline/config/overrides.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/config/words.hpp"
+#include "pipeline/config/yaml.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::ptrdiff_t most_dots = 16;
+
+/// Makes the maps on the way. Returns the node that is in the way if it is not one, or else null.
+const Node* set(Node& root, std::string_view key, Node value) {
+  Node* node = &root;
+  while (true) {
+    if (node->shape == Node::Shape::empty) node->shape = Node::Shape::map;
+    if (node->shape != Node::Shape::map) return node;
+    const std::size_t dot = key.find('.');
+    const std::string name(key.substr(0, dot));
+    if (node->find(name) == nullptr) {
+      node->children.push_back({.place = value.place, .key = name, .key_place = value.place});
+    }
+    node = &node->children[node->find(name) - node->children.data()];
+    if (dot == std::string_view::npos) break;
+    key.remove_prefix(dot + 1);
+  }
+  value.key = node->key;
+  value.key_place = node->key_place;
+  *node = std::move(value);
+  return nullptr;
+}
+
+}  // namespace
+
+void apply_request(const ConfigRequest& request, Node& root, Problems& problems) {
+  for (const Override& change : request.overrides) {
+    const Place place{.flag = change.origin};
+    if (std::ranges::count(change.key, '.') > most_dots) {
+      problems.add(place, "no key lies that deep");
+      continue;
+    }
+    Node value = !change.is_literal && change.value.find_first_of("[{\"'") == 0
+                     ? parse_yaml(change.value, change.origin, problems)
+                     : Node{.shape = Node::Shape::scalar, .place = place, .text = change.value};
+    if (const Node* const obstacle = set(root, change.key, std::move(value))) {
+      problems.add(place, fmt::format("{} is {}, which has no keys; set it as a whole",
+                                      obstacle == &root ? "the config" : in_quotes(obstacle->key),
+                                      obstacle->described()));
+    }
+  }
+  if (request.inputs.empty() || root.find("source") == nullptr) return;
+  Node paths{.shape = Node::Shape::list, .place = {.flag = "INPUT"}};
+  for (const std::string& input : request.inputs) {
+    paths.children.push_back({.shape = Node::Shape::scalar, .place = paths.place, .text = input});
+  }
+  set(root, "source.paths", std::move(paths));  // An obstacle is reported as the file's mistake.
+}
+
+}  // namespace headrace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/config/config.hpp"
+
+namespace headrace {
+
+// The tree of a config's stages, with the kind of stream on each edge.
+std::string to_mermaid(const Config& config);
+std::string to_dot(const Config& config);
+
+}  // namespace headrace

@@ -1,0 +1,54 @@
+// What the GPU lane needs of a GPU. The CUDA module implements it, so the engine links no CUDA.
+// Every call throws on an error of the device.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "pipeline/gpu.hpp"
+
+namespace headrace {
+
+/// A queue of work. All but wait() return at once.
+class DeviceStream {
+ public:
+  DeviceStream() = default;
+  DeviceStream(const DeviceStream&) = delete;
+  DeviceStream& operator=(const DeviceStream&) = delete;
+  /// Waits for what is queued.
+  virtual ~DeviceStream() = default;
+
+  [[nodiscard]] virtual CUstream_st* handle() = 0;
+  virtual void upload(Bytes pinned, Buffer on_device) = 0;
+  virtual void download(Bytes on_device, Buffer pinned) = 0;
+  virtual void zero(Buffer on_device) = 0;
+  /// Marks the end of the work queued so far.
+  virtual void mark() = 0;
+  /// Blocks until the last mark is reached.
+  virtual void wait() = 0;
+};
+
+/// Owns all the memory that it hands out, and must outlive its streams.
+class Device {
+ public:
+  /// Allocations start at a multiple of this, and are padded to one.
+  static constexpr std::size_t alignment = 256;
+
+  Device() = default;
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// Makes this the device on which the calling thread launches kernels.
+  virtual void activate() = 0;
+  virtual Buffer allocate(std::size_t size) = 0;
+  virtual Buffer allocate_pinned(std::size_t size) = 0;
+  virtual std::unique_ptr<DeviceStream> make_stream() = 0;
+};
+
+constexpr std::size_t device_aligned(std::size_t size) {
+  return (size + Device::alignment - 1) / Device::alignment * Device::alignment;
+}
+
+}  // namespace headrace

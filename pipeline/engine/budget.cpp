@@ -1,0 +1,71 @@
+#include "pipeline/engine/budget.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "pipeline/engine/machine.hpp"
+#include "pipeline/error.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::uint64_t mebibyte = 1 << 20;
+
+/// Larger chunks spread the cost of scheduling, of mapping and of starting a copy. Smaller ones
+/// stay in cache from one stage to the next, and share a small input among more threads.
+constexpr std::size_t cpu_chunk_bytes = 2 * mebibyte;
+constexpr std::size_t cuda_chunk_bytes = 4 * mebibyte;
+constexpr std::size_t least_chosen_chunk_bytes = std::size_t{64} << 10;
+
+/// With a second job waiting, a thread need not wait for the scheduler or for the bus.
+constexpr std::size_t jobs_per_thread = 2;
+
+/// A job's lists of segments, and the buffers of the readers in its part of the window.
+constexpr std::size_t reader_bytes = std::size_t{192} << 10;
+
+std::uint64_t job_bytes(const StageTree& stages, Lane lane, std::size_t chunk_bytes) {
+  const std::vector<std::size_t> outputs = stages.output_bytes(chunk_bytes);
+  // On the CPU a job may hold mapped pages while its own buffer is still resident.
+  const std::size_t lane_bytes =
+      lane == Lane::cpu ? chunk_bytes : stages.size() * Gpu::scratch_bytes;
+  return std::reduce(outputs.begin(), outputs.end(), chunk_bytes + lane_bytes + reader_bytes);
+}
+
+}  // namespace
+
+Budget::Budget(const Config& config, const Inputs& inputs)
+    : total_(config.run.memory ? *config.run.memory : usable_memory() / 2),
+      stages_(config.stages.size()),
+      chunk_size_(config.run.chunk_size) {
+  for (const Input& input : inputs) input_list_ += sizeof input + input.path.size() + 1;
+  half_ = (total_ - std::min(total_, input_list_)) / 2;
+}
+
+Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const {
+  const auto jobs_that_fit = [&](std::size_t size) {
+    return half_ / job_bytes(stages, lane, size);
+  };
+  std::size_t chunk_bytes =
+      chunk_size_.value_or(lane == Lane::cpu ? cpu_chunk_bytes : cuda_chunk_bytes);
+  while (!chunk_size_ && chunk_bytes > least_chosen_chunk_bytes &&
+         jobs_that_fit(chunk_bytes) <= threads) {
+    chunk_bytes /= 2;
+  }
+  if (jobs_that_fit(chunk_bytes) == 0) refuse(job_bytes(stages, lane, chunk_bytes));
+  // One more, since the last free job is kept for the oldest piece.
+  return {.jobs = std::min(jobs_that_fit(chunk_bytes), (jobs_per_thread * threads) + 1),
+          .chunk_bytes = chunk_bytes,
+          .output_bytes = stages.output_bytes(chunk_bytes)};
+}
+
+void Budget::refuse(std::uint64_t needed_half) const {
+  const std::uint64_t needed = input_list_ + (2 * needed_half);
+  throw UsageError(fmt::format(
+      "a memory budget of {} bytes is too small for this pipeline and these inputs; give --memory "
+      "{}MiB or more{}",
+      total_, (needed + mebibyte - 1) / mebibyte, chunk_size_ ? ", or a lower --chunk-size" : ""));
+}
+
+}  // namespace headrace

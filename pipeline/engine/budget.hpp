@@ -1,0 +1,48 @@
+// How one memory budget is split before a run starts.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/engine/stage_tree.hpp"
+
+namespace headrace {
+
+enum class Lane : std::uint8_t { cpu, cuda };
+
+/// The number of jobs, and the buffers that each owns.
+struct Buffers {
+  std::size_t jobs;
+  std::size_t chunk_bytes;
+  /// One for each stage.
+  std::vector<std::size_t> output_bytes;
+};
+
+/// The list of inputs comes off the top. Half of the rest is for buffers and readers, and the
+/// stages share the other half equally.
+class Budget {
+ public:
+  Budget(const Config& config, const Inputs& inputs);
+
+  [[nodiscard]] std::uint64_t total() const { return total_; }
+  [[nodiscard]] std::uint64_t stage_share() const { return half_ / stages_; }
+
+  /// Takes smaller chunks, unless the config fixes their size, before it takes fewer jobs than
+  /// there are threads. Throws UsageError if not even one job fits.
+  [[nodiscard]] Buffers fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const;
+
+  /// Throws a UsageError that names a budget which would give each stage `share`.
+  [[noreturn]] void refuse_share(std::uint64_t share) const { refuse(share * stages_); }
+
+ private:
+  [[noreturn]] void refuse(std::uint64_t needed_half) const;
+
+  std::uint64_t total_;
+  std::uint64_t input_list_ = 0;
+  std::uint64_t half_;
+  std::size_t stages_;
+  std::optional<std::uint64_t> chunk_size_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,210 @@
+// The way of a chunk, from top to bottom.
+//
+//   ┌────────────────────────────── the job is free again ──────────────────────────────┐
+//   ▼          ┌─► cpu_lane: read, all stages ───────────────────────────────┐          │
+//   schedule ──┤                                                             ├─► reduce ┤
+//   ▲          └─► gpu_lane: read, upload, launch ┄► (device) ┄► gpu_finish ─┘          │
+//   │                  │   ▲                                                            │
+//   └┄ await_pipe ◄────┘   └──── a stage needs its chunks in order, and it is this one's turn
+//
+// A read hands its piece back to `schedule` at once, so the next read overlaps this chunk's stages.
+// Dotted edges cross an engine thread. No node limits or reorders messages: the fixed number of
+// jobs is the back-pressure, and order is restored on states in `reduce`.
+#include "pipeline/engine/flow_graph.hpp"
+
+#include <oneapi/tbb/flow_graph.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+#include <exception>
+#include <optional>
+#include <stdexcept>
+#include <variant>
+
+#include "pipeline/engine/engine_thread.hpp"
+#include "pipeline/engine/pipe_watcher.hpp"
+
+namespace headrace {
+namespace {
+
+namespace flow = tbb::flow;
+
+/// What wakes the scheduler: the start, a piece whose reader is free, or a job that is done.
+using News = std::variant<std::monostate, OpenPiece*, Job*>;
+
+struct EmptyPipe {
+  OpenPiece* piece = nullptr;
+  int descriptor = -1;
+};
+
+class FlowGraph {
+ public:
+  explicit FlowGraph(const Flow& parts) : parts_(parts), cpu_steps_(parts.stages.steps()) {
+    flow::make_edge(await_pipe_, schedule_);
+    flow::make_edge(cpu_lane_, reduce_);
+    flow::make_edge(gpu_lane_, gpu_finish_);
+    flow::make_edge(gpu_finish_, reduce_);
+  }
+
+  void run() {
+    schedule_.try_put({});
+    graph_.wait_for_all();
+    if (failure_) std::rethrow_exception(failure_);
+    // A graph that has stalled returns from wait_for_all() just like one that has finished.
+    if (!parts_.scheduler.complete() && !parts_.pausing()) {
+      throw std::logic_error("the engine stalled before the end of its inputs; please report this");
+    }
+  }
+
+ private:
+  using PipeNode = flow::async_node<EmptyPipe, News>;
+  using GpuNode = flow::async_node<Job*, Job*>;
+
+  void schedule(const News& news) {
+    if (const auto* piece = std::get_if<OpenPiece*>(&news))
+      parts_.scheduler.reader_is_free(**piece);
+    if (const auto* job = std::get_if<Job*>(&news)) parts_.scheduler.job_is_done(**job);
+    while (!draining()) {
+      Job* const job = parts_.scheduler.next_job();
+      if (job == nullptr) return;
+      send_to_lane(*job);
+    }
+  }
+
+  void send_to_lane(Job& job) {
+    if (job.gpu != nullptr) {
+      gpu_lane_.try_put(&job);
+    } else {
+      cpu_lane_.try_put(&job);
+    }
+  }
+
+  void read(Job& job) {
+    if (job.phase != Phase::any_order) return;
+    job.input.clear();
+    for (ChunkBuilder& output : job.outputs) output.clear();
+    job.reading = job.piece->reader->read(job.input, /*may_borrow=*/job.gpu == nullptr);
+    for (const Fault& fault : job.reading.faults) parts_.on_fault(fault);
+
+    if (job.reading.finished) {
+      job.piece->reader.reset();
+    } else if (job.reading.wait_for) {
+      await_pipe_.try_put({.piece = job.piece, .descriptor = *job.reading.wait_for});
+    } else {
+      schedule_.try_put(job.piece);
+    }
+  }
+
+  void await_pipe(const EmptyPipe& pipe, PipeNode::gateway_type& gateway) {
+    pipe_watcher_.watch(pipe.descriptor, [&gateway, hold = hold_open(gateway), pipe] {
+      gateway.try_put(pipe.piece);
+    });
+  }
+
+  /// One task reads the chunk and runs the whole tree on it, while it is in this core's cache.
+  void run_on_cpu(Job& job) {
+    read(job);
+    parts_.stages.run_on_host(job, cpu_steps_);
+    leave_lane(job);
+  }
+
+  void launch_on_gpu(Job& job, GpuNode::gateway_type& gateway) {
+    read(job);
+    parts_.gpu->launch(job);
+    gpu_waiter_.post([this, &gateway, hold = hold_open(gateway), &job] {
+      attempt([&] {
+        GpuLane::wait(job);
+        gateway.try_put(&job);
+      });
+    });
+  }
+
+  void finish_on_gpu(Job& job) {
+    parts_.gpu->finish(job);
+    leave_lane(job);
+  }
+
+  void leave_lane(Job& job) {
+    parts_.stages.take_back_states(job);
+    if (job.reading.loan && parts_.stages.is_last_phase(job.phase)) {
+      job.reading.loan->verify();
+      job.reading.loan.reset();
+    }
+  }
+
+  void reduce(Job& job) {
+    const Reduction::Released released = parts_.reduction.arrive(job);
+    if (!released.done.empty()) parts_.on_counted();
+    if (released.in_turn != nullptr) send_to_lane(*released.in_turn);
+    for (Job* const done : released.done) schedule_.try_put(done);
+  }
+
+  [[nodiscard]] bool draining() const { return failed_ || parts_.pausing(); }
+
+  /// Keeps the first exception, and from then on makes every node drop its work. Cancelling the
+  /// graph instead would leave it waiting for the engine threads.
+  template <class Work>
+  void attempt(Work work) {
+    try {
+      if (!failed_) work();
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  /// A node's body that does `work` on a job and passes it on.
+  std::function<Job*(Job*)> on_job(void (FlowGraph::*work)(Job&)) {
+    return [this, work](Job* job) {
+      attempt([&] { (this->*work)(*job); });
+      return job;
+    };
+  }
+
+  /// The graph does not end while the result, or a copy of it, lives.
+  template <class Gateway>
+  static std::shared_ptr<Gateway> hold_open(Gateway& gateway) {
+    gateway.reserve_wait();
+    return {&gateway, [](Gateway* held) { held->release_wait(); }};
+  }
+
+  const Flow& parts_;
+  std::vector<Step> cpu_steps_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+
+  flow::graph graph_;
+  flow::function_node<News> schedule_{
+      graph_, flow::serial, [this](const News& news) { attempt([&] { schedule(news); }); }};
+  PipeNode await_pipe_{graph_, flow::unlimited,
+                       [this](const EmptyPipe& pipe, PipeNode::gateway_type& gateway) {
+                         attempt([&] { await_pipe(pipe, gateway); });
+                       }};
+  // A lane with a limit queues its jobs first in, first out, which reads files from front to back.
+  flow::function_node<Job*, Job*> cpu_lane_{graph_, parts_.threads, on_job(&FlowGraph::run_on_cpu)};
+  GpuNode gpu_lane_{graph_, parts_.threads, [this](Job* job, GpuNode::gateway_type& gateway) {
+                      attempt([&] { launch_on_gpu(*job, gateway); });
+                    }};
+  flow::function_node<Job*, Job*> gpu_finish_{graph_, flow::unlimited,
+                                              on_job(&FlowGraph::finish_on_gpu)};
+  flow::function_node<Job*, Job*> reduce_{graph_, flow::serial, on_job(&FlowGraph::reduce)};
+
+  // After the nodes, so that these threads have ended before the nodes do.
+  PipeWatcher pipe_watcher_{[this] { return draining(); }};
+  EngineThread gpu_waiter_;
+};
+
+}  // namespace
+
+void run_flow_graph(const Flow& flow) {
+  // oneTBB starts no more threads than there are cores unless the process allows it.
+  std::optional<tbb::global_control> more_threads;
+  if (std::cmp_greater(flow.threads, tbb::info::default_concurrency())) {
+    more_threads.emplace(tbb::global_control::max_allowed_parallelism, flow.threads);
+  }
+  // A graph belongs to the arena in which it is made.
+  tbb::task_arena(static_cast<int>(flow.threads)).execute([&flow] { FlowGraph(flow).run(); });
+}
+
+}  // namespace headrace

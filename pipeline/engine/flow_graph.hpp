@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "pipeline/engine/gpu_lane.hpp"
+#include "pipeline/engine/reduction.hpp"
+#include "pipeline/engine/scheduler.hpp"
+#include "pipeline/engine/stage_tree.hpp"
+
+namespace headrace {
+
+/// What the flow graph connects.
+struct Flow {
+  Scheduler& scheduler;
+  StageTree& stages;
+  Reduction& reduction;
+  /// Null if no job belongs to a GPU.
+  GpuLane* gpu;
+  std::size_t threads;
+
+  /// Asked from any thread. Once it is true no new chunk is read, and the graph drains.
+  std::function<bool()> pausing;
+  /// Told of every fault as soon as it is met, from any thread. It may throw to end the run.
+  std::function<void(const Fault&)> on_fault;
+  /// Called after chunks have been counted, never from two threads at once.
+  std::function<void()> on_counted;
+};
+
+/// Returns when every piece has been counted, or when the graph has drained for a pause. After an
+/// exception anywhere it drains too, and throws that.
+void run_flow_graph(const Flow& flow);
+
+}  // namespace headrace

@@ -1,0 +1,83 @@
+#include "pipeline/engine/gpu_lane.hpp"
+
+#include <utility>
+
+namespace headrace {
+
+GpuLane::GpuLane(std::unique_ptr<Device> device, Registry& registry, StageTree& stages,
+                 const Buffers& buffers)
+    : device_(std::move(device)),
+      stages_(&stages),
+      forms_(stages.size()),
+      copied_back_(stages.size()) {
+  const std::size_t bytes = block_bytes(buffers) + (buffers.jobs * GpuSlot::scratch_for(buffers));
+  Carver pinned(device_->allocate_pinned(bytes));
+  Carver on_device(device_->allocate(bytes));
+  jobs_ = carve_jobs(buffers, pinned);
+  for (Job& job : jobs_) job.gpu = &slots_.emplace_back(*device_, buffers, on_device, pinned);
+  place_stages(registry);
+}
+
+void GpuLane::place_stages(Registry& registry) {
+  for (const Step& step : stages_->steps()) {
+    const StageConfig& config = stages_->config(step.stage);
+    if (config.input && !forms_[*config.input]) continue;
+    if (const CudaStageType* const type = registry.cuda_stage(config.type->declaration.type)) {
+      stages_->as_stage(step.stage, [&] {
+        forms_[step.stage] = type->make(stages_->stage(step.stage), slots_.front());
+      });
+    }
+  }
+  with_each_form([](std::size_t /*stage*/, GpuSlot& /*slot*/) {});  // Let their set-up finish.
+
+  // What has been counted on the device cannot be dropped when a pause drops its chunk.
+  const auto collects = [&](std::size_t stage) {
+    return forms_[stage] && forms_[stage]->collects();
+  };
+  for (const Step& step : stages_->steps(collects)) {
+    (forms_[step.stage] ? device_steps_ : host_steps_).push_back(step);
+    const std::optional<std::size_t> input = stages_->config(step.stage).input;
+    if (!forms_[step.stage] && input && forms_[*input]) copied_back_[*input] = true;
+  }
+}
+
+void GpuLane::launch(Job& job) {
+  GpuSlot& slot = *job.gpu;
+  device_->activate();
+  if (job.phase == Phase::any_order && !device_steps_.empty()) slot.upload(job.input.chunk());
+  for (const auto& [stage, phase] : device_steps_) {
+    const Chunk chunk = slot.chunk(stages_->config(stage).input);
+    if (phase != job.phase || chunk.segments.empty()) continue;
+    slot.set_stage(stage);
+    stages_->as_stage(stage, [&] {
+      forms_[stage]->update(stages_->state_for(job, stage), chunk, slot.output(stage), slot);
+    });
+    if (copied_back_[stage]) slot.download(stage, job.outputs[stage]);
+  }
+  slot.queue().mark();
+}
+
+void GpuLane::finish(Job& job) {
+  job.gpu->deliver(*stages_);
+  stages_->run_on_host(job, host_steps_);
+}
+
+void GpuLane::collect() {
+  with_each_form([this](std::size_t stage, GpuSlot& slot) {
+    forms_[stage]->collect(*stages_->totals()[stage], slot);
+  });
+}
+
+void GpuLane::with_each_form(const std::function<void(std::size_t, GpuSlot&)>& action) {
+  GpuSlot& slot = slots_.front();
+  device_->activate();
+  for (std::size_t stage = 0; stage < forms_.size(); ++stage) {
+    slot.set_stage(stage);
+    if (forms_[stage]) stages_->as_stage(stage, [&] { action(stage, slot); });
+  }
+  slot.queue().mark();
+  slot.queue().wait();
+  slot.deliver(*stages_);
+}
+
+}  // namespace headrace

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "pipeline/engine/gpu_slot.hpp"
+#include "pipeline/engine/stage_tree.hpp"
+#include "pipeline/modules/registry.hpp"
+
+namespace headrace {
+
+/// One GPU, with the ring of pinned jobs that feeds it. A stage runs on the device if it has a
+/// CUDA form and its input is there. The others run on the host once the device is done.
+class GpuLane {
+ public:
+  GpuLane(std::unique_ptr<Device> device, Registry& registry, StageTree& stages,
+          const Buffers& buffers);
+
+  [[nodiscard]] std::string name() const { return device_->name(); }
+  std::span<Job> jobs() { return jobs_; }
+
+  // A job passes through these three in each phase. Only wait() blocks.
+  void launch(Job& job);
+  static void wait(Job& job) { job.gpu->queue().wait(); }
+  void finish(Job& job);
+
+  /// Adds what the stages have kept on the device to the totals. No job may be under way.
+  void collect();
+
+ private:
+  void place_stages(Registry& registry);
+  /// Runs `action` on every CUDA form, outside the flow graph, and waits for the device.
+  void with_each_form(const std::function<void(std::size_t, GpuSlot&)>& action);
+
+  std::unique_ptr<Device> device_;
+  StageTree* stages_;
+  /// Null for a stage that runs on the host.
+  std::vector<std::unique_ptr<AnyCudaStage>> forms_;
+  std::vector<Step> device_steps_;
+  std::vector<Step> host_steps_;
+  /// Which transforms on the device feed a stage on the host.
+  std::vector<bool> copied_back_;
+  std::vector<Job> jobs_;
+  std::deque<GpuSlot> slots_;  // Last, so that the streams end before what they use.
+};
+
+}  // namespace headrace

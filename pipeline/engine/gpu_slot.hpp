@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "pipeline/device/device.hpp"
+#include "pipeline/engine/job_pool.hpp"
+
+namespace headrace {
+
+/// A job's place in the GPU lane's ring: a stream of its own, a device twin of each of its host
+/// buffers, and scratch memory on both sides.
+class GpuSlot final : public Gpu {
+ public:
+  GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carver& pinned);
+
+  /// The scratch memory that a slot takes from each side.
+  static std::size_t scratch_for(const Buffers& buffers) {
+    return buffers.output_bytes.size() * scratch_bytes;
+  }
+
+  [[nodiscard]] CUstream_st* stream() const override { return stream_->handle(); }
+  [[nodiscard]] DeviceStream& queue() const { return *stream_; }
+
+  /// Forgets the last chunk, and starts the copy of this one.
+  void upload(const Chunk& pinned);
+  /// Starts the copy of a transform's output to the host.
+  void download(std::size_t stage, ChunkBuilder& pinned);
+
+  /// The source's chunk on the device, or the output of a stage.
+  [[nodiscard]] Chunk chunk(std::optional<std::size_t> stage) const;
+  ChunkBuilder& output(std::size_t stage) { return outputs_[stage]; }
+
+  /// Whose calls of fetch() follow.
+  void set_stage(std::size_t stage) { stage_ = stage; }
+  /// After a wait, hands each stage what it asked for, and frees the scratch memory.
+  void deliver(const StageTree& stages);
+
+ private:
+  struct Fetch {
+    std::size_t stage;
+    Buffer copy;
+    std::function<void(Buffer)> then;
+  };
+
+  Buffer take_scratch(std::size_t size) override;
+  Buffer take_resident(std::size_t size) override;
+  void copy_back(Bytes on_device, std::function<void(Buffer)> then) override;
+
+  Device* device_;
+  ChunkBuilder input_;
+  std::vector<ChunkBuilder> outputs_;
+  Buffer device_scratch_;
+  Buffer pinned_scratch_;
+  Carver free_device_scratch_;
+  Carver free_pinned_scratch_;
+  std::size_t stage_ = 0;
+  std::vector<Fetch> fetches_;
+  std::unique_ptr<DeviceStream> stream_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,40 @@
+#include "pipeline/engine/job_pool.hpp"
+
+#include <stdexcept>
+
+#include "pipeline/device/device.hpp"
+
+namespace headrace {
+
+Buffer Carver::take(std::size_t size) {
+  if (device_aligned(size) > rest_.size()) {
+    throw std::length_error("it asked for more scratch memory than a chunk has");
+  }
+  const Buffer part = rest_.first(size);
+  rest_ = rest_.subspan(device_aligned(size));
+  return part;
+}
+
+std::vector<ChunkBuilder> Carver::take_builders(const std::vector<std::size_t>& sizes) {
+  std::vector<ChunkBuilder> builders;
+  builders.reserve(sizes.size());
+  for (const std::size_t size : sizes) builders.emplace_back(take(size));
+  return builders;
+}
+
+std::size_t block_bytes(const Buffers& buffers) {
+  std::size_t each = device_aligned(buffers.chunk_bytes);
+  for (const std::size_t size : buffers.output_bytes) each += device_aligned(size);
+  return each * buffers.jobs;
+}
+
+std::vector<Job> carve_jobs(const Buffers& buffers, Carver& host_memory) {
+  std::vector<Job> jobs(buffers.jobs);
+  for (Job& job : jobs) {
+    job.input = ChunkBuilder(host_memory.take(buffers.chunk_bytes));
+    job.outputs = host_memory.take_builders(buffers.output_bytes);
+  }
+  return jobs;
+}
+
+}  // namespace headrace

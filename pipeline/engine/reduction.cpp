@@ -1,0 +1,119 @@
+#include "pipeline/engine/reduction.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace headrace {
+namespace {
+
+void save_faults(const auto& faults, StateWriter& out) {
+  out(std::uint64_t{faults.size()});
+  for (const auto& [input, message] : faults) out(input, message);
+}
+
+void load_faults(auto& faults, StateReader& in) {
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
+    faults.insert(faults.end(), {in.next<InputId>(), in.next<std::string>()});
+  }
+}
+
+}  // namespace
+
+Reduction::Reduction(StageTree& stages, std::size_t inputs)
+    : stages_(&stages), ledger_{.gave_data = std::vector<std::uint8_t>(inputs)} {}
+
+Reduction::Released Reduction::arrive(Job& job) {
+  const std::size_t index = job.piece->number - whole_pieces_;
+  if (index >= open_.size()) open_.resize(index + 1);
+  open_[index].held.emplace(job.number, &job);
+
+  Released released;
+  release(open_[index], released);
+  while (!open_.empty() && open_.front().progress.finished) {
+    retire_oldest();
+    if (!open_.empty()) release(open_.front(), released);
+  }
+  return released;
+}
+
+void Reduction::release(PieceSum& piece, Released& released) {
+  while (auto next = piece.held.extract(piece.next_job)) {
+    Job& job = *next.mapped();
+    if (!stages_->is_last_phase(job.phase)) {
+      if (&piece == &open_.front()) {
+        job.phase = Phase::in_turn;
+        released.in_turn = &job;
+      } else {
+        piece.held.insert(std::move(next));
+      }
+      return;
+    }
+    count(job, piece);
+    released.done.push_back(&job);
+  }
+}
+
+void Reduction::count(Job& job, PieceSum& piece) {
+  stages_->merge(piece.states, job.own_states);
+  ++piece.next_job;
+  piece.progress = {.bookmark = job.reading.bookmark, .finished = job.reading.finished};
+  std::ranges::move(job.reading.faults, std::back_inserter(piece.faults));
+
+  const Chunk chunk = job.input.chunk();
+  for (const Segment& segment : chunk.segments) {
+    if (!segment.data.empty()) ledger_.gave_data.at(segment.input) = 1;
+  }
+  ledger_.bytes += chunk.data.size();
+  ledger_.consumed += job.reading.consumed;
+  if (!chunk.segments.empty()) ++(job.gpu != nullptr ? ledger_.cuda_chunks : ledger_.cpu_chunks);
+}
+
+void Reduction::retire_oldest() {
+  stages_->merge(stages_->totals(), open_.front().states);
+  for (Fault& fault : open_.front().faults) {
+    ledger_.faults.try_emplace(fault.input, std::move(fault.message));
+  }
+  open_.pop_front();
+  ++whole_pieces_;
+}
+
+Counted Reduction::counted() const {
+  Counted counted{.whole_pieces = whole_pieces_, .later_pieces = {}};
+  for (const PieceSum& piece : open_) counted.later_pieces.push_back(piece.progress);
+  return counted;
+}
+
+void Reduction::save(StateWriter& out) const {
+  out(ledger_.bytes, ledger_.consumed, ledger_.cpu_chunks, ledger_.cuda_chunks, ledger_.gave_data);
+  save_faults(ledger_.faults, out);
+  stages_->save(stages_->totals(), out);
+  out(whole_pieces_, std::uint64_t{open_.size()});
+  for (const PieceSum& piece : open_) {
+    out(piece.progress.finished, piece.progress.bookmark.has_value(),
+        piece.progress.bookmark.value_or(Bookmark{}));
+    save_faults(piece.faults, out);
+    stages_->save(piece.states, out);
+  }
+}
+
+void Reduction::load(StateReader& in) {
+  const std::size_t inputs = ledger_.gave_data.size();
+  in(ledger_.bytes, ledger_.consumed, ledger_.cpu_chunks, ledger_.cuda_chunks, ledger_.gave_data);
+  if (ledger_.gave_data.size() != inputs) {
+    throw std::runtime_error("the saved state is of other inputs");
+  }
+  load_faults(ledger_.faults, in);
+  States totals = stages_->load(in);
+  stages_->totals().swap(totals);
+  in(whole_pieces_);
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
+    PieceSum& piece = open_.emplace_back();
+    piece.progress.finished = in.next<std::uint8_t>() != 0;
+    const bool started = in.next<std::uint8_t>() != 0;
+    if (const auto bookmark = in.next<Bookmark>(); started) piece.progress.bookmark = bookmark;
+    load_faults(piece.faults, in);
+    piece.states = stages_->load(in);
+  }
+}
+
+}  // namespace headrace

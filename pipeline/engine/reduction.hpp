@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/engine/job.hpp"
+#include "pipeline/engine/stage_tree.hpp"
+
+namespace headrace {
+
+struct PieceProgress {
+  /// Unset until a chunk of the piece has been counted.
+  std::optional<Bookmark> bookmark = {};
+  bool finished = false;
+};
+
+/// Exactly which data the states hold.
+struct Counted {
+  /// The first so many pieces are in them whole.
+  std::uint64_t whole_pieces = 0;
+  std::vector<PieceProgress> later_pieces;
+};
+
+/// What the counted chunks add up to, beside the stages' states.
+struct Ledger {
+  std::uint64_t bytes = 0;
+  std::uint64_t consumed = 0;
+  std::uint64_t cpu_chunks = 0;
+  std::uint64_t cuda_chunks = 0;
+  /// Not zero for each input that gave any data.
+  std::vector<std::uint8_t> gave_data = {};
+  /// The first fault of each input that had one.
+  std::map<InputId, std::string> faults = {};
+};
+
+/// Restores order. The states of a piece's chunks are merged from left to right, and so are the
+/// states of the pieces, whichever finished first. Not thread-safe.
+class Reduction {
+ public:
+  /// Where the jobs go that an arrival has set free.
+  struct Released {
+    /// Counted; back to the scheduler.
+    std::vector<Job*> done;
+    /// Back to its lane, for the stages that need chunks in order.
+    Job* in_turn = nullptr;
+  };
+
+  Reduction(StageTree& stages, std::size_t inputs);
+
+  /// Holds the job, with its buffers, until those before it have come.
+  Released arrive(Job& job);
+
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] Counted counted() const;
+
+  /// A job that is still held is in neither, and its chunk is read again after load().
+  void save(StateWriter& out) const;
+  void load(StateReader& in);
+
+ private:
+  struct PieceSum {
+    PieceProgress progress;
+    States states;
+    std::vector<Fault> faults;
+    std::uint64_t next_job = 0;
+    std::map<std::uint64_t, Job*> held;
+  };
+
+  void release(PieceSum& piece, Released& released);
+  void count(Job& job, PieceSum& piece);
+  void retire_oldest();
+
+  StageTree* stages_;
+  Ledger ledger_;
+  std::uint64_t whole_pieces_ = 0;
+  std::deque<PieceSum> open_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,63 @@
+#include "pipeline/engine/scheduler.hpp"
+
+#include <utility>
+
+namespace headrace {
+namespace {
+
+/// A wider window rides out a slow piece for longer, and holds more states and open files.
+constexpr std::size_t window_per_job = 4;
+
+}  // namespace
+
+Scheduler::Scheduler(Source& source, std::span<Job> jobs, Counted earlier)
+    : source_(&source), earlier_(std::move(earlier)), window_(window_per_job * jobs.size()) {
+  for (Job& job : jobs) free_jobs_.push_back(&job);
+}
+
+Job* Scheduler::next_job() {
+  while (free_readers_.empty() && !source_ended_ && open_.size() < window_) open_a_piece();
+  if (free_readers_.empty() || free_jobs_.empty()) return nullptr;
+  OpenPiece& piece = *free_readers_.begin()->second;
+  if (free_jobs_.size() == 1 && &piece != &open_.front()) return nullptr;
+
+  free_readers_.erase(free_readers_.begin());
+  Job& job = *free_jobs_.back();
+  free_jobs_.pop_back();
+  job.piece = &piece;
+  job.number = piece.jobs_started++;
+  job.phase = Phase::any_order;
+  ++piece.jobs_out;
+  return &job;
+}
+
+void Scheduler::open_a_piece() {
+  std::unique_ptr<Piece> reader = source_->next_piece();
+  source_ended_ = reader == nullptr;
+  if (source_ended_) return;
+  const std::uint64_t number = pieces_++;
+  if (number < earlier_.whole_pieces) return;
+
+  const std::uint64_t index = number - earlier_.whole_pieces;
+  const PieceProgress earlier =
+      index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
+  if (earlier.finished) {
+    // Behind an open piece it keeps its place in the window, as its states do in the reduction.
+    if (!open_.empty()) open_.push_back({.number = number, .finished = true});
+    return;
+  }
+  if (earlier.bookmark) reader->resume(*earlier.bookmark);
+  open_.push_back({.number = number, .reader = std::move(reader)});
+  reader_is_free(open_.back());
+}
+
+void Scheduler::reader_is_free(OpenPiece& piece) { free_readers_.emplace(piece.number, &piece); }
+
+void Scheduler::job_is_done(Job& job) {
+  --job.piece->jobs_out;
+  job.piece->finished |= job.reading.finished;
+  free_jobs_.push_back(&job);
+  while (!open_.empty() && open_.front().finished && open_.front().jobs_out == 0) open_.pop_front();
+}
+
+}  // namespace headrace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "pipeline/engine/job.hpp"
+#include "pipeline/engine/reduction.hpp"
+
+namespace headrace {
+
+/// Pairs free jobs with pieces whose readers are free, the oldest piece first. Two rules keep a run
+/// from deadlock and within its budget: the last free job goes only to the oldest piece, and pieces
+/// open only within a window of that one. Not thread-safe.
+class Scheduler {
+ public:
+  /// Passes over what `earlier` says has been counted.
+  Scheduler(Source& source, std::span<Job> jobs, Counted earlier);
+
+  /// Null if nothing can start now.
+  Job* next_job();
+
+  /// The piece has more to give, and its last read has returned.
+  void reader_is_free(OpenPiece& piece);
+  void job_is_done(Job& job);
+
+  /// Whether every piece of the source has gone all the way through.
+  [[nodiscard]] bool complete() const { return source_ended_ && open_.empty(); }
+
+ private:
+  void open_a_piece();
+
+  Source* source_;
+  Counted earlier_;
+  std::size_t window_;
+  std::vector<Job*> free_jobs_;
+  std::deque<OpenPiece> open_;
+  std::map<std::uint64_t, OpenPiece*> free_readers_;
+  std::uint64_t pieces_ = 0;
+  bool source_ended_ = false;
+};
+
+}  // namespace headrace

@@ -1,0 +1,136 @@
+#include "pipeline/engine/stage_tree.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+#include "pipeline/error.hpp"
+#include "pipeline/stage.hpp"
+
+namespace headrace {
+
+StageTree::StageTree(const Config& config, const Inputs& inputs, std::uint64_t share)
+    : configs_(config.stages), order_(config.order) {
+  for (const StageConfig& stage : configs_) {
+    has_turns_ |= stage.type->declaration.order == Order::total;
+    as_stage(stages_.size(), [&] {
+      stages_.push_back(
+          stage.type->make({.options = stage.options, .inputs = inputs, .memory = share}));
+      totals_.push_back(stages_.back()->make_state());
+    });
+  }
+}
+
+std::vector<std::size_t> StageTree::output_bytes(std::size_t chunk_bytes) const {
+  std::vector<std::size_t> sizes(size());
+  for (const std::size_t stage : order_) {
+    const std::optional<std::size_t> input = configs_[stage].input;
+    sizes[stage] = stages_[stage]->output_bytes(input ? sizes[*input] : chunk_bytes);
+  }
+  return sizes;
+}
+
+std::vector<Step> StageTree::steps(const std::function<bool(std::size_t)>& must_wait) const {
+  std::vector<bool> waits(size());
+  std::vector<Step> steps;
+  for (const std::size_t stage : order_) {
+    const StageConfig& config = configs_[stage];
+    waits[stage] = config.type->declaration.order == Order::total ||
+                   (config.input && waits[*config.input]) ||
+                   (has_turns_ && must_wait && must_wait(stage));
+    steps.push_back({.stage = stage, .phase = waits[stage] ? Phase::in_turn : Phase::any_order});
+  }
+  return steps;
+}
+
+AnyState& StageTree::state_for(Job& job, std::size_t stage) {
+  const Order order = configs_[stage].type->declaration.order;
+  if (order == Order::total) return *totals_[stage];
+
+  // A pause drops the chunks that wait for their turn, so no shared state may have seen them.
+  const bool shared = order == Order::none && !has_turns_;
+  States& states = shared ? job.lent_states : job.own_states;
+  if (shared && states.empty()) {
+    const std::scoped_lock lock(mutex_);
+    if (!spare_states_.empty()) {
+      states = std::move(spare_states_.back());
+      spare_states_.pop_back();
+    }
+  }
+  states.resize(size());
+  if (!states[stage]) states[stage] = stages_[stage]->make_state();
+  return *states[stage];
+}
+
+void StageTree::run_on_host(Job& job, std::span<const Step> steps) {
+  for (const Step& step : steps) {
+    if (step.phase != job.phase) continue;
+    const std::optional<std::size_t> input = configs_[step.stage].input;
+    const Chunk chunk = (input ? job.outputs[*input] : job.input).chunk();
+    if (chunk.segments.empty()) continue;
+    as_stage(step.stage, [&] {
+      stages_[step.stage]->update(state_for(job, step.stage), chunk, job.outputs[step.stage]);
+    });
+  }
+}
+
+void StageTree::take_back_states(Job& job) {
+  if (job.lent_states.empty()) return;
+  const std::scoped_lock lock(mutex_);
+  spare_states_.push_back(std::exchange(job.lent_states, {}));
+}
+
+void StageTree::gather() {
+  for (States& states : spare_states_) merge(totals_, states);
+  spare_states_.clear();
+}
+
+void StageTree::merge(States& earlier, States& later) const {
+  if (earlier.empty()) return earlier.swap(later);
+  for (std::size_t stage = 0; stage < later.size(); ++stage) {
+    if (!later[stage]) continue;
+    if (earlier[stage]) {
+      as_stage(stage, [&] { earlier[stage]->merge(*later[stage]); });
+    } else {
+      earlier[stage] = std::move(later[stage]);
+    }
+  }
+  later.clear();
+}
+
+void StageTree::save(const States& states, StateWriter& out) const {
+  for (std::size_t stage = 0; stage < size(); ++stage) {
+    const bool present = !states.empty() && states[stage] != nullptr;
+    out(present);
+    if (present) as_stage(stage, [&] { states[stage]->save(out); });
+  }
+}
+
+States StageTree::load(StateReader& in) const {
+  States states(size());
+  for (std::size_t stage = 0; stage < size(); ++stage) {
+    as_stage(stage, [&] {
+      states[stage] = stages_[stage]->make_state();
+      if (in.next<std::uint8_t>() != 0) states[stage]->load(in);
+    });
+  }
+  return states;
+}
+
+void StageTree::rethrow_from(std::size_t stage) const {
+  std::string cause = "it threw something that is not a std::exception";
+  try {
+    throw;
+  } catch (const ShareTooSmall&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    cause = "out of memory";
+  } catch (const std::exception& error) {
+    cause = error.what();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the first cause stands.
+  }
+  throw std::runtime_error(fmt::format("stage \"{}\" failed: {}", configs_[stage].name, cause));
+}
+
+}  // namespace headrace

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/engine/job.hpp"
+
+namespace headrace {
+
+/// A stage, as one lane runs it.
+struct Step {
+  std::size_t stage;
+  Phase phase;
+};
+
+/// The stages of a run with their states, whichever lane runs them.
+class StageTree {
+ public:
+  /// Each stage may use `share` bytes. Throws ShareTooSmall if one needs more.
+  StageTree(const Config& config, const Inputs& inputs, std::uint64_t share);
+
+  [[nodiscard]] std::size_t size() const { return stages_.size(); }
+  [[nodiscard]] const StageConfig& config(std::size_t stage) const { return configs_[stage]; }
+  [[nodiscard]] const AnyStage& stage(std::size_t stage) const { return *stages_[stage]; }
+
+  /// The room that each stage's output needs, for a chunk of `chunk_bytes` from the source.
+  [[nodiscard]] std::vector<std::size_t> output_bytes(std::size_t chunk_bytes) const;
+
+  /// Every stage, after the one that it reads. If the run has turns at all, stages for which
+  /// `must_wait` holds take theirs too.
+  [[nodiscard]] std::vector<Step> steps(
+      const std::function<bool(std::size_t)>& must_wait = {}) const;
+  [[nodiscard]] bool is_last_phase(Phase phase) const {
+    return phase == Phase::in_turn || !has_turns_;
+  }
+
+  // These three are safe for different jobs at once.
+
+  /// The state that this job's chunk updates.
+  AnyState& state_for(Job& job, std::size_t stage);
+  /// Runs those of `steps` that belong to the job's phase, on the chunks in its host buffers.
+  void run_on_host(Job& job, std::span<const Step> steps);
+  /// Lets other jobs have the states that this one was lent.
+  void take_back_states(Job& job);
+
+  /// What the run has come to. Lent states join it in gather().
+  States& totals() { return totals_; }
+  void gather();
+
+  /// Leaves `later` empty.
+  void merge(States& earlier, States& later) const;
+  void save(const States& states, StateWriter& out) const;
+  [[nodiscard]] States load(StateReader& in) const;
+
+  /// Runs a stage's own code, and puts the stage's name in front of what that throws.
+  template <class Action>
+  void as_stage(std::size_t stage, Action action) const {
+    try {
+      action();
+    } catch (...) {
+      rethrow_from(stage);
+    }
+  }
+
+ private:
+  [[noreturn]] void rethrow_from(std::size_t stage) const;
+
+  std::vector<StageConfig> configs_;
+  std::vector<std::size_t> order_;
+  std::vector<std::unique_ptr<AnyStage>> stages_;
+  bool has_turns_ = false;
+  States totals_;
+  std::mutex mutex_;
+  std::vector<States> spare_states_;
+};
+
+}  // namespace headrace

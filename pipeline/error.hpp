@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace headrace {
+
+/// The call, the config or the list of inputs is wrong, and nothing ran.
+class UsageError : public std::runtime_error {
+ public:
+  explicit UsageError(const std::string& problem) : UsageError(std::vector{problem}) {}
+  /// what() is the first problem.
+  explicit UsageError(std::vector<std::string> problems)
+      : std::runtime_error(problems.at(0)), problems_(std::move(problems)) {}
+  [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+
+ private:
+  std::vector<std::string> problems_;
+};
+
+/// One input cannot be read further. Its reader reports that and goes on with the next.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A stage needs more than its share of the memory budget.
+class ShareTooSmall : public std::runtime_error {
+ public:
+  explicit ShareTooSmall(std::uint64_t needed)
+      : std::runtime_error("its share of the memory budget is too small; raise --memory"),
+        needed_(needed) {}
+  [[nodiscard]] std::uint64_t needed() const { return needed_; }
+
+ private:
+  std::uint64_t needed_;
+};
+
+/// The caller asked for a stop before there was anything to keep.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+// Any other exception means that the run failed.
+
+}  // namespace headrace

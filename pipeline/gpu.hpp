@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "pipeline/chunk.hpp"
+
+// What cudaStream_t points to.
+struct CUstream_st;
+
+namespace headrace {
+
+/// All that a stage's CUDA form needs of the device. The engine owns the streams and the memory,
+/// and does the waiting: nothing here blocks.
+class Gpu {
+ public:
+  /// What one call of a stage may take with scratch(), and again with fetch().
+  static constexpr std::size_t scratch_bytes = std::size_t{64} << 10;
+
+  Gpu() = default;
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  virtual ~Gpu() = default;
+
+  /// Where to queue kernels. The chunk's data arrives on it before them.
+  [[nodiscard]] virtual CUstream_st* stream() const = 0;
+
+  /// Zeroed device memory that lasts until this chunk is done.
+  template <class T>
+  std::span<T> scratch(std::size_t count) {
+    return as<T>(take_scratch(count * sizeof(T)));
+  }
+
+  /// Zeroed device memory that lasts for the run. Take it in the CUDA form's constructor.
+  template <class T>
+  std::span<T> resident(std::size_t count) {
+    return as<T>(take_resident(count * sizeof(T)));
+  }
+
+  /// Once the work queued so far is done, calls `then` on a worker with a host copy of `items`.
+  template <class T, std::size_t Extent, class Then>
+  void fetch(std::span<T, Extent> items, Then then) {
+    copy_back({reinterpret_cast<const std::uint8_t*>(items.data()), items.size_bytes()},
+              [then = std::move(then)](Buffer copy) { then(as<const T>(copy)); });
+  }
+
+ private:
+  template <class T>
+  static std::span<T> as(Buffer memory) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    return {reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)};
+  }
+
+  virtual Buffer take_scratch(std::size_t size) = 0;
+  virtual Buffer take_resident(std::size_t size) = 0;
+  virtual void copy_back(Bytes on_device, std::function<void(Buffer)> then) = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "pipeline/chunk.hpp"
+
+namespace headrace {
+
+struct Input {
+  enum class Type : std::uint8_t {
+    file,
+    pipe,            ///< A FIFO or a device: it has no size, and a read may have to wait.
+    standard_input,  ///< Read like a pipe.
+  };
+
+  std::string path;
+  /// As it was when the inputs were listed. Files under /proc hold more than they say.
+  std::uint64_t size = 0;
+  Type type = Type::file;
+  /// The errno that already shows that it cannot be read, or 0.
+  int error = 0;
+};
+
+/// Indexed by InputId.
+using Inputs = std::vector<Input>;
+
+/// Why an input could not be read to its end.
+struct Fault {
+  InputId input;
+  std::string message;
+};
+
+}  // namespace headrace

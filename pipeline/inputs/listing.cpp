@@ -1,0 +1,104 @@
+// Turns what the user wrote into files and folders for the walker.
+#include "pipeline/inputs/listing.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "pipeline/error.hpp"
+#include "pipeline/inputs/path_list.hpp"
+#include "pipeline/inputs/pattern.hpp"
+#include "pipeline/inputs/walker.hpp"
+
+namespace headrace {
+namespace {
+
+class Lister {
+ public:
+  Lister(const InputQuery& query, const std::atomic<bool>* stop)
+      : base_(query.base), walker_(query, stop) {}
+
+  void add(const std::string& written) {
+    if (written == "-") {
+      walker_.add_standard_input();
+    } else if (written.starts_with('@')) {
+      add_list(written.substr(1));
+    } else {
+      add_path_or_glob(written, "");
+    }
+  }
+
+  Listing finish() {
+    if (problems_.size() > most_problems) {
+      const std::size_t more = problems_.size() - most_problems;
+      problems_.resize(most_problems);
+      problems_.push_back(fmt::format("and {} more inputs that do not exist", more));
+    }
+    if (!problems_.empty()) throw UsageError(problems_);
+    Listing listing = walker_.finish();
+    listing.files_read.merge(lists_);
+    if (listing.inputs.empty()) {
+      listing.notes.emplace_back("no input was found");
+      throw UsageError(listing.notes);
+    }
+    return listing;
+  }
+
+ private:
+  static constexpr std::size_t most_problems = 20;
+
+  void add_list(const std::string& written) {
+    const std::string path = written == "-" ? "/dev/stdin" : resolve_path(base_, written);
+    if (const std::optional<FileId> id = file_id(path)) lists_.insert(*id);
+    read_path_list(path, [&](const std::string& entry, std::size_t line) {
+      add_path_or_glob(entry, fmt::format("{}:{}: ", path, line));
+    });
+  }
+
+  /// A file whose name looks like a pattern is that file.
+  void add_path_or_glob(const std::string& written, const std::string& origin) {
+    const std::string path = resolve_path(base_, written);
+    if (walker_.add_named(path)) return;
+    if (written.find_first_of("*?[") == std::string::npos) {
+      problems_.push_back(fmt::format("{}input \"{}\" does not exist", origin, path));
+    } else if (!add_glob(written)) {
+      problems_.push_back(fmt::format("{}no file matches \"{}\"", origin, path));
+    }
+  }
+
+  /// glob(3) knows no `**`, so it finds the folders before that, and the walker does the rest.
+  bool add_glob(const std::string& glob) {
+    const std::size_t stars = ("/" + glob + "/").find("/**/");
+    if (stars == std::string::npos) {
+      const std::vector<std::string> paths = expand_glob(base_, glob);
+      for (const std::string& path : paths) walker_.add_found(path);
+      return !paths.empty();
+    }
+    const Pattern below(glob.substr(stars), Pattern::Case::matters);
+    bool matched = false;
+    for (const std::string& folder :
+         expand_glob(base_, stars == 0 ? "./" : glob.substr(0, stars))) {
+      matched |= walker_.add_matches(folder, below);
+    }
+    return matched;
+  }
+
+  std::string base_;
+  Walker walker_;
+  FileIds lists_;
+  std::vector<std::string> problems_;
+};
+
+}  // namespace
+
+Listing list_inputs(const InputQuery& query, const std::atomic<bool>* stop) {
+  if (query.paths.empty()) {
+    throw UsageError("there is no input; name one after the config, or set source.paths");
+  }
+  Lister lister(query, stop);
+  for (const std::string& written : query.paths) lister.add(written);
+  return lister.finish();
+}
+
+}  // namespace headrace

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
+namespace headrace {
+
+/// A path that a user wrote with `base` in mind, as seen from the working directory. An empty base
+/// is the working directory, and `~/` is the home folder.
+std::string resolve_path(const std::string& base, const std::string& written);
+
+/// What is the same for every name of one file.
+struct FileId {
+  std::uint64_t device;
+  std::uint64_t inode;
+
+  auto operator<=>(const FileId&) const = default;
+};
+
+using FileIds = std::set<FileId>;
+
+/// Follows links. Empty if there is no such file.
+std::optional<FileId> file_id(const std::string& path);
+
+}  // namespace headrace

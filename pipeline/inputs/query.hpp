@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace headrace {
+
+/// Which inputs a run asks for.
+struct InputQuery {
+  /// Each a file, a folder, a glob, `-` or `@LIST`.
+  std::vector<std::string> paths;
+  /// The folder that they are relative to. Empty for the working directory.
+  std::string base = {};
+  std::vector<std::string> include = {};
+  std::vector<std::string> exclude = {};
+  std::optional<std::size_t> limit = {};
+  /// A folder that no walk enters.
+  std::optional<std::string> output_folder = {};
+};
+
+}  // namespace headrace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "pipeline/io/input_stream.hpp"
+#include "pipeline/source.hpp"
+
+namespace headrace {
+
+class LargeFile;
+class Mapping;
+
+/// The base of sources that give files as bytes. A large file is mapped, and cut into ranges that
+/// many threads read. Small files are read in runs that share chunks. A pipe, or a large file that
+/// must be decoded, is one piece.
+class FileSource : public Source {
+ public:
+  /// How much of a file's start data_offset() is shown.
+  static constexpr std::size_t head_bytes = 512;
+
+  explicit FileSource(const SourceSetup& setup);
+
+  std::unique_ptr<Piece> next_piece() final;
+
+  /// Wraps the raw stream of an input in whatever decodes it. Called from many threads.
+  [[nodiscard]] virtual std::unique_ptr<InputStream> decode(
+      std::unique_ptr<InputStream> raw) const {
+    return raw;
+  }
+
+  /// If decode() would only pass on the file that starts with `head` from some offset, that offset.
+  [[nodiscard]] virtual std::optional<std::size_t> data_offset(Bytes /*head*/) const { return 0; }
+
+ private:
+  [[nodiscard]] bool is_small(const Input& input) const;
+  bool start_large_file(InputId id);
+  std::unique_ptr<Piece> next_range();
+
+  const Inputs* inputs_;
+  std::uint64_t piece_bytes_;
+  InputId next_input_ = 0;
+
+  // The large file that is being cut, and how far.
+  std::shared_ptr<const LargeFile> file_;
+  std::shared_ptr<const Mapping> mapping_;
+  std::uint64_t mapping_offset_ = 0;
+  std::uint64_t offset_ = 0;
+};
+
+}  // namespace headrace

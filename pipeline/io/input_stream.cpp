@@ -1,0 +1,77 @@
+#include "pipeline/io/input_stream.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "pipeline/error.hpp"
+
+namespace headrace {
+namespace {
+
+/// The most that Linux lets anyone ask for. The default of 64 KiB makes for tiny chunks.
+constexpr int pipe_bytes = 1 << 20;
+
+class RawStream final : public InputStream {
+ public:
+  explicit RawStream(const Input& input)
+      : file_(open_input(input)), listed_size_(input.size), pipe_(input.type != Input::Type::file) {
+    if (pipe_) fcntl(file_.get(), F_SETPIPE_SZ, pipe_bytes);
+  }
+
+  Step read(Buffer room) override {
+    // Standard input is shared with other processes, so it must not be made non-blocking; and a
+    // FIFO that no writer has opened yet would read as ended.
+    pollfd request{.fd = file_.get(), .events = POLLIN, .revents = 0};
+    if (pipe_ && poll(&request, 1, 0) != 1) return {.wait_for = file_.get()};
+
+    const ssize_t got = ::read(file_.get(), room.data(), room.size());
+    if (got < 0 && errno == EINTR) return {};
+    if (got < 0 && errno == EAGAIN) return {.wait_for = file_.get()};
+    if (got < 0) throw InputError(read_failure(consumed_, errno));
+    const auto size = static_cast<std::size_t>(got);
+    consumed_ += size;
+    // A short read that stops at the listed size saves the call that would find the end.
+    const bool at_listed_end = !pipe_ && consumed_ == listed_size_ && size < room.size();
+    return {.size = size, .ended = size == 0 || at_listed_end};
+  }
+
+  [[nodiscard]] std::uint64_t consumed() const override { return consumed_; }
+
+ private:
+  Descriptor file_;
+  std::uint64_t listed_size_;
+  bool pipe_;
+  std::uint64_t consumed_ = 0;
+};
+
+}  // namespace
+
+Descriptor open_input(const Input& input) {
+  int error = input.error;
+  if (error == 0) {
+    Descriptor file(input.type == Input::Type::standard_input
+                        ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                        : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    if (file) return file;
+    error = errno;
+  }
+  if (error == EMFILE || error == ENFILE) {  // No fault of this input's.
+    throw std::system_error(error, std::generic_category(),
+                            "cannot open an input (raise `ulimit -n`, or lower --threads)");
+  }
+  throw InputError("cannot open: " + std::generic_category().message(error));
+}
+
+std::unique_ptr<InputStream> open_stream(const Input& input) {
+  return std::make_unique<RawStream>(input);
+}
+
+std::string read_failure(std::uint64_t offset, int error) {
+  return fmt::format("cannot read at byte {}: {}", offset, std::generic_category().message(error));
+}
+
+}  // namespace headrace

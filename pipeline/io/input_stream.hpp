@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "pipeline/input.hpp"
+#include "pipeline/io/descriptor.hpp"
+
+namespace headrace {
+
+/// An input read from its start to its end, as it is or through a decoder.
+class InputStream {
+ public:
+  struct Step {
+    std::size_t size = 0;
+    bool ended = false;
+    /// Set when a pipe has nothing for now.
+    std::optional<int> wait_for = {};
+  };
+
+  InputStream() = default;
+  InputStream(const InputStream&) = delete;
+  InputStream& operator=(const InputStream&) = delete;
+  virtual ~InputStream() = default;
+
+  /// Fills some or none of `room`, which is not empty, and never waits. Throws InputError, but
+  /// only once all the data before the error has been given.
+  virtual Step read(Buffer room) = 0;
+
+  /// The bytes of the input itself that have been read.
+  [[nodiscard]] virtual std::uint64_t consumed() const = 0;
+};
+
+/// Both throw InputError.
+Descriptor open_input(const Input& input);
+std::unique_ptr<InputStream> open_stream(const Input& input);
+
+/// Words for a read that failed with `error` (an errno).
+std::string read_failure(std::uint64_t offset, int error);
+
+}  // namespace headrace

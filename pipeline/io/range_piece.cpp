@@ -1,0 +1,109 @@
+#include "pipeline/io/range_piece.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <stdexcept>
+
+#include "pipeline/io/input_stream.hpp"
+
+namespace headrace {
+namespace {
+
+std::uint64_t size_now(const LargeFile& file) {
+  struct stat status = {};
+  return fstat(file.descriptor(), &status) == 0 ? status.st_size : 0;
+}
+
+[[noreturn]] void fail_shrunk(const LargeFile& file) {
+  throw std::runtime_error(
+      fmt::format("{} shrank or changed while it was being read; run again once nothing writes it",
+                  file.input().path));
+}
+
+class MappedLoan final : public Loan {
+ public:
+  MappedLoan(FileRange range, Bytes pages) : range_(std::move(range)), pages_(pages) {}
+  MappedLoan(const MappedLoan&) = delete;
+  MappedLoan& operator=(const MappedLoan&) = delete;
+  ~MappedLoan() override { Mapping::drop(pages_); }
+
+  // The page in which a file now ends raises no signal: its remainder just reads as zeros.
+  void verify() const override {
+    if (range_.mapping->damaged() || size_now(*range_.file) < range_.end) fail_shrunk(*range_.file);
+  }
+
+ private:
+  FileRange range_;
+  Bytes pages_;
+};
+
+class RangePiece final : public Piece {
+ public:
+  explicit RangePiece(FileRange range) : range_(std::move(range)), offset_(range_.begin) {}
+
+  Reading read(ChunkBuilder& chunk, bool may_borrow) override {
+    const std::uint64_t start = offset_;
+    const std::size_t size = std::min<std::uint64_t>(range_.end - start, chunk.space().size());
+    Reading reading;
+    if (may_borrow) reading.loan = lend(size, chunk);
+    if (!reading.loan) copy(size, chunk, reading.faults);
+
+    const LargeFile& file = *range_.file;
+    if (offset_ == file.input().size && size_now(file) > offset_) {
+      reading.faults.push_back(
+          {file.id(), fmt::format("grew during the run; its first {} bytes were read", offset_)});
+    }
+    reading.finished = offset_ == range_.end || !reading.faults.empty();
+    reading.bookmark.offset = offset_;
+    reading.consumed = offset_ - start;
+    return reading;
+  }
+
+  void resume(const Bookmark& bookmark) override {
+    offset_ = std::clamp(bookmark.offset, range_.begin, range_.end);
+  }
+
+ private:
+  /// Null if the pages cannot be had. A plain read then gets them, or learns why not.
+  std::unique_ptr<Loan> lend(std::size_t size, ChunkBuilder& chunk) {
+    if (range_.mapping->bytes().empty()) return nullptr;
+    const Bytes pages = range_.mapping->bytes().subspan(offset_ - range_.mapping_offset, size);
+    auto loan = std::make_unique<MappedLoan>(range_, pages);
+    if (!Mapping::load(pages)) return nullptr;
+    chunk.borrow({.input = range_.file->id(), .position = position(), .data = pages});
+    offset_ += size;
+    return loan;
+  }
+
+  void copy(std::size_t size, ChunkBuilder& chunk, std::vector<Fault>& faults) {
+    const LargeFile& file = *range_.file;
+    for (const std::uint64_t end = offset_ + size; offset_ < end;) {
+      const ssize_t got = pread(file.descriptor(), chunk.space().data(), end - offset_,
+                                static_cast<off_t>(offset_));
+      if (got == 0) fail_shrunk(file);
+      if (got < 0 && errno == EINTR) continue;
+      if (got < 0) {
+        faults.push_back({file.id(), read_failure(offset_, errno)});
+        return;
+      }
+      chunk.add(file.id(), position(), got);
+      offset_ += got;
+    }
+  }
+
+  [[nodiscard]] std::uint64_t position() const { return offset_ - range_.file->data_offset(); }
+
+  FileRange range_;
+  std::uint64_t offset_;
+};
+
+}  // namespace
+
+std::unique_ptr<Piece> make_range_piece(FileRange range) {
+  return std::make_unique<RangePiece>(std::move(range));
+}
+
+}  // namespace headrace

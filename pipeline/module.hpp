@@ -1,0 +1,61 @@
+// The one door through which sources, stages and devices reach the engine.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "pipeline/declaration.hpp"
+
+namespace headrace {
+
+class AnyCudaStage;
+class AnyStage;
+class Device;
+class Gpu;
+class Source;
+struct SourceSetup;
+struct StageSetup;
+
+/// Raised whenever a module built against older headers would no longer work.
+constexpr int module_interface_version = 1;
+
+struct SourceType {
+  Declaration declaration;
+  std::unique_ptr<Source> (*make)(const SourceSetup&);
+};
+
+struct StageType {
+  Declaration declaration;
+  std::unique_ptr<AnyStage> (*make)(const StageSetup&);
+  bool has_cuda_form = false;
+};
+
+struct CudaStageType {
+  std::string type;
+  std::unique_ptr<AnyCudaStage> (*make)(const AnyStage&, Gpu&);
+};
+
+struct Module {
+  std::vector<SourceType> sources;
+  std::vector<StageType> stages;
+  std::vector<CudaStageType> cuda_stages;
+  /// Starts the GPU, or throws saying why it cannot.
+  std::unique_ptr<Device> (*open_device)() = nullptr;
+};
+
+/// What the files of this shared library have registered. Being hidden, each library has its own.
+[[gnu::visibility("hidden")]] inline std::vector<void (*)(Module&)>& registrations() {
+  static std::vector<void (*)(Module&)> list;
+  return list;
+}
+
+}  // namespace headrace
+
+/// A module's only export. It fills `module` if `version` is its own, and returns its own.
+extern "C" [[gnu::visibility("default")]] int headrace_module(int version,
+                                                              headrace::Module* module);
+
+#define HEADRACE_REGISTER(name, function)         \
+  [[maybe_unused]] const bool registered_##name = \
+      (::headrace::registrations().push_back(function), true)

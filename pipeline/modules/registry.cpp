@@ -1,0 +1,148 @@
+#include "pipeline/modules/registry.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <stdexcept>
+
+#include "pipeline/device/device.hpp"
+
+namespace headrace {
+namespace {
+
+const std::string& type_of(const CudaStageType& entry) { return entry.type; }
+const std::string& type_of(const auto& entry) { return entry.declaration.type; }
+
+}  // namespace
+
+const std::filesystem::path& library_folder() {
+  static const std::filesystem::path folder = [] {
+    Dl_info info{};
+    if (dladdr(&folder, &info) == 0) throw std::runtime_error("cannot locate Headrace's library");
+    return std::filesystem::canonical(info.dli_fname).parent_path();
+  }();
+  return folder;
+}
+
+Registry::Registry() : folder_(library_folder() / "headrace") {
+  const std::filesystem::path path = folder_ / "modules.index";
+  std::ifstream file(path);
+  if (!file) {
+    throw std::runtime_error(fmt::format("cannot read {}; build Headrace again", path.string()));
+  }
+  for (IndexEntry entry; file >> entry.role >> entry.type >> entry.file;) index_.push_back(entry);
+}
+
+Registry::~Registry() = default;
+
+void Registry::add(Module module) {
+  const std::scoped_lock lock(mutex_);
+  modules_.push_back(std::move(module));
+}
+
+void Registry::load(const std::filesystem::path& file) {
+  void* const library = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) throw std::runtime_error(fmt::format("cannot load {}", dlerror()));
+  auto* const entry =
+      reinterpret_cast<decltype(&headrace_module)>(dlsym(library, "headrace_module"));
+  if (entry == nullptr) {
+    throw std::runtime_error(fmt::format("{} is not a Headrace module", file.string()));
+  }
+  Module module;
+  if (const int own = entry(module_interface_version, &module); own != module_interface_version) {
+    throw std::runtime_error(
+        fmt::format("{} was built for module interface {}, and this is {}; build it again",
+                    file.string(), own, module_interface_version));
+  }
+  add(std::move(module));
+}
+
+bool Registry::load_indexed(std::string_view role, std::string_view type) {
+  const auto entry = std::ranges::find_if(
+      index_, [&](const IndexEntry& each) { return each.role == role && each.type == type; });
+  if (entry == index_.end()) return false;
+  if (!loaded_files_.contains(entry->file)) load(folder_ / entry->file);
+  loaded_files_.insert(entry->file);
+  return true;
+}
+
+template <class Type>
+const Type* Registry::find(std::string_view role, std::vector<Type> Module::* list,
+                           std::string_view type) {
+  const std::scoped_lock lock(mutex_);
+  const auto loaded = [&]() -> const Type* {
+    for (const Module& module : modules_) {
+      for (const Type& entry : module.*list) {
+        if (type_of(entry) == type) return &entry;
+      }
+    }
+    return nullptr;
+  };
+  if (const Type* const known = loaded()) return known;
+  if (!load_indexed(role, type)) return nullptr;
+  // The index lists every stage of a CUDA module's family, with a CUDA form or without.
+  if (loaded() == nullptr && !std::is_same_v<Type, CudaStageType>) {
+    throw std::runtime_error(fmt::format(
+        "no {0} of type \"{1}\" is declared in {1}.cpp, where the build expects it", role, type));
+  }
+  return loaded();
+}
+
+const SourceType* Registry::source(std::string_view type) {
+  return find("source", &Module::sources, type);
+}
+
+const StageType* Registry::stage(std::string_view type) {
+  return find("stage", &Module::stages, type);
+}
+
+const CudaStageType* Registry::cuda_stage(std::string_view type) {
+  return find("cuda_stage", &Module::cuda_stages, type);
+}
+
+std::unique_ptr<Device> Registry::open_device() {
+  const std::scoped_lock lock(mutex_);
+  const auto opens = [](const Module& module) { return module.open_device != nullptr; };
+  if (std::ranges::none_of(modules_, opens) && !load_indexed("device", "cuda")) {
+    throw std::runtime_error(
+        "this Headrace was built without the CUDA Toolkit; install that and build again, or use "
+        "--device cpu");
+  }
+  return std::ranges::find_if(modules_, opens)->open_device();
+}
+
+template <class Type>
+std::vector<std::string> Registry::names(std::string_view role,
+                                         std::vector<Type> Module::* list) const {
+  const std::scoped_lock lock(mutex_);
+  std::set<std::string> found;
+  for (const IndexEntry& entry : index_) {
+    if (entry.role == role) found.insert(entry.type);
+  }
+  for (const Module& module : modules_) {
+    for (const Type& entry : module.*list) found.insert(type_of(entry));
+  }
+  return {found.begin(), found.end()};
+}
+
+std::vector<std::string> Registry::source_types() const {
+  return names("source", &Module::sources);
+}
+
+std::vector<std::string> Registry::stage_types() const { return names("stage", &Module::stages); }
+
+std::vector<const Declaration*> Registry::source_declarations() {
+  std::vector<const Declaration*> all;
+  for (const std::string& type : source_types()) all.push_back(&source(type)->declaration);
+  return all;
+}
+
+std::vector<const Declaration*> Registry::stage_declarations() {
+  std::vector<const Declaration*> all;
+  for (const std::string& type : stage_types()) all.push_back(&stage(type)->declaration);
+  return all;
+}
+
+}  // namespace headrace

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/module.hpp"
+
+namespace headrace {
+
+/// The folder that holds the engine's library. Modules and shipped configs are found from it.
+const std::filesystem::path& library_folder();
+
+/// Knows every type by name, and loads a module when one of its types is first asked for. What it
+/// returns lives as long as it does. Safe to use from several threads.
+class Registry {
+ public:
+  /// Knows the types in the index that the build wrote.
+  Registry();
+  Registry(const Registry&) = delete;
+  Registry& operator=(const Registry&) = delete;
+  ~Registry();
+
+  /// Adds what is already in memory. It takes precedence over the index.
+  void add(Module module);
+
+  /// Loads a module's file, for good. Throws if it is none, or was built for another interface.
+  void load(const std::filesystem::path& file);
+
+  /// Null if there is no such type.
+  const SourceType* source(std::string_view type);
+  const StageType* stage(std::string_view type);
+  const CudaStageType* cuda_stage(std::string_view type);
+
+  /// Throws, saying why, if there is no GPU to use.
+  std::unique_ptr<Device> open_device();
+
+  /// Sorted. They load nothing.
+  [[nodiscard]] std::vector<std::string> source_types() const;
+  [[nodiscard]] std::vector<std::string> stage_types() const;
+
+  /// Sorted by type. They load every host module.
+  std::vector<const Declaration*> source_declarations();
+  std::vector<const Declaration*> stage_declarations();
+
+ private:
+  struct IndexEntry {
+    std::string role;
+    std::string type;
+    std::string file;
+  };
+
+  template <class Type>
+  const Type* find(std::string_view role, std::vector<Type> Module::* list, std::string_view type);
+  template <class Type>
+  std::vector<std::string> names(std::string_view role, std::vector<Type> Module::* list) const;
+  bool load_indexed(std::string_view role, std::string_view type);
+
+  std::filesystem::path folder_;
+  std::vector<IndexEntry> index_;
+  mutable std::recursive_mutex mutex_;
+  std::set<std::string> loaded_files_;
+  std::deque<Module> modules_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,71 @@
+#include "pipeline/results/escape.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+
+namespace headrace {
+namespace {
+
+struct Character {
+  /// 0 if the text does not start with a well-formed sequence.
+  std::size_t length;
+  char32_t code;
+};
+
+// The C library's decoders follow the locale, and accept values past U+10FFFF.
+Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {1, lead};
+  const std::size_t length = std::countl_one(lead);
+  if (length < 2 || length > 4 || length > text.size()) return {};
+  char32_t code = lead & (0x7F >> length);
+  for (const char next : text.substr(1, length - 1)) {
+    if ((next & 0xC0) != 0x80) return {};
+    code = (code << 6) | (next & 0x3F);
+  }
+  constexpr std::array<char32_t, 5> least{0, 0, 0x80, 0x800, 0x10000};
+  if (code < least.at(length) || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
+  return {length, code};
+}
+
+/// C0, DEL and C1, and the marks that make a terminal reorder the rest of the line.
+bool is_control(char32_t code) {
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x202A && code <= 0x202E) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+std::string escaped(std::string_view bytes, bool controls_too) {
+  std::string text;
+  text.reserve(bytes.size());
+  while (!bytes.empty()) {
+    const auto [length, code] = first_character(bytes);
+    const std::string_view character = bytes.substr(0, length == 0 ? 1 : length);
+    if (length == 0 || bytes.starts_with("\\x") || (controls_too && is_control(code))) {
+      for (const unsigned char byte : character) text += fmt::format("\\x{:02X}", byte);
+    } else {
+      text += character;
+    }
+    bytes.remove_prefix(character.size());
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string as_text(std::string_view bytes) { return escaped(bytes, false); }
+
+std::string for_terminal(std::string_view bytes) { return escaped(bytes, true); }
+
+std::string as_csv_cell(std::string_view bytes) {
+  std::string text = as_text(bytes);
+  if (text.find_first_of("=+-@'") == 0) text.insert(0, 1, '\'');
+  // Spreadsheets in many countries split at semicolons, and some at tabs.
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
+  std::string cell = "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+}  // namespace headrace

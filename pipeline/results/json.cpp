@@ -1,0 +1,104 @@
+#include "pipeline/results/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "pipeline/results/escape.hpp"
+
+namespace headrace {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* result_format = "1";
+
+// NOLINTBEGIN(misc-no-recursion)
+struct Convert {
+  Json operator()(std::monostate /*null*/) const { return nullptr; }
+  Json operator()(const std::string& text) const { return as_text(text); }
+  Json operator()(const auto& number) const { return number; }
+
+  Json operator()(const Value::List& list) const {
+    Json array = Json::array();
+    for (const Value& item : list) array.push_back(item.visit(*this));
+    return array;
+  }
+
+  Json operator()(const Value::Map& map) const {
+    Json object = Json::object();
+    for (const auto& [key, item] : map) object[as_text(key)] = item.visit(*this);
+    return object;
+  }
+};
+// NOLINTEND(misc-no-recursion)
+
+/// Gives `first` once, and a comma and `first` from then on.
+class Separator {
+ public:
+  explicit Separator(std::string_view first) : text_("," + std::string(first)) {}
+  std::string_view operator()() { return std::string_view(text_).substr(std::exchange(skip_, 0)); }
+
+ private:
+  std::string text_;
+  std::size_t skip_ = 1;
+};
+
+void write_stage(const Report& report, TextSink& out) {
+  out << "{";
+  Separator next_value("");
+  for (const auto& [name, value] : report.values) {
+    out << next_value() << to_json(name) << ":" << to_json(value);
+  }
+  for (const Table& table : report.tables) {
+    if (table.shown != Table::Shown::whole) continue;
+    out << next_value() << to_json(table.name) << ":[";
+    Separator next_row("\n      ");
+    table.for_each_row([&](const Value::List& cells) {
+      out << next_row() << row_to_json(table, cells);
+      return true;
+    });
+    out << "\n    ]";
+  }
+  out << "}";
+}
+
+Value describe_input(const Result& result, InputId input) {
+  const Value path = (*result.inputs)[input].path;
+  const auto problem = result.problems.find(input);
+  if (problem == result.problems.end()) return Value::Map{{"path", path}, {"status", "ok"}};
+  return Value::Map{
+      {"path", path}, {"status", problem->second.status()}, {"error", problem->second.error}};
+}
+
+}  // namespace
+
+std::string to_json(const Value& value, JsonLayout layout) {
+  return value.visit(Convert{}).dump(layout == JsonLayout::indented ? 2 : -1);
+}
+
+std::string row_to_json(const Table& table, const Value::List& cells) {
+  Value::Map row;
+  for (std::size_t i = 0; i < cells.size(); ++i) row.emplace_back(table.columns.at(i), cells[i]);
+  return to_json(std::move(row));
+}
+
+void write_json(const Result& result, TextSink& out) {
+  out << "{\n  \"format\": " << result_format << ",\n  \"results\": {";
+  Separator next_stage("\n    ");
+  for (const StageResult& stage : result.stages) {
+    out << next_stage() << to_json(stage.name) << ": ";
+    write_stage(stage.report, out);
+  }
+  out << "\n  },\n  \"inputs\": [";
+  Separator next_input("\n    ");
+  for (InputId input = 0; input < result.inputs->size(); ++input) {
+    out << next_input() << to_json(describe_input(result, input));
+  }
+  out << "\n  ],\n  \"run\": {";
+  Separator next_figure("\n    ");
+  for (const auto& [name, value] : result.run.as<Value::Map>()) {
+    out << next_figure() << to_json(name) << ": " << to_json(value);
+  }
+  out << "\n  }\n}\n";
+}
+
+}  // namespace headrace

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/result.hpp"
+#include "pipeline/results/text_sink.hpp"
+
+namespace headrace {
+
+enum class JsonLayout : std::uint8_t { one_line, indented };
+
+/// Text is escaped by as_text() first, so any bytes give valid JSON.
+std::string to_json(const Value& value, JsonLayout layout = JsonLayout::one_line);
+
+/// A row as an object with the table's columns for keys.
+std::string row_to_json(const Table& table, const Value::List& cells);
+
+/// Writes a line for each stage, row and input, and never holds the whole.
+void write_json(const Result& result, TextSink& out);
+
+}  // namespace headrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/report.hpp"
+#include "pipeline/results/text_sink.hpp"
+
+namespace headrace {
+
+inline const char* extension_of(TableFormat format) {
+  return format == TableFormat::csv ? ".csv" : ".jsonl";
+}
+
+void write_table(const Table& table, TableFormat format, TextSink& out);
+
+}  // namespace headrace

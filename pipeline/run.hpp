@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <iosfwd>
+#include <optional>
+#include <string>
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/modules/registry.hpp"
+#include "pipeline/result.hpp"
+
+namespace headrace {
+
+struct Progress {
+  std::uint64_t done_bytes;
+  /// Unknown when an input is a pipe.
+  std::optional<std::uint64_t> total_bytes;
+};
+
+/// Everything here is optional.
+struct RunControl {
+  /// Set it from any thread, or from a signal handler, and the run throws Interrupted.
+  const std::atomic<bool>* stop = nullptr;
+  /// Called from workers, one at a time, whenever chunks have been counted. Keep it quick.
+  std::function<void(const Progress&)> on_progress = {};
+  /// Something that the user should know, such as files that were passed over.
+  std::function<void(const std::string&)> on_note = {};
+
+  /// Where a stopped run saves its state. It saves nothing if it had not begun to read.
+  std::ostream* save_to = nullptr;
+  /// What a stopped run of the same stages on the same files saved. Threads, memory, chunk size and
+  /// device may differ.
+  std::istream* resume_from = nullptr;
+};
+
+/// Runs a pipeline, and writes its outputs if the config names a folder. It prints nothing. Throws
+/// UsageError if nothing ran, Interrupted after a stop, and anything else if the run failed.
+Result run(const Config& config, Registry& registry, const RunControl& control = {});
+
+/// The version of Headrace, such as "0.1.0".
+const char* version();
+
+}  // namespace headrace

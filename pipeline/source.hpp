@@ -1,0 +1,93 @@
+// What the author of a source includes. A source splits the inputs into pieces; workers read them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "pipeline/chunk.hpp"
+#include "pipeline/declaration.hpp"
+#include "pipeline/input.hpp"
+#include "pipeline/module.hpp"
+
+namespace headrace {
+
+/// Keeps the memory of a borrowed chunk alive until the stages are done with it.
+class Loan {
+ public:
+  Loan() = default;
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  virtual ~Loan() = default;
+
+  /// Called after the stages. Throws if what they saw was not the input's data.
+  virtual void verify() const = 0;
+};
+
+/// How far a piece has been read. Its meaning is the piece's own, but it must not depend on the
+/// size of chunks.
+struct Bookmark {
+  std::uint64_t input = 0;
+  std::uint64_t offset = 0;
+};
+
+/// What one call of Piece::read gave, beside the chunk.
+struct Reading {
+  bool finished = false;
+  /// A descriptor that must become readable before the next call. An engine thread waits for it.
+  std::optional<int> wait_for = {};
+  Bookmark bookmark = {};
+  /// The bytes of input files that this call used up, for showing progress.
+  std::uint64_t consumed = 0;
+  std::vector<Fault> faults = {};
+  std::unique_ptr<Loan> loan = {};
+};
+
+/// The unit of parallel reading. Calls to one piece never overlap, but may come from any thread.
+class Piece {
+ public:
+  Piece() = default;
+  Piece(const Piece&) = delete;
+  Piece& operator=(const Piece&) = delete;
+  virtual ~Piece() = default;
+
+  /// Reads the next chunk, which may be empty, and never waits. The chunk may only borrow memory
+  /// if `may_borrow`. A bad input is a fault; an exception fails the run.
+  virtual Reading read(ChunkBuilder& chunk, bool may_borrow) = 0;
+
+  /// Called before the first read, when an earlier run has counted everything up to `bookmark`.
+  virtual void resume(const Bookmark& bookmark) = 0;
+};
+
+/// Everything here outlives the source and its pieces.
+struct SourceSetup {
+  const Value& options;
+  const Inputs& inputs;
+  /// The size to aim for. The same inputs and the same size must give the same pieces.
+  std::uint64_t piece_bytes;
+};
+
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  /// The next piece in input order, or null after the last. It holds up the scheduler, so leave
+  /// the reading to the piece.
+  virtual std::unique_ptr<Piece> next_piece() = 0;
+};
+
+/// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`.
+template <class T>
+void add_source(Module& module) {
+  module.sources.push_back({.declaration = T::declare(),
+                            .make = [](const SourceSetup& setup) -> std::unique_ptr<Source> {
+                              return std::make_unique<T>(setup);
+                            }});
+}
+
+}  // namespace headrace
+
+#define HEADRACE_SOURCE(T) HEADRACE_REGISTER(T, ::headrace::add_source<T>)

@@ -1,0 +1,191 @@
+// What the author of a stage includes. A stage is a plain class; docs/adding-a-stage.md shows one.
+//
+//   class Example {
+//    public:
+//     static Declaration declare();
+//     explicit Example(const StageSetup&);                  // optional
+//     struct State {                                        // made from the stage, or by default
+//       void merge(State&& later);
+//       void save(StateWriter&) const;
+//       void load(StateReader&);
+//     };
+//     void update(State&, const Chunk&) const;
+//     Report report(const State&) const;                    // optional in a transform
+//     struct Cuda {                                         // optional; one for each GPU
+//       Cuda(const Example&, Gpu&);                         // optional
+//       void update(State&, const Chunk&, Gpu&) const;
+//       void collect(State&, Gpu&);                         // optional
+//     };
+//   };
+//   HEADRACE_STAGE(Example);
+//
+// A transform's two updates take a ChunkBuilder& after the chunk, and it has
+// `std::size_t output_bytes(std::size_t input_bytes) const`.
+//
+// Many threads call update at once, each with a state of its own. `collect` is called once, after
+// the last chunk, to add to the state what has stayed on the device. An exception ends the run.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <utility>
+
+#include "pipeline/any_stage.hpp"
+#include "pipeline/declaration.hpp"
+#include "pipeline/error.hpp"
+#include "pipeline/input.hpp"
+#include "pipeline/module.hpp"
+
+namespace headrace {
+
+struct StageSetup {
+  /// Every declared option, checked, by name.
+  const Value& options;
+  /// Outlives the stage and its report.
+  const Inputs& inputs;
+  /// The stage's share of the memory budget. All its states together must stay within it.
+  std::uint64_t memory;
+
+  /// Refuses the run, naming the budget to ask for, if `memory` is less than `bytes`.
+  void require_memory(std::uint64_t bytes) const {
+    if (bytes > memory) throw ShareTooSmall(bytes);
+  }
+};
+
+/// The State of a transform that keeps none.
+struct Stateless {
+  void merge(Stateless&& /*later*/) {}
+  void save(StateWriter& /*out*/) const {}
+  void load(StateReader& /*in*/) {}
+};
+
+namespace detail {
+
+template <class T>
+concept Transform = requires { &T::output_bytes; };
+
+template <class T>
+concept HasCudaForm = requires { typename T::Cuda; };
+
+template <class Form>
+concept Collects = requires { &Form::collect; };
+
+/// Passes the arguments to a constructor that wants them.
+template <class T, class... Arguments>
+T construct(Arguments&&... arguments) {
+  if constexpr (std::constructible_from<T, Arguments...>) {
+    return T(std::forward<Arguments>(arguments)...);
+  } else {
+    return T{};
+  }
+}
+
+template <class T>
+typename T::State& state_of(AnyState& state) {
+  return *static_cast<typename T::State*>(state.object());
+}
+
+template <class T>
+class StateOf final : public AnyState {
+ public:
+  explicit StateOf(const T& stage) : state_(construct<typename T::State>(stage)) {}
+  void merge(AnyState& later) override { state_.merge(std::move(state_of<T>(later))); }
+  void save(StateWriter& out) const override { state_.save(out); }
+  void load(StateReader& in) override { state_.load(in); }
+  void* object() override { return &state_; }
+
+ private:
+  typename T::State state_;
+};
+
+template <class T>
+class StageOf final : public AnyStage {
+ public:
+  explicit StageOf(const StageSetup& setup) : stage_(construct<T>(setup)) {}
+
+  [[nodiscard]] std::unique_ptr<AnyState> make_state() const override {
+    return std::make_unique<StateOf<T>>(stage_);
+  }
+
+  [[nodiscard]] std::size_t output_bytes(std::size_t input_bytes) const override {
+    if constexpr (Transform<T>) return stage_.output_bytes(input_bytes);
+    return 0;
+  }
+
+  void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output) const override {
+    if constexpr (Transform<T>) {
+      stage_.update(state_of<T>(state), chunk, output);
+    } else {
+      stage_.update(state_of<T>(state), chunk);
+    }
+  }
+
+  [[nodiscard]] Report report(AnyState& state) const override {
+    if constexpr (Transform<T> && !requires { &T::report; }) {
+      return {};
+    } else {
+      return stage_.report(state_of<T>(state));
+    }
+  }
+
+  [[nodiscard]] const void* object() const override { return &stage_; }
+
+ private:
+  T stage_;
+};
+
+template <class T>
+class CudaStageOf final : public AnyCudaStage {
+ public:
+  CudaStageOf(const AnyStage& stage, Gpu& gpu)
+      : form_(construct<typename T::Cuda>(*static_cast<const T*>(stage.object()), gpu)) {}
+
+  void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output, Gpu& gpu) const override {
+    if constexpr (Transform<T>) {
+      form_.update(state_of<T>(state), chunk, output, gpu);
+    } else {
+      form_.update(state_of<T>(state), chunk, gpu);
+    }
+  }
+
+  [[nodiscard]] bool collects() const override { return Collects<typename T::Cuda>; }
+
+  void collect(AnyState& state, Gpu& gpu) override {
+    if constexpr (Collects<typename T::Cuda>) form_.collect(state_of<T>(state), gpu);
+  }
+
+ private:
+  typename T::Cuda form_;
+};
+
+}  // namespace detail
+
+template <class T>
+void add_stage(Module& module) {
+  module.stages.push_back({.declaration = T::declare(),
+                           .make = [](const StageSetup& setup) -> std::unique_ptr<AnyStage> {
+                             return std::make_unique<detail::StageOf<T>>(setup);
+                           },
+                           .has_cuda_form = detail::HasCudaForm<T>});
+}
+
+template <class T>
+void add_cuda_stage(Module& module) {
+  if constexpr (detail::HasCudaForm<T>) {
+    module.cuda_stages.push_back(
+        {.type = T::declare().type,
+         .make = [](const AnyStage& stage, Gpu& gpu) -> std::unique_ptr<AnyCudaStage> {
+           return std::make_unique<detail::CudaStageOf<T>>(stage, gpu);
+         }});
+  }
+}
+
+}  // namespace headrace
+
+// A stage's file is compiled into its family's host module, and again into the CUDA module. Each
+// takes only its own half, so the host module links no CUDA code.
+#ifdef HEADRACE_CUDA_MODULE
+#define HEADRACE_STAGE(T) HEADRACE_REGISTER(T, ::headrace::add_cuda_stage<T>)
+#else
+#define HEADRACE_STAGE(T) HEADRACE_REGISTER(T, ::headrace::add_stage<T>)
+#endif

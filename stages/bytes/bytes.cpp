@@ -1,0 +1,20 @@
+#include "pipeline/io/file_source.hpp"
+
+namespace headrace {
+namespace {
+
+class BytesSource final : public FileSource {
+ public:
+  using FileSource::FileSource;
+
+  static Declaration declare() {
+    return {.type = "bytes",
+            .summary = "Gives the bytes of each input, as they are.",
+            .emits = Kind::bytes};
+  }
+};
+
+HEADRACE_SOURCE(BytesSource);
+
+}  // namespace
+}  // namespace headrace

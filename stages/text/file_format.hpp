@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/chunk.hpp"
+
+namespace headrace {
+
+struct FileFormat {
+  /// Why the file cannot be read as text, or empty.
+  std::string refusal = {};
+  /// What to convert it from, or empty if it is UTF-8.
+  std::string encoding = {};
+  /// The length of its byte-order mark.
+  std::size_t mark_bytes = 0;
+};
+
+/// Goes by the signature or the mark at the start of a file, and guesses nothing. A mark overrules
+/// the `named_encoding`.
+FileFormat identify(Bytes head, const std::string& named_encoding);
+
+}  // namespace headrace
