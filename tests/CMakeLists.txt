@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_executable(headrace_tests
+  ../cli/progress_line.cpp
+  cli/commands_test.cpp
+  kernels/histogram_test.cpp
+  kernels/word_count_test.cpp
+  pipeline/config_test.cpp
+  pipeline/engine_test.cpp
+  pipeline/escape_test.cpp
+  pipeline/files_test.cpp
+  pipeline/gpu_lane_test.cpp
+  pipeline/inputs_test.cpp
+  pipeline/machine_test.cpp
+  pipeline/modules_test.cpp
+  pipeline/output_folder_test.cpp
+  stages/conformance.cpp
+  stages/histogram_test.cpp
+  stages/text_test.cpp
+  stages/word_count_test.cpp
+  support/erratic_source.cpp
+  support/fake_device.cpp
+  support/folder.cpp
+  support/main.cpp
+  support/references.cpp
+  support/running.cpp
+  support/shell.cpp
+  support/test_types.cpp)
+target_link_libraries(headrace_tests PRIVATE
+  headrace_engine headrace_kernels fmt::fmt nlohmann_json::nlohmann_json GTest::gmock rapidcheck)
+
+# Optimising a test takes longer than running it. Only the references see much data.
+target_compile_options(headrace_tests PRIVATE -O0)
+set_source_files_properties(support/references.cpp PROPERTIES
+  COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+headrace_precompile(headrace_tests <gmock/gmock.h> <random>)
+
+if(HEADRACE_HAS_CUDA)
+  target_sources(headrace_tests PRIVATE kernels/cuda_test.cpp)
+  target_link_libraries(headrace_tests PRIVATE headrace_cuda_kernels)
+endif()
+
+add_library(test_future_module MODULE support/future_module.cpp)
+add_dependencies(headrace_tests headrace test_future_module)
+
+gtest_discover_tests(headrace_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

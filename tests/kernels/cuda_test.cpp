@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/bytes/histogram.hpp"
+#include "kernels/text/word_count.hpp"
+#include "pipeline/device/device.hpp"
+#include "tests/support/references.hpp"
+#include "tests/support/running.hpp"
+
+namespace headrace::test {
+namespace {
+
+using kernels::WordTally;
+
+class CudaKernel : public testing::Test {
+ protected:
+  void SetUp() override {
+    SKIP_WITHOUT_GPU();
+    device_ = Registry().open_device();
+    stream_ = device_->make_stream();
+  }
+
+  /// The text, `copies` times over.
+  Bytes upload(const std::string& text, std::size_t copies = 1) {
+    const Buffer pinned = device_->allocate_pinned(text.size());
+    std::ranges::copy(text, pinned.begin());
+    const Buffer on_device = device_->allocate(text.size() * copies);
+    for (std::size_t i = 0; i < copies; ++i)
+      stream_->upload(pinned, on_device.subspan(i * text.size()));
+    return on_device;
+  }
+
+  /// What `launch` leaves in `count` zeroed items.
+  template <class T>
+  std::vector<T> results(std::size_t count, const auto& launch) {
+    const Buffer on_device = device_->allocate(count * sizeof(T));
+    const Buffer pinned = device_->allocate_pinned(on_device.size());
+    stream_->zero(on_device);
+    launch(stream_->handle(), std::span(reinterpret_cast<T*>(on_device.data()), count));
+    stream_->download(on_device, pinned);
+    stream_->mark();
+    stream_->wait();
+    const auto* const items = reinterpret_cast<const T*>(pinned.data());
+    return {items, items + count};
+  }
+
+  std::vector<WordTally> count_words(const std::vector<Bytes>& texts) {
+    return results<WordTally>(texts.size(), [&](auto stream, auto tallies) {
+      kernels::cuda::count_words(stream, texts, tallies);
+    });
+  }
+
+  std::vector<std::uint64_t> count_bytes(Bytes data) {
+    return results<std::uint64_t>(256, [&](auto stream, auto counts) {
+      kernels::cuda::count_bytes(stream, data, counts.template first<256>());
+    });
+  }
+
+ private:
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<DeviceStream> stream_;
+};
+
+TEST_F(CudaKernel, CountsWordsAtAnyLengthAndAlignment) {
+  std::mt19937 random(4);
+  const std::string all = awkward_text(random, 3 << 20);
+  const Bytes on_device = upload(all);
+  std::vector<Bytes> texts{on_device, on_device.subspan(1)};
+  for (std::size_t size = 0; size < 2100; ++size) {
+    texts.push_back(on_device.subspan(random() % 100'000, size));
+  }
+  const std::vector<WordTally> tallies = count_words(texts);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const std::string text = all.substr(texts[i].data() - on_device.data(), texts[i].size());
+    const WordTally& got = tallies[i];
+    ASSERT_EQ((Counts{got.lines, got.words, got.chars, got.bytes}), plain_word_count(text)) << i;
+    ASSERT_EQ(got, kernels::count_words(bytes_of(text), kernels::Simd::portable)) << "edges " << i;
+  }
+}
+
+TEST_F(CudaKernel, JudgesEveryCodePoint) {
+  std::string text;
+  for (char32_t code = 0; code < 0x120000; ++code) text += "a" + utf8(code);
+  const WordTally got = count_words({upload(text)})[0];
+  EXPECT_EQ((Counts{got.lines, got.words, got.chars, got.bytes}), plain_word_count(text));
+}
+
+TEST_F(CudaKernel, CountsBytesAtAnyLengthAndAlignment) {
+  std::mt19937 random(5);
+  const std::string all = awkward_text(random, 1 << 20) + std::string(40 << 20, '\xFF');
+  const Bytes on_device = upload(all);
+  for (const std::size_t size : {0, 1, 15, 16, 17, 33, 16'385, 100'003, 40 << 20}) {
+    for (const std::size_t offset : {0, 1, 15}) {
+      ASSERT_THAT(count_bytes(on_device.subspan(offset, size)),
+                  testing::ElementsAreArray(plain_histogram(all.substr(offset, size))))
+          << offset << " " << size;
+    }
+  }
+}
+
+TEST_F(CudaKernel, CountsPastThirtyTwoBits) {
+  constexpr std::uint64_t size = (std::uint64_t{1} << 32) + (16 << 20);
+  const Bytes line_feeds = upload(std::string(16 << 20, '\n'), 257);
+  EXPECT_EQ(count_bytes(line_feeds)['\n'], size);
+  const WordTally got = count_words({line_feeds})[0];
+  EXPECT_EQ((Counts{got.lines, got.words, got.chars, got.bytes}), (Counts{size, 0, size, size}));
+}
+
+}  // namespace
+}  // namespace headrace::test

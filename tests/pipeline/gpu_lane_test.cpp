@@ -1,0 +1,66 @@
+#include "tests/support/fake_device.hpp"
+#include "tests/support/running.hpp"
+#include "tests/support/test_types.hpp"
+
+namespace headrace::test {
+namespace {
+
+class GpuLane : public InScratchFolder {
+ protected:
+  GpuLane() { add_test_types(registry); }
+
+  /// On 1,000 bytes in 10 chunks.
+  Result run_stages(const std::string& stages, Settings settings = {}) {
+    settings.insert({{"device", "cuda"}, {"chunk_size", "100"}});
+    return run_with(registry, {"{type: bytes}", stages, write_inputs({std::string(1000, 'a')})},
+                    settings);
+  }
+
+  FakeGpu& gpu = FakeGpu::instance();
+};
+
+TEST_F(GpuLane, UploadsAChunkOnceAndKeepsWhatATransformMakesOnTheDevice) {
+  const Result result =
+      run_stages("{a: {type: sum}, t: {type: twice}, b: {type: sum}, c: {type: sum}}");
+  EXPECT_EQ(values_of(result, "c")["sum"], 2000 * 'a');
+  EXPECT_EQ(result.run["chunks"], (Value::Map{{"cpu", 0}, {"cuda", 10}}));
+  EXPECT_EQ(gpu.uploaded_bytes, 1000U);
+  EXPECT_EQ(gpu.downloaded_bytes, 3 * sizeof(std::uint64_t));
+}
+
+TEST_F(GpuLane, CopiesAnOutputBackOnceForAllTheStagesWithNoCudaForm) {
+  const Result result =
+      run_stages("{t: {type: twice}, a: {type: host_join}, b: {type: host_join}}");
+  EXPECT_EQ(values_of(result, "b")["text"], std::string(2000, 'a'));
+  EXPECT_EQ(gpu.downloaded_bytes, 2000U);
+}
+
+TEST_F(GpuLane, UploadsNothingThatNoKernelReads) {
+  EXPECT_EQ(values_of(run_stages("{u: {type: host_upper}, s: {type: sum}}"), "s")["sum"],
+            1000 * 'A');
+  EXPECT_EQ(gpu.uploaded_bytes, 0U);
+}
+
+// If the only worker waited for the device, the second upload would never be queued.
+TEST_F(GpuLane, OneWorkerKeepsSeveralChunksOnTheirWay) {
+  gpu.uploads_before_any_work = 2;
+  EXPECT_EQ(values_of(run_stages("{j: {type: join}}", {{"threads", "1"}}), "j")["text"],
+            std::string(1000, 'a'));
+}
+
+TEST_F(GpuLane, PinsNoMoreThanHalfTheBudget) {
+  run_stages("{t: {type: twice}, s: {type: sum}}",
+             {{"memory", "32MiB"}, {"chunk_size", "1MiB"}, {"threads", "16"}});
+  EXPECT_GT(gpu.pinned_bytes, 8U << 20);
+  EXPECT_LE(gpu.pinned_bytes, 16U << 20);
+}
+
+TEST_F(GpuLane, AStageThatTakesTooMuchScratchMemoryIsNamed) {
+  const Pipeline pipeline{"{type: bytes}", "{j: {type: join}}",
+                          write_inputs({std::string(70'000, 'a')})};
+  EXPECT_THAT([&] { run_with(registry, pipeline, {{"device", "cuda"}}); },
+              fails_with("stage \"j\" failed: it asked for more scratch memory"));
+}
+
+}  // namespace
+}  // namespace headrace::test

@@ -1,0 +1,129 @@
+#include "tests/support/references.hpp"
+#include "tests/support/running.hpp"
+#include "tests/support/test_types.hpp"
+
+namespace headrace::test {
+namespace {
+
+using namespace std::string_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class TextSource : public InScratchFolder {
+ protected:
+  TextSource() { add_test_types(registry); }
+
+  static Pipeline reading(const std::string& content, const std::string& encoding = "utf-8") {
+    return {"{type: text, encoding: '" + encoding + "'}", "{all: {type: host_join}}",
+            write_inputs({content})};
+  }
+
+  /// Whether the file counts as small or as large must make no difference.
+  void expect_text(const Pipeline& pipeline, const std::string& text,
+                   const testing::Matcher<std::string>& outcome = "ok") {
+    for (const char* chunk_size : {text.size() < 1000 ? "1" : "97", "7", "1MiB"}) {
+      const Result result = run_with(registry, pipeline, {{"chunk_size", chunk_size}});
+      EXPECT_EQ(values_of(result, "all")["text"], text) << "chunks of " << chunk_size;
+      EXPECT_THAT(outcomes_of(result), ElementsAre(outcome));
+    }
+  }
+};
+
+/// `width` bytes for each unit.
+std::string wide(std::u32string_view units, int width, bool big_endian) {
+  std::string bytes;
+  for (const char32_t unit : units) {
+    for (int i = 0; i < width; ++i) {
+      bytes += static_cast<char>(unit >> (8 * (big_endian ? width - 1 - i : i)));
+    }
+  }
+  return bytes;
+}
+
+TEST_F(TextSource, DropsOneLeadingMarkAndNothingElse) {
+  const std::string mark = "\xEF\xBB\xBF";
+  expect_text(reading(mark + "a\r\n" + mark + "\xFF"), "a\r\n" + mark + "\xFF");
+  expect_text(reading(mark + mark), mark);
+  expect_text(reading(mark), "");
+  expect_text(reading("\xEF\xBB"), "\xEF\xBB");
+}
+
+TEST_F(TextSource, ConvertsWhatAMarkDeclares) {
+  const std::string text = "a" + utf8(0x20AC) + utf8(0x1F30A);
+  for (const bool big_endian : {false, true}) {
+    const std::u32string utf16{0xFEFF, 'a', 0x20AC, 0xD83C, 0xDF0A};
+    expect_text(reading(wide(utf16, 2, big_endian)), text);
+    expect_text(reading(wide(utf16, 2, big_endian), "latin1"), text);
+    expect_text(reading(wide(U"\uFEFFa\u20AC\U0001F30A", 4, big_endian)), text);
+  }
+}
+
+TEST_F(TextSource, ConvertsPairsThatStraddleItsBuffers) {
+  std::u32string units{0xFEFF};
+  std::string text;
+  for (int i = 0; i < 12'000; ++i) {
+    units += {'a', 0xD83C, 0xDF0A};
+    text += "a" + utf8(0x1F30A);
+  }
+  expect_text(reading(wide(units, 2, false)), text);
+}
+
+TEST_F(TextSource, ConvertsTheNamedEncoding) {
+  expect_text(reading("caf\xE9", "Latin1"), "caf\xC3\xA9");
+  expect_text(reading("\x80", "windows-1252"), utf8(0x20AC));
+  expect_text(reading("\x90\x85", "shift_jis"), utf8(0x6C34));
+  expect_text(reading("\xFF", "UTF8"), "\xFF");
+  expect_text(reading("viet", "windows-1258"), "viet");  // iconv holds the last letter back.
+}
+
+TEST_F(TextSource, KeepsTheTextBeforeAnEncodingErrorAndSaysWhereItIs) {
+  expect_text(reading("\xFF\xFEo\0k\0\x00\xDCx\0"s), "ok",
+              "partial: is not valid UTF-16LE at byte 6");
+  expect_text(reading("\xFF\xFEo\0k"s), "o", "partial: is not valid UTF-16LE at byte 4");
+  expect_text(reading("\xE9", "ascii"), "", "failed: is not valid ascii at byte 0");
+}
+
+TEST_F(TextSource, RefusesAnUnknownEncodingBeforeItRuns) {
+  for (const char* name : {"klingon", "", "latin1//IGNORE"}) {
+    EXPECT_THAT(refusals_of([&] { load(registry, reading("", name)); }),
+                ElementsAre(HasSubstr("must be an encoding that `iconv -l` lists")));
+  }
+}
+
+TEST_F(TextSource, RefusesOtherFormatsByName) {
+  const std::vector<std::pair<std::string, std::string>> formats{
+      {"gzip", "\x1F\x8B\x08"},
+      {"zstd", "\x28\xB5\x2F\xFD"},
+      {"xz", "\xFD\x37zXZ\0"s},
+      {"bzip2", "BZh91AY&SY"},
+      {"lz4", "\x04\x22\x4D\x18"},
+      {"tar", std::string(257, 'n') + "ustar\0"s},
+      {"tar", std::string(257, 'n') + "ustar  \0"s},
+      {"zip", "PK\x03\x04"},
+      {"Parquet", "PAR1\x15\x04"},
+      {"Git LFS", "version https://git-lfs.github.com/spec/v1\noid sha256:"}};
+  for (const auto& [name, start] : formats) {
+    expect_text(reading(start + " and more"), "",
+                testing::AllOf(testing::StartsWith("failed: is "), HasSubstr(name)));
+  }
+}
+
+TEST_F(TextSource, TakesTextThatOnlyResemblesASignature) {
+  for (const std::string& text :
+       {"PAR1 is a gene"s, "BZh9"s, "PK 3 4"s, std::string(256, ' ') + "mustard"}) {
+    expect_text(reading(text), text);
+  }
+}
+
+TEST_F(TextSource, ResumesInTheMiddleOfAConvertedFile) {
+  const std::u32string letters(40, 0xE9);
+  const Resumed resumed = run_with_pauses(registry, reading(wide(U"\uFEFF" + letters, 2, true)),
+                                          {{{"chunk_size", "3"}, {"threads", "1"}}});
+  std::string text;
+  for (const char32_t letter : letters) text += utf8(letter);
+  EXPECT_EQ(values_of(resumed.result, "all")["text"], text);
+  EXPECT_GT(resumed.pauses, 5);
+}
+
+}  // namespace
+}  // namespace headrace::test

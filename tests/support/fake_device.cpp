@@ -1,0 +1,124 @@
+#include "tests/support/fake_device.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <future>
+#include <random>
+#include <stdexcept>
+#include <thread>
+
+#include "pipeline/engine/engine_thread.hpp"
+#include "pipeline/io/pages.hpp"
+
+namespace headrace::test {
+namespace {
+
+/// An allocation's addresses are forbidden pages, and its contents lie this far behind them.
+constexpr std::size_t shadow_distance = std::size_t{1} << 30;
+
+bool is_broken(int operation) {
+  const int failing = FakeGpu::instance().failing_operation;
+  return failing >= 0 && operation >= failing;
+}
+
+void count_operation() {
+  if (is_broken(FakeGpu::instance().operations++)) throw std::runtime_error("the fake GPU broke");
+}
+
+class FakeStream final : public DeviceStream {
+ public:
+  CUstream_st* handle() override { return reinterpret_cast<CUstream_st*>(this); }
+
+  void upload(Bytes pinned, Buffer on_device) override {
+    queue([=] { std::ranges::copy(pinned, reach(on_device).begin()); });
+    FakeGpu::instance().uploaded_bytes += pinned.size();
+    ++FakeGpu::instance().uploads;
+  }
+
+  void download(Bytes on_device, Buffer pinned) override {
+    queue([=] { std::ranges::copy(reach(on_device), pinned.begin()); });
+    FakeGpu::instance().downloaded_bytes += on_device.size();
+  }
+
+  void zero(Buffer on_device) override {
+    queue([=] { std::ranges::fill(reach(on_device), 0); });
+  }
+
+  void mark() override {
+    const auto reached = std::make_shared<std::promise<void>>();
+    mark_ = reached->get_future();
+    queue([reached] { reached->set_value(); });
+  }
+
+  void wait() override {
+    mark_.wait();
+    count_operation();
+  }
+
+  void queue(std::function<void()> work) {
+    count_operation();
+    thread_.post([this, work = std::move(work)] {
+      const FakeGpu& gpu = FakeGpu::instance();
+      while (gpu.uploads > 0 && gpu.uploads < gpu.uploads_before_any_work) {
+        std::this_thread::yield();
+      }
+      if (random_() % 16 == 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+      work();
+    });
+  }
+
+ private:
+  std::minstd_rand random_{static_cast<unsigned>(FakeGpu::instance().operations++)};
+  std::future<void> mark_;
+  EngineThread thread_;
+};
+
+class FakeDevice final : public Device {
+ public:
+  [[nodiscard]] std::string name() const override { return "fake"; }
+  void activate() override {}
+
+  Buffer allocate(std::size_t size) override {
+    count_operation();
+    const Buffer addresses = memory_.emplace_back(shadow_distance + size).bytes();
+    mprotect(addresses.data(), shadow_distance, PROT_NONE);
+    std::ranges::fill(addresses.last(size), 0xCD);
+    return addresses.first(size);
+  }
+
+  Buffer allocate_pinned(std::size_t size) override {
+    count_operation();
+    FakeGpu::instance().pinned_bytes += size;
+    return memory_.emplace_back(size).bytes();
+  }
+
+  std::unique_ptr<DeviceStream> make_stream() override { return std::make_unique<FakeStream>(); }
+
+ private:
+  std::deque<Pages> memory_;
+};
+
+}  // namespace
+
+FakeGpu& FakeGpu::instance() {
+  static FakeGpu gpu;
+  return gpu;
+}
+
+FakeGpu& FakeGpu::reset() { return *std::construct_at(&instance()); }
+
+std::unique_ptr<Device> open_fake_device() { return std::make_unique<FakeDevice>(); }
+
+void launch(Gpu& gpu, std::function<void()> kernel) {
+  reinterpret_cast<FakeStream*>(gpu.stream())->queue(std::move(kernel));
+}
+
+Buffer reach(Bytes on_device) {
+  if (on_device.empty()) return {};
+  return {const_cast<std::uint8_t*>(on_device.data()) + shadow_distance, on_device.size()};
+}
+
+}  // namespace headrace::test

@@ -1,0 +1,30 @@
+// The rules, written as plainly as they can be. Every fast form is tested against these.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <random>
+#include <string>
+#include <string_view>
+
+#include "kernels/bytes.hpp"
+
+namespace headrace::test {
+
+/// Lines, words, chars and bytes.
+using Counts = std::array<std::uint64_t, 4>;
+
+Counts plain_word_count(std::string_view text);
+std::array<std::uint64_t, 256> plain_histogram(std::string_view data);
+
+std::string utf8(char32_t code);
+
+/// Text that is dense in separators, their near misses, and broken sequences, with long stretches
+/// of plain ASCII between.
+std::string awkward_text(std::mt19937& random, std::size_t size);
+
+inline kernels::Bytes bytes_of(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+}  // namespace headrace::test

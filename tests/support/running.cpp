@@ -1,0 +1,103 @@
+#include "tests/support/running.hpp"
+
+#include <cstdlib>
+#include <sstream>
+
+#include "pipeline/device/device.hpp"
+#include "pipeline/results/json.hpp"
+
+namespace headrace {
+
+void PrintTo(const Value& value, std::ostream* out) { *out << to_json(value); }
+
+namespace test {
+
+Config load(Registry& registry, const Pipeline& pipeline, const Settings& settings) {
+  ConfigRequest request{.config = write_file("test.yaml", "source: " + pipeline.source +
+                                                              "\nstages: " + pipeline.stages),
+                        .inputs = pipeline.inputs};
+  for (const auto& [key, value] : settings) request.overrides.push_back({"run." + key, value, key});
+  return load_config(request, registry);
+}
+
+Result run_with(Registry& registry, const Pipeline& pipeline, const Settings& settings,
+                const RunControl& control) {
+  return run(load(registry, pipeline, settings), registry, control);
+}
+
+Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
+                        const std::vector<Settings>& settings) {
+  std::vector<Config> configs;
+  configs.reserve(settings.size());
+  for (const Settings& each : settings) configs.push_back(load(registry, pipeline, each));
+  std::string saved;
+  for (int pauses = 0;; ++pauses) {
+    std::atomic<bool> stop = false;
+    std::istringstream earlier(saved);
+    std::ostringstream later;
+    try {
+      return {.result = run(configs[pauses % configs.size()], registry,
+                            {.stop = &stop,
+                             .on_progress = [&stop](const Progress&) { stop = true; },
+                             .save_to = &later,
+                             .resume_from = pauses == 0 ? nullptr : &earlier}),
+              .pauses = pauses};
+    } catch (const Interrupted&) {
+      saved = later.str();
+    }
+  }
+}
+
+Value everything_in(const Report& report) {
+  Value::Map all = report.values;
+  for (const Table& table : report.tables) {
+    Value::List rows;
+    table.for_each_row([&rows](const Value::List& cells) {
+      rows.emplace_back(cells);
+      return true;
+    });
+    EXPECT_EQ(rows.size(), table.rows);
+    all.emplace_back("table " + table.name, rows);
+  }
+  return all;
+}
+
+Value values_of(const Result& result, const std::string& stage) {
+  for (const StageResult& each : result.stages) {
+    if (each.name == stage) return each.report.values;
+  }
+  throw std::out_of_range("no result of stage " + stage);
+}
+
+std::vector<std::string> outcomes_of(const Result& result) {
+  std::vector<std::string> outcomes(result.inputs->size(), "ok");
+  for (const auto& [input, problem] : result.problems) {
+    outcomes.at(input) = problem.status() + (": " + problem.error);
+  }
+  return outcomes;
+}
+
+std::vector<std::string> refusals_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const UsageError& error) {
+    return error.problems();
+  }
+  return {};
+}
+
+std::string why_no_gpu() {
+  try {
+    Registry().open_device();
+  } catch (const std::exception& error) {
+    const char* const required = std::getenv("HEADRACE_REQUIRE_GPU");
+    if (required != nullptr && std::string_view(required) == "1") {
+      ADD_FAILURE() << "HEADRACE_REQUIRE_GPU=1, but " << error.what();
+    }
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace test
+}  // namespace headrace

@@ -1,0 +1,24 @@
+#include "tests/support/shell.hpp"
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "pipeline/modules/registry.hpp"
+#include "tests/support/folder.hpp"
+
+namespace headrace::test {
+
+Ended shell(const std::string& line) {
+  const std::filesystem::path here = std::filesystem::current_path();
+  const ScratchFolder logs;
+  setenv("TEST_FOLDER", here.c_str(), 1);
+  setenv("TEST_PROGRAMS", (library_folder().parent_path() / "bin").c_str(), 1);
+  write_file("line", "cd \"$TEST_FOLDER\" && PATH=$TEST_PROGRAMS:$PATH || exit\n" + line);
+  const int status = std::system("exec bash line </dev/null >out 2>err");  // NOLINT(cert-env33-c)
+  return {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 1000 + WTERMSIG(status),
+          .out = read_file("out"),
+          .err = read_file("err")};
+}
+
+}  // namespace headrace::test

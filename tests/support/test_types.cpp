@@ -1,0 +1,222 @@
+#include "tests/support/test_types.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+
+#include "pipeline/stage.hpp"
+#include "tests/support/fake_device.hpp"
+
+namespace headrace::test {
+namespace {
+
+struct TextState {
+  std::string text;
+
+  void add(Bytes bytes) { text.append(bytes.begin(), bytes.end()); }
+  void merge(TextState&& later) { text += later.text; }
+  void save(StateWriter& out) const { out(text); }
+  void load(StateReader& in) { in(text); }
+};
+
+struct NumberState {
+  std::uint64_t number = 0;
+
+  void merge(NumberState&& later) { number += later.number; }
+  void save(StateWriter& out) const { out(number); }
+  void load(StateReader& in) { in(number); }
+};
+
+Declaration reducer(const char* type, Order order) {
+  return {.type = type, .summary = "", .accepts = {Kind::bytes}, .order = order};
+}
+
+Declaration transform(const char* type, Order order = Order::none, Kind emits = Kind::bytes) {
+  Declaration declaration = reducer(type, order);
+  declaration.emits = emits;
+  return declaration;
+}
+
+/// Gives the output the segments of `chunk`, each `factor` times as long, and returns its data.
+Buffer lay_out(const Chunk& chunk, std::size_t factor, ChunkBuilder& output) {
+  const Buffer data = output.space().first(factor * chunk.data.size());
+  for (const Segment& segment : chunk.segments) {
+    output.add(segment.input, factor * segment.position, factor * segment.data.size());
+  }
+  return data;
+}
+
+std::uint64_t sum_of(Bytes bytes) { return std::accumulate(bytes.begin(), bytes.end(), 0ULL); }
+
+struct Sum {
+  using State = NumberState;
+  static Declaration declare() { return reducer("sum", Order::none); }
+  static void update(State& state, const Chunk& chunk) { state.number += sum_of(chunk.data); }
+  static Report report(const State& state) { return {.values = {{"sum", state.number}}}; }
+
+  class Cuda {
+   public:
+    Cuda(const Sum& /*stage*/, Gpu& gpu) : total_(gpu.resident<std::uint8_t>(8)) {}
+
+    void update(State& /*state*/, const Chunk& chunk, Gpu& gpu) const {
+      launch(gpu, [total = total_, data = chunk.data] {
+        std::atomic_ref(*reinterpret_cast<std::uint64_t*>(reach(total).data())) +=
+            sum_of(reach(data));
+      });
+    }
+
+    void collect(State& state, Gpu& gpu) const {
+      gpu.fetch(total_, [&state](Bytes total) {
+        state.number += *reinterpret_cast<const std::uint64_t*>(total.data());
+      });
+    }
+
+   private:
+    Buffer total_;
+  };
+};
+
+struct HostJoin {
+  using State = TextState;
+  static Declaration declare() { return reducer("host_join", Order::adjacent); }
+  static void update(State& state, const Chunk& chunk) { state.add(chunk.data); }
+  static Report report(const State& state) { return {.values = {{"text", state.text}}}; }
+};
+
+struct Join : HostJoin {
+  static Declaration declare() { return reducer("join", Order::adjacent); }
+
+  struct Cuda {
+    static void update(State& state, const Chunk& chunk, Gpu& gpu) {
+      const Buffer copy = gpu.scratch<std::uint8_t>(chunk.data.size());
+      launch(gpu, [copy, data = chunk.data] {  // Adding shows that scratch memory starts at zero.
+        std::ranges::transform(reach(data), reach(copy), reach(copy).begin(), std::plus());
+      });
+      gpu.fetch(copy, [&state](Bytes bytes) { state.add(bytes); });
+    }
+  };
+};
+
+struct Queue : Join {
+  static Declaration declare() { return reducer("queue", Order::total); }
+};
+
+struct Twice {
+  using State = Stateless;
+  static Declaration declare() { return transform("twice"); }
+  static std::size_t output_bytes(std::size_t input_bytes) { return 2 * input_bytes; }
+
+  static void repeat(Bytes from, Buffer to) {
+    for (std::size_t i = 0; i < to.size(); ++i) to[i] = from[i / 2];
+  }
+  static void update(State& /*state*/, const Chunk& chunk, ChunkBuilder& output) {
+    repeat(chunk.data, lay_out(chunk, 2, output));
+  }
+
+  struct Cuda {
+    static void update(State& /*state*/, const Chunk& chunk, ChunkBuilder& output, Gpu& gpu) {
+      launch(gpu, [from = chunk.data, to = lay_out(chunk, 2, output)] {
+        repeat(reach(from), reach(to));
+      });
+    }
+  };
+};
+
+struct HostUpper {
+  using State = Stateless;
+  static Declaration declare() { return transform("host_upper"); }
+  static std::size_t output_bytes(std::size_t input_bytes) { return input_bytes; }
+  static void update(State& /*state*/, const Chunk& chunk, ChunkBuilder& output) {
+    std::ranges::transform(chunk.data, lay_out(chunk, 1, output).begin(), toupper);
+  }
+};
+
+struct Stagger {
+  using State = NumberState;
+  static Declaration declare() { return transform("stagger", Order::total); }
+  static std::size_t output_bytes(std::size_t input_bytes) { return input_bytes; }
+
+  static void stagger(std::uint64_t first, Bytes from, Buffer to) {
+    for (std::size_t i = 0; i < to.size(); ++i) to[i] = from[i] + ((first + i) % 2);
+  }
+  static void update(State& state, const Chunk& chunk, ChunkBuilder& output) {
+    stagger(state.number, chunk.data, lay_out(chunk, 1, output));
+    state.number += chunk.data.size();
+  }
+
+  struct Cuda {
+    static void update(State& state, const Chunk& chunk, ChunkBuilder& output, Gpu& gpu) {
+      launch(gpu, [first = state.number, from = chunk.data, to = lay_out(chunk, 1, output)] {
+        stagger(first, reach(from), reach(to));
+      });
+      state.number += chunk.data.size();
+    }
+  };
+};
+
+struct Hook {
+  static Declaration declare() { return reducer("hook", Order::adjacent); }
+  explicit Hook(const StageSetup& /*setup*/) { hook()("construct"); }
+
+  struct State : Stateless {
+    static void merge(State&& /*later*/) { hook()("merge"); }
+  };
+  static void update(State& /*state*/, const Chunk& /*chunk*/) { hook()("update"); }
+  static Report report(const State& /*state*/) {
+    hook()("report");
+    return {};
+  }
+
+  struct Cuda {
+    static void update(State& /*state*/, const Chunk& chunk, Gpu& gpu) {
+      hook()("update");
+      gpu.fetch(chunk.data, [](Bytes /*copy*/) { hook()("fetched"); });
+    }
+    static void collect(State& /*state*/, Gpu& /*gpu*/) { hook()("collect"); }
+  };
+};
+
+struct ToFrames : HostUpper {
+  static Declaration declare() { return transform("to_frames", Order::none, Kind::frames); }
+};
+
+struct FromRows : HostJoin {
+  static Declaration declare() {
+    return {.type = "from_rows",
+            .summary = "",
+            .accepts = {Kind::rows},
+            .options = {{.name = "scale",
+                         .type = OptionType::number,
+                         .description = "",
+                         .required = true,
+                         .min = 0},
+                        {.name = "model", .type = OptionType::path, .description = ""}}};
+  }
+};
+
+template <class... Stages>
+void add_stages(Module& module) {
+  (add_stage<Stages>(module), ...);
+  (add_cuda_stage<Stages>(module), ...);
+}
+
+}  // namespace
+
+void add_test_types(Registry& registry) {
+  Module module;
+  module.open_device = open_fake_device;
+  add_erratic_source(module);
+  add_stages<Sum, HostJoin, Join, Queue, Twice, HostUpper, Stagger, Hook, ToFrames, FromRows>(
+      module);
+  registry.add(std::move(module));
+  FakeGpu::reset();
+  most_open_pieces() = 0;
+  hook() = [](const std::string& /*method*/) {};
+}
+
+std::function<void(const std::string&)>& hook() {
+  static std::function<void(const std::string&)> function;
+  return function;
+}
+
+}  // namespace headrace::test
