@@ -1,0 +1,12 @@
+find_package(benchmark REQUIRED)
+
+add_executable(headrace_kernel_bench kernels_cpu.cpp)
+target_link_libraries(headrace_kernel_bench PRIVATE headrace_kernels benchmark::benchmark_main)
+
+add_executable(headrace_bare_read bare_read.cpp)
+target_link_libraries(headrace_bare_read PRIVATE Threads::Threads)
+
+if(HEADRACE_HAS_CUDA)
+  target_sources(headrace_kernel_bench PRIVATE kernels_cuda.cu)
+  target_link_libraries(headrace_kernel_bench PRIVATE headrace_cuda_kernels)
+endif()

@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Times Headrace beside its peers and the machine's limits, and prints a Markdown table.
+
+Build first, with `scripts/build test`. It exits 1 if any results disagree.
+"""
+
+import argparse
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from rows import CORES, GROUPS, Bench, Row
+from timing import output_of
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    parts = [f"{model[1] if model else 'CPU'}, {CORES} cores"]
+    if shutil.which("nvidia-smi"):
+        parts.append(output_of(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).strip())
+    parts.append(output_of(["wc", "--version"]).splitlines()[0])
+    return "; ".join(parts)
+
+
+def format_row(row: Row) -> str:
+    met = {None: "", True: "yes", False: "**no**"}[row.met]
+    return "| " + " | ".join([row.job, row.ours, row.beside, row.ratio, row.target, met]) + " |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="+", choices=list(GROUPS))
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build to time")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=ROOT / "build/bench-data",
+        help="keeps the source texts, and holds up to 10 GB while a group runs",
+    )
+    arguments = parser.parse_args()
+    arguments.data.mkdir(parents=True, exist_ok=True)
+
+    print(f"{describe_machine()}.\n")
+    print("| Job | Headrace | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    for group in arguments.groups:
+        with tempfile.TemporaryDirectory(dir=arguments.data) as scratch:
+            for row in GROUPS[group](Bench(arguments.build / "bin", arguments.data, Path(scratch))):
+                print(format_row(row), flush=True)
+
+
+if __name__ == "__main__":
+    main()

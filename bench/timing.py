@@ -1,0 +1,77 @@
+"""Running and timing commands."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Runs:
+    seconds: list[float]
+    outputs: list[str]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+    @property
+    def results(self) -> list[Any]:
+        return [json.loads(output) for output in self.outputs]
+
+
+def output_of(command: Command, env: dict[str, str] | None = None) -> str:
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=False, env=os.environ | (env or {})
+    )
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stderr}")
+    return done.stdout
+
+
+def race(*commands: Command, rounds: int) -> list[Runs]:
+    """Times whole processes, after one run each to warm up. They take turns, to share any noise."""
+    runs = [Runs([], []) for _ in commands]
+    for round_number in range(rounds + 1):
+        for command, record in zip(commands, runs, strict=True):
+            start = time.perf_counter()
+            output = output_of(command)
+            seconds = time.perf_counter() - start
+            if round_number > 0:
+                record.seconds.append(seconds)
+                record.outputs.append(output)
+    return runs
+
+
+def expect(what: str, got: object, wanted: object) -> None:
+    if got != wanted:
+        sys.exit(f"{what}: the results disagree\n  got    {got}\n  wanted {wanted}")
+
+
+def kernel_rates(program: Path, data: Path, pattern: str) -> dict[str, float]:
+    """The median GB/s of each Google Benchmark case whose name matches."""
+    report = output_of(
+        [
+            program,
+            f"--benchmark_filter={pattern}",
+            "--benchmark_format=json",
+            "--benchmark_repetitions=5",
+            "--benchmark_min_time=0.1",
+        ],
+        env={"HEADRACE_BENCH_DATA": str(data)},
+    )
+    rates = {}
+    for case in json.loads(report)["benchmarks"]:
+        if case.get("error_occurred"):
+            sys.exit(f"{case['name']}: {case['error_message']}")
+        if case.get("aggregate_name") == "median":
+            rates[case["run_name"].removesuffix("/manual_time")] = case["bytes_per_second"] / 1e9
+    return rates
