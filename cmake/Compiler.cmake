@@ -31,7 +31,9 @@ if(HEADRACE_SANITIZE)
   add_link_options(${sanitizers})
 endif()
 
-# Most of a file's compile time would go into parsing these again.
+# Most of a file's compile time goes into the same few headers. Builds that are made once, for the
+# sanitizers and for clang-tidy, join files into batches. The others precompile those headers.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 function(headrace_precompile target)
   if(NOT CMAKE_UNITY_BUILD)
     target_precompile_headers(${target} PRIVATE

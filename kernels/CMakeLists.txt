@@ -4,6 +4,7 @@ add_library(headrace_kernels STATIC
   text/word_count.cpp
   text/word_count_simd.cpp)
 target_include_directories(headrace_kernels SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+set_property(SOURCE text/word_count_simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 # Only Highway's headers are used, and only the instructions that simd.cpp tests for.
 target_compile_definitions(headrace_kernels PRIVATE
   HWY_COMPILE_ALL_ATTAINABLE HWY_DISABLE_F16C HWY_DISABLE_PCLMUL_AES)
