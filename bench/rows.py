@@ -96,18 +96,26 @@ def beside_wc(bench: Bench) -> Iterator[Row]:
     yield time_row("`word_count`, 100,000 small files", ours, "`xargs wc -l`", wc, 1.0)
 
 
+def peak_row(bench: Bench, what: str, corpus: Corpus, config: str, *flags: str) -> Row:
+    report = bench.scratch / "peak"
+    command = bench.run(config, corpus, "--device", "cpu", "--memory", "256MiB", *flags)
+    output = output_of(["time", "-f", "%M", "-o", report, *command])
+    check_results(Runs([], [output]), corpus, bench.text("english"))
+    peak = int(report.read_text()) / 1024
+    job = f"`{config} --memory 256MiB`, {what}: peak resident"
+    return Row(job, f"{peak:.0f} MiB", target="< 320 MiB", met=peak < 320)
+
+
 def memory(bench: Bench) -> Iterator[Row]:
     english = bench.text("english")
-    report = bench.scratch / "peak"
     for gigabytes in (1, 10):
         corpus = english.repeated(bench.scratch, gigabytes * 1e9)
-        command = bench.run("text_profile", corpus, "--device", "cpu", "--memory", "256MiB")
-        output = output_of(["time", "-f", "%M", "-o", report, *command])
-        check_results(Runs([], [output]), corpus, english)
-        corpus.path.unlink()
-        peak = int(report.read_text()) / 1024
-        job = f"`text_profile --memory 256MiB`, {gigabytes} GB: peak resident"
-        yield Row(job, f"{peak:.0f} MiB", target="< 320 MiB", met=peak < 320)
+        yield peak_row(bench, f"{gigabytes} GB", corpus, "text_profile")
+    odd = ("--chunk-size", "3MB", "--threads", "16")
+    yield peak_row(bench, "10 GB, 16 threads, chunks of 3 MB", corpus, "word_count", *odd)
+    corpus = english.scattered(bench.scratch, 100_000)
+    out = ("--out", str(bench.scratch / "out"))
+    yield peak_row(bench, "100,000 files, with `--out`", corpus, "word_count", *out)
 
 
 def beside_bare_read(bench: Bench) -> Iterator[Row]:

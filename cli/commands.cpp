@@ -37,10 +37,10 @@ void report_problems(const Result& result) {
   std::size_t shown = 0;
   for (const auto& [input, problem] : result.problems) {
     if (shown++ == most_shown) break;
-    say(fmt::format("{}: {}: {}", (*result.inputs)[input].path, problem.status(), problem.error));
+    say(fmt::format("{}: {}: {}", result.inputs[input].path, problem.status(), problem.error));
   }
   say(fmt::format("{} of {} inputs could not be read whole{}", result.problems.size(),
-                  result.inputs->size(), shown > most_shown ? "; --json lists them all" : ""));
+                  result.inputs.size(), shown > most_shown ? "; --json lists them all" : ""));
 }
 
 }  // namespace
@@ -48,6 +48,10 @@ void report_problems(const Result& result) {
 ExitCode run_command(const ConfigRequest& request, bool json) {
   Registry registry;
   const Config config = load_config(request, registry);
+  const bool is_shipped = config.file != request.config;
+  if (is_shipped && !config.inputs.base.empty()) {
+    say("no INPUT was given, so this reads a sample; name files or folders, or - for a pipe");
+  }
   const Result result = run_watched(config, registry);
 
   TextSink out = standard_output();

@@ -56,6 +56,10 @@ void add_run_flags(CLI::App& command, ConfigRequest& request) {
     std::string flag = "--" + option.name;
     std::ranges::replace(flag, '_', '-');
     const auto set = [&request, &option, flag](const std::string& value) {
+      if (option.type == OptionType::path && value.starts_with('-')) {
+        throw UsageError(fmt::format("{} needs a folder, not {}; write ./{} if that is its name",
+                                     flag, in_quotes(value), value));
+      }
       request.overrides.push_back(
           {.key = "run." + option.name, .value = value, .origin = flag, .is_literal = true});
     };
@@ -83,6 +87,11 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
   const std::string command = "headrace " + chosen[0]->get_name();
   if (unknown.empty() || !unknown[0].starts_with('-')) {
     return fmt::format("{}; see `{} --help`", error.what(), command);
+  }
+  const std::string name = folded(unknown[0].substr(0, unknown[0].find('='))).erase(0, 2);
+  if (const std::string home = home_of_option(name); !home.empty()) {
+    return fmt::format("`{}` has no flag {}; use --set {}.{}=VALUE", command, in_quotes(unknown[0]),
+                       home, name);
   }
   for (const CLI::Option* const option : chosen[0]->get_options()) {
     if (option->nonpositional()) known.push_back(option->get_name());
@@ -167,7 +176,7 @@ int exit_code(int argc, char** argv) {
     code = ExitCode::wrong_call;
   } catch (const Interrupted&) {
     say("interrupted; there is no result");
-    return 128 + caught_signal();
+    return end_by_signal();
   } catch (const std::bad_alloc&) {
     say("out of memory; a lower --memory or fewer --threads take less");
   } catch (const std::exception& error) {

@@ -27,8 +27,9 @@ std::string duration(double seconds) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
+/// With wrapping turned off, so that it stays one line in a narrow terminal.
 void draw(const std::string& text) {
-  static_cast<void>(std::fputs(("\r" + text + "\x1B[K").c_str(), stderr));
+  static_cast<void>(std::fputs(("\r\x1B[?7l" + text + "\x1B[K\x1B[?7h").c_str(), stderr));
 }
 
 }  // namespace

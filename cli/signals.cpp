@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <initializer_list>
 
 namespace headrace::cli {
 namespace {
@@ -10,34 +11,36 @@ namespace {
 // NOLINTBEGIN(*-avoid-non-const-global-variables): a signal handler can reach nothing else.
 std::atomic<bool> stop = false;
 std::atomic<int> caught = 0;
+std::atomic<bool> from_keyboard = false;
 // NOLINTEND(*-avoid-non-const-global-variables)
 
-void on_signal(int signal) {
+void on_signal(int signal, siginfo_t* info, void* /*context*/) {
   if (caught.exchange(signal) != 0) _exit(128 + signal);
+  from_keyboard = info->si_code == SI_KERNEL;
   stop = true;
-}
-
-void handle(int signal, void (*handler)(int)) {
-  struct sigaction action = {};
-  action.sa_handler = handler;
-  sigaction(signal, &action, nullptr);
 }
 
 }  // namespace
 
 StopOnSignal::StopOnSignal() {
-  handle(SIGINT, on_signal);
-  handle(SIGTERM, on_signal);
-  handle(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails like one to a full disk.
+  struct sigaction action = {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  // A write past `ulimit -f` then fails like one to a full disk.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 }
 
 StopOnSignal::~StopOnSignal() {
-  handle(SIGINT, SIG_DFL);
-  handle(SIGTERM, SIG_DFL);
+  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, SIG_DFL));
 }
 
 const std::atomic<bool>& StopOnSignal::flag() { return stop; }
 
-int caught_signal() { return caught; }
+int end_by_signal() {
+  if (from_keyboard) static_cast<void>(std::raise(caught));
+  return 128 + caught;
+}
 
 }  // namespace headrace::cli

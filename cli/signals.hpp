@@ -16,7 +16,8 @@ class StopOnSignal {
   static const std::atomic<bool>& flag();
 };
 
-/// The signal that set the flag, or 0.
-int caught_signal();
+/// The exit code for the signal that set the flag. After a Ctrl-C it does not return, but dies of
+/// that signal: only then does a shell leave the loop or script that it is in.
+int end_by_signal();
 
 }  // namespace headrace::cli

@@ -2,6 +2,7 @@ add_library(headrace_engine SHARED
   archive.cpp
   chunk.cpp
   run.cpp
+  table.cpp
   value.cpp
   config/checker.cpp
   config/config.cpp

@@ -36,7 +36,8 @@ class AnyStage {
   /// The most that the stage emits for a chunk of `input_bytes`; 0 unless it is a transform.
   [[nodiscard]] virtual std::size_t output_bytes(std::size_t input_bytes) const = 0;
   virtual void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output) const = 0;
-  /// The report may refer to the stage and to the state.
+  [[nodiscard]] virtual bool commits() const = 0;
+  virtual void commit(AnyState& state) const = 0;
   [[nodiscard]] virtual Report report(AnyState& state) const = 0;
   [[nodiscard]] virtual const void* object() const = 0;
 };

@@ -18,7 +18,7 @@ enum class Kind : std::uint8_t { bytes, documents, frames, rows };
 /// The part of a chunk that comes from one input. An empty input gives one empty segment.
 struct Segment {
   InputId input;
-  /// How much of the input's stream came before: bytes, or the items of another kind.
+  /// How many bytes of the input's stream came before.
   std::uint64_t position;
   Bytes data;
 };
@@ -38,7 +38,8 @@ class ChunkBuilder {
   static constexpr std::size_t most_segments = 1024;
 
   ChunkBuilder() = default;
-  explicit ChunkBuilder(Buffer buffer) : buffer_(buffer) {}
+  explicit ChunkBuilder(Buffer buffer, bool may_borrow = false)
+      : buffer_(buffer), may_borrow_(may_borrow) {}
 
   /// Where the next segment's data goes.
   [[nodiscard]] Buffer space() const { return buffer_.subspan(size_); }
@@ -51,11 +52,14 @@ class ChunkBuilder {
 
   /// Makes the chunk of one segment that lies elsewhere, with no copy.
   void borrow(const Segment& segment);
+  /// False where the data must be in this buffer, which is pinned.
+  [[nodiscard]] bool may_borrow() const { return may_borrow_; }
 
   void clear();
 
  private:
   Buffer buffer_;
+  bool may_borrow_ = false;
   std::size_t size_ = 0;
   std::vector<Segment> segments_;
 };

@@ -48,10 +48,15 @@ enum class Order : std::uint8_t {
   total,
 };
 
-/// A result or a table.
 struct Field {
   std::string name;
   std::string description;
+};
+
+struct TableField {
+  std::string name;
+  std::string description;
+  std::vector<std::string> columns;
 };
 
 struct Declaration {
@@ -64,7 +69,7 @@ struct Declaration {
   Order order = Order::none;
   std::vector<Option> options = {};
   std::vector<Field> results = {};
-  std::vector<Field> tables = {};
+  std::vector<TableField> tables = {};
 };
 
 }  // namespace headrace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -25,18 +24,6 @@ class UsageError : public std::runtime_error {
 class InputError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
-};
-
-/// A stage needs more than its share of the memory budget.
-class ShareTooSmall : public std::runtime_error {
- public:
-  explicit ShareTooSmall(std::uint64_t needed)
-      : std::runtime_error("its share of the memory budget is too small; raise --memory"),
-        needed_(needed) {}
-  [[nodiscard]] std::uint64_t needed() const { return needed_; }
-
- private:
-  std::uint64_t needed_;
 };
 
 /// The caller asked for a stop before there was anything to keep.

@@ -17,7 +17,8 @@ namespace headrace {
 /// and does the waiting: nothing here blocks.
 class Gpu {
  public:
-  /// What one call of a stage may take with scratch(), and again with fetch().
+  /// What one update may take with scratch(), and again with fetch(). `collect` may fetch any
+  /// amount.
   static constexpr std::size_t scratch_bytes = std::size_t{64} << 10;
 
   Gpu() = default;
@@ -40,6 +41,12 @@ class Gpu {
     return as<T>(take_resident(count * sizeof(T)));
   }
 
+  /// Zeroes device memory, after the work queued so far.
+  template <class T, std::size_t Extent>
+  void clear(std::span<T, Extent> items) {
+    zero({reinterpret_cast<std::uint8_t*>(items.data()), items.size_bytes()});
+  }
+
   /// Once the work queued so far is done, calls `then` on a worker with a host copy of `items`.
   template <class T, std::size_t Extent, class Then>
   void fetch(std::span<T, Extent> items, Then then) {
@@ -56,6 +63,7 @@ class Gpu {
 
   virtual Buffer take_scratch(std::size_t size) = 0;
   virtual Buffer take_resident(std::size_t size) = 0;
+  virtual void zero(Buffer on_device) = 0;
   virtual void copy_back(Bytes on_device, std::function<void(Buffer)> then) = 0;
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
-#include <vector>
 
 #include "pipeline/chunk.hpp"
 
@@ -23,8 +23,8 @@ struct Input {
   int error = 0;
 };
 
-/// Indexed by InputId.
-using Inputs = std::vector<Input>;
+/// Indexed by InputId. Unlike a vector, it never needs room for a second copy of itself.
+using Inputs = std::deque<Input>;
 
 /// Why an input could not be read to its end.
 struct Fault {

@@ -22,12 +22,12 @@ constexpr int module_interface_version = 1;
 
 struct SourceType {
   Declaration declaration;
-  std::unique_ptr<Source> (*make)(const SourceSetup&);
+  std::unique_ptr<Source> (*make)(const SourceSetup&) = nullptr;
 };
 
 struct StageType {
   Declaration declaration;
-  std::unique_ptr<AnyStage> (*make)(const StageSetup&);
+  std::unique_ptr<AnyStage> (*make)(const StageSetup&) = nullptr;
   bool has_cuda_form = false;
 };
 

@@ -13,7 +13,7 @@
 namespace headrace {
 
 struct Progress {
-  std::uint64_t done_bytes;
+  std::uint64_t done_bytes = 0;
   /// Unknown when an input is a pipe.
   std::optional<std::uint64_t> total_bytes;
 };
@@ -27,10 +27,12 @@ struct RunControl {
   /// Something that the user should know, such as files that were passed over.
   std::function<void(const std::string&)> on_note = {};
 
-  /// Where a stopped run saves its state. It saves nothing if it had not begun to read.
-  std::ostream* save_to = nullptr;
-  /// What a stopped run of the same stages on the same files saved. Threads, memory, chunk size and
-  /// device may differ.
+  /// Set it from any thread, and the run drains, clears it, calls `on_drained` and goes on.
+  std::atomic<bool>* pause = nullptr;
+  /// Called for a pause or a stop, once nothing moves, with a function that saves the run's state.
+  std::function<void(const std::function<void(std::ostream&)>& save)> on_drained = {};
+  /// What a run of the same stages on the same files saved. Threads, memory, chunk size and device
+  /// may differ.
   std::istream* resume_from = nullptr;
 };
 

@@ -12,7 +12,8 @@
 
 namespace headrace {
 
-/// Keeps the memory of a borrowed chunk alive until the stages are done with it.
+/// Keeps the memory of a borrowed chunk alive until the stages are done with it. The piece may be
+/// destroyed before that, so a loan must own or share what it needs.
 class Loan {
  public:
   Loan() = default;
@@ -24,11 +25,13 @@ class Loan {
   virtual void verify() const = 0;
 };
 
-/// How far a piece has been read. Its meaning is the piece's own, but it must not depend on the
-/// size of chunks.
+/// A place in the inputs. The offset is in the source's own unit, which must not depend on the size
+/// of chunks.
 struct Bookmark {
   std::uint64_t input = 0;
   std::uint64_t offset = 0;
+
+  bool operator==(const Bookmark&) const = default;
 };
 
 /// What one call of Piece::read gave, beside the chunk.
@@ -36,6 +39,7 @@ struct Reading {
   bool finished = false;
   /// A descriptor that must become readable before the next call. An engine thread waits for it.
   std::optional<int> wait_for = {};
+  /// How far the piece has now been read.
   Bookmark bookmark = {};
   /// The bytes of input files that this call used up, for showing progress.
   std::uint64_t consumed = 0;
@@ -51,9 +55,12 @@ class Piece {
   Piece& operator=(const Piece&) = delete;
   virtual ~Piece() = default;
 
-  /// Reads the next chunk, which may be empty, and never waits. The chunk may only borrow memory
-  /// if `may_borrow`. A bad input is a fault; an exception fails the run.
-  virtual Reading read(ChunkBuilder& chunk, bool may_borrow) = 0;
+  /// Tells this piece from every other.
+  [[nodiscard]] virtual Bookmark start() const = 0;
+
+  /// Reads the next chunk, which may be empty, and never waits. A bad input is a fault; an
+  /// exception fails the run.
+  virtual Reading read(ChunkBuilder& chunk) = 0;
 
   /// Called before the first read, when an earlier run has counted everything up to `bookmark`.
   virtual void resume(const Bookmark& bookmark) = 0;

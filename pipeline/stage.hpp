@@ -10,6 +10,7 @@
 //       void load(StateReader&);
 //     };
 //     void update(State&, const Chunk&) const;
+//     void commit(State&) const;                            // optional
 //     Report report(const State&) const;                    // optional in a transform
 //     struct Cuda {                                         // optional; one for each GPU
 //       Cuda(const Example&, Gpu&);                         // optional
@@ -22,8 +23,10 @@
 // A transform's two updates take a ChunkBuilder& after the chunk, and it has
 // `std::size_t output_bytes(std::size_t input_bytes) const`.
 //
-// Many threads call update at once, each with a state of its own. `collect` is called once, after
-// the last chunk, to add to the state what has stayed on the device. An exception ends the run.
+// Many threads call update at once, each with a state of its own. `commit` is given the state of
+// everything from the start of the run, each time that has grown, and moves what is final out of it
+// into tables. `collect` moves what has stayed on the device into the state, at every pause and at
+// the end. An exception ends the run.
 #pragma once
 
 #include <concepts>
@@ -32,24 +35,24 @@
 
 #include "pipeline/any_stage.hpp"
 #include "pipeline/declaration.hpp"
-#include "pipeline/error.hpp"
+
 #include "pipeline/input.hpp"
 #include "pipeline/module.hpp"
+#include "pipeline/table.hpp"
 
 namespace headrace {
 
 struct StageSetup {
   /// Every declared option, checked, by name.
   const Value& options;
-  /// Outlives the stage and its report.
+  /// What the stage is fed: one that it accepts, or one that reads as that.
+  Kind kind;
+  /// Outlives the stage.
   const Inputs& inputs;
-  /// The stage's share of the memory budget. All its states together must stay within it.
+  /// The stage's share of the memory budget. Its states must spill, or throw, at that.
   std::uint64_t memory;
-
-  /// Refuses the run, naming the budget to ask for, if `memory` is less than `bytes`.
-  void require_memory(std::uint64_t bytes) const {
-    if (bytes > memory) throw ShareTooSmall(bytes);
-  }
+  /// One for each table that the stage declares. They outlive it.
+  std::span<Table> tables;
 };
 
 /// The State of a transform that keeps none.
@@ -66,6 +69,9 @@ concept Transform = requires { &T::output_bytes; };
 
 template <class T>
 concept HasCudaForm = requires { typename T::Cuda; };
+
+template <class T>
+concept Commits = requires { &T::commit; };
 
 template <class Form>
 concept Collects = requires { &Form::collect; };
@@ -118,6 +124,12 @@ class StageOf final : public AnyStage {
     } else {
       stage_.update(state_of<T>(state), chunk);
     }
+  }
+
+  [[nodiscard]] bool commits() const override { return Commits<T>; }
+
+  void commit(AnyState& state) const override {
+    if constexpr (Commits<T>) stage_.commit(state_of<T>(state));
   }
 
   [[nodiscard]] Report report(AnyState& state) const override {

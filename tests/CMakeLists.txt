@@ -16,6 +16,7 @@ add_executable(headrace_tests
   pipeline/machine_test.cpp
   pipeline/modules_test.cpp
   pipeline/output_folder_test.cpp
+  pipeline/table_test.cpp
   stages/conformance.cpp
   stages/histogram_test.cpp
   stages/text_test.cpp

@@ -5,10 +5,25 @@
 #include <algorithm>
 #include <map>
 
+#include "pipeline/config/engine_options.hpp"
 #include "pipeline/config/option_value.hpp"
 #include "pipeline/config/words.hpp"
 
 namespace headrace {
+
+namespace {
+
+bool lacks_space(const Node& node) { return node.key.find(':') != std::string::npos; }
+
+std::string advice_for(const Node& node, const std::vector<std::string>& known) {
+  const std::string& key = node.key;
+  if (lacks_space(node)) return "; put a space after the colon";
+  const std::string home = home_of_option(key);
+  return home.empty() ? suggestion(key, known)
+                      : "; it belongs under " + home + ", as " + home + "." + folded(key);
+}
+
+}  // namespace
 
 bool Checker::is_map(const Node& node, const std::string& owner, const std::string& example) {
   if (node.shape != Node::Shape::map && node.shape != Node::Shape::empty) {
@@ -27,15 +42,13 @@ bool Checker::is_map(const Node& node, const std::string& owner, const std::stri
 }
 
 void Checker::report_unknown_keys(const Node& map, const std::vector<std::string>& known,
-                                  const std::string& owner, const std::string& noun) {
+                                  const std::string& owner) {
   for (const Node& child : map.children) {
     if (std::ranges::any_of(known, [&](const auto& key) { return same_word(key, child.key); })) {
       continue;
     }
-    const bool lacks_space = child.key.find(':') != std::string::npos;
-    report(child.key_place, fmt::format("{} has no {} {}{}", owner, noun, in_quotes(child.key),
-                                        lacks_space ? "; put a space after the colon"
-                                                    : suggestion(child.key, known)));
+    report(child.key_place, fmt::format("{} has no option {}{}", owner, in_quotes(child.key),
+                                        advice_for(child, known)));
   }
 }
 
@@ -43,8 +56,11 @@ std::string Checker::read_type(const Node& map, const std::vector<std::string>& 
                                const std::string& owner) {
   const Node* const type = map.find("type");
   if (type == nullptr || type->shape != Node::Shape::scalar) {
-    report(type == nullptr ? map.key_place : type->place,
-           fmt::format("{} needs a \"type\": {}", owner, one_of(types)));
+    report(
+        type == nullptr ? map.key_place : type->place,
+        fmt::format("{} needs a \"type\": {}", owner,
+                    std::ranges::any_of(map.children, lacks_space) ? "put a space after each colon"
+                                                                   : one_of(types)));
     return "";
   }
   for (const std::string& known : types) {
@@ -68,7 +84,7 @@ Value::Map Checker::read_options(const Node& map, const std::vector<Option>& opt
     values.emplace_back(option.name,
                         node == nullptr ? option.fallback : read_option(*node, option, owner));
   }
-  report_unknown_keys(map, other_keys, owner, "option");
+  report_unknown_keys(map, other_keys, owner);
   return values;
 }
 

@@ -21,9 +21,6 @@ class Checker {
   /// Whether the node is a map, or empty. Reports it if not, and reports repeated keys.
   bool is_map(const Node& node, const std::string& owner, const std::string& example);
 
-  void report_unknown_keys(const Node& map, const std::vector<std::string>& known,
-                           const std::string& owner, const std::string& noun);
-
   /// The map's `type` as it stands in `types`, or "" after reporting why not.
   std::string read_type(const Node& map, const std::vector<std::string>& types,
                         const std::string& owner);
@@ -34,6 +31,8 @@ class Checker {
                           const std::string& owner, std::vector<std::string> other_keys);
 
  private:
+  void report_unknown_keys(const Node& map, const std::vector<std::string>& known,
+                           const std::string& owner);
   Value read_option(const Node& node, const Option& option, const std::string& owner);
 
   Problems* problems_;

@@ -32,6 +32,8 @@ struct StageConfig {
   Value options = {};
   /// The index of the transform that it reads. Unset if it reads the source.
   std::optional<std::size_t> input = {};
+  /// What that gives.
+  Kind kind = Kind::bytes;
 };
 
 /// A config that has passed every check. It points into the registry that it was loaded with.

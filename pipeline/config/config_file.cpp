@@ -69,6 +69,8 @@ std::string read_config(const std::string& file) {
     throw UsageError(
         fmt::format("cannot read the config {}: {}", file, std::generic_category().message(errno)));
   }
+  // YAML lets a bare carriage return end a line, but yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

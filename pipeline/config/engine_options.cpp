@@ -1,5 +1,9 @@
 #include "pipeline/config/engine_options.hpp"
 
+#include <algorithm>
+
+#include "pipeline/config/words.hpp"
+
 namespace headrace {
 
 const std::vector<Option>& run_options() {
@@ -76,6 +80,12 @@ const std::vector<Option>& stage_options() {
                       "above, or the source if there is none."},
   };
   return options;
+}
+
+std::string home_of_option(std::string_view name) {
+  const auto has_name = [name](const Option& option) { return same_word(option.name, name); };
+  if (std::ranges::any_of(run_options(), has_name)) return "run";
+  return std::ranges::any_of(source_options(), has_name) ? "source" : "";
 }
 
 std::vector<Option> all_options(const std::vector<Option>& common, const Declaration& declaration) {

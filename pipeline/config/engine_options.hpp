@@ -1,6 +1,7 @@
 // The options that belong to the engine, and not to one source or stage.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "pipeline/declaration.hpp"
@@ -15,6 +16,9 @@ const std::vector<Option>& source_options();
 
 /// The keys that every stage has, beside `type`.
 const std::vector<Option>& stage_options();
+
+/// "run" or "source" if `name` is one of their keys above, and otherwise "".
+std::string home_of_option(std::string_view name);
 
 /// `common`, and then the declaration's own.
 std::vector<Option> all_options(const std::vector<Option>& common, const Declaration& declaration);

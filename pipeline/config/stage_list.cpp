@@ -146,7 +146,7 @@ class StageList {
     const Declaration& reader = stages_[i].type->declaration;
     const Declaration& giver =
         input ? stages_[*input].type->declaration : config_->source->declaration;
-    const Kind given = giver.emits.value_or(Kind::bytes);
+    const Kind given = stages_[i].kind = giver.emits.value_or(Kind::bytes);
     if (can_read(reader, given)) return;
     checker_->report(
         input_place(i),

@@ -94,7 +94,7 @@ class TreeBuilder final : public YAML::EventHandler {
     return node;
   }
 
-  void weigh(const Node& node, std::size_t depth) {  // NOLINT(misc-no-recursion)
+  void weigh(const Node& node, std::size_t depth) {
     if (depth > deepest_nesting) fail(fmt::format("nested more than {} deep", deepest_nesting));
     values_ += 1 + ((node.text.size() + node.key.size()) / bytes_per_value);
     if (values_ > most_values) {
@@ -171,7 +171,18 @@ class TreeBuilder final : public YAML::EventHandler {
   int last_empty_document_ = -1;
 };
 
-std::string with_advice(const std::string& message) {
+std::string_view line_of(std::string_view text, int number) {
+  for (; number > 0; --number) text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find('\n'));
+}
+
+/// yaml-cpp's messages speak of its tokens. These name what people have usually done.
+std::string with_advice(const std::string& message, std::string_view line) {
+  const std::string_view indented = line.substr(std::min(line.find_first_not_of(' '), line.size()));
+  if (indented.starts_with('\t')) return "this line is indented with a tab; YAML needs spaces";
+  if (line.find("\xC2\xA0") != std::string_view::npos) {
+    return "this line holds a no-break space, as pasted text can; YAML needs plain spaces";
+  }
   namespace said = YAML::ErrorMsg;
   for (const std::string_view about_alias :
        {said::UNKNOWN_ANCHOR, said::ALIAS_NOT_FOUND, said::CHAR_IN_ALIAS}) {
@@ -180,7 +191,7 @@ std::string with_advice(const std::string& message) {
     }
   }
   if (message == said::UNKNOWN_TOKEN) {
-    return "this is not YAML; indent with spaces, and put a value that starts with @ in quotes";
+    return "this is not YAML; put a value that starts with @ in quotes";
   }
   if (message == said::MAP_VALUE || message == said::END_OF_MAP) {
     return message + "; check the indentation, and put a value that holds \": \" in quotes";
@@ -198,7 +209,7 @@ Node parse_yaml(const std::string& text, const std::string& flag, Problems& prob
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    problems.add(builder.place(error.mark), with_advice(error.msg));
+    problems.add(builder.place(error.mark), with_advice(error.msg, line_of(text, error.mark.line)));
     problems.throw_if_any();
   }
   return builder.take_root();

@@ -15,11 +15,9 @@ std::string draw(const Config& config, std::string_view node, std::string_view e
   std::string edges;
   for (std::size_t i = 0; i < config.stages.size(); ++i) {
     const StageConfig& stage = config.stages[i];
-    const Declaration& giver =
-        stage.input ? config.stages[*stage.input].type->declaration : config.source->declaration;
     nodes += fmt::format(fmt::runtime(node), i + 1, stage.name, stage.type->declaration.type);
     edges += fmt::format(fmt::runtime(edge), stage.input ? *stage.input + 1 : 0, i + 1,
-                         name_of(giver.emits.value_or(Kind::bytes)));
+                         name_of(stage.kind));
   }
   return nodes + edges;
 }

@@ -1,6 +1,6 @@
 #include "pipeline/describe/reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -24,6 +24,16 @@ std::string streams_of(const Declaration& declaration, Registry& registry) {
 std::string default_of(const Option& option) {
   if (option.fallback.is<std::string>()) return option.fallback.as<std::string>();
   return option.fallback.is_null() ? "" : to_json(option.fallback);
+}
+
+std::vector<Field> with_columns(const std::vector<TableField>& tables) {
+  std::vector<Field> fields;
+  fields.reserve(tables.size());
+  for (const TableField& table : tables) {
+    fields.push_back({table.name, fmt::format("{} Columns: {}.", table.description,
+                                              fmt::join(table.columns, ", "))});
+  }
+  return fields;
 }
 
 std::string list_section(const std::string& title, const std::vector<const Declaration*>& types) {
@@ -52,7 +62,7 @@ std::string plain_description(const Declaration& declaration, const std::vector<
                         fallback.empty() ? "" : "; default " + fallback, option.description);
   }
   return text + plain_fields("Results", declaration.results) +
-         plain_fields("Tables, written with --out", declaration.tables);
+         plain_fields("Tables, written with --out", with_columns(declaration.tables));
 }
 
 std::string markdown_options(const std::vector<Option>& options) {
@@ -80,7 +90,7 @@ std::string markdown_types(const std::vector<const Declaration*>& types, Registr
     text += fmt::format("\n### `{}`\n\n{} {}\n{}{}{}", type->type, type->summary,
                         streams_of(*type, registry), markdown_options(type->options),
                         markdown_fields("Result", type->results),
-                        markdown_fields("Table", type->tables));
+                        markdown_fields("Table", with_columns(type->tables)));
   }
   return text;
 }

@@ -12,7 +12,7 @@ using Map = Value::Map;
 using List = Value::List;
 
 Map type_of(const Option& option) {
-  const Map text{{"type", "string"}, {"minLength", 1}};
+  Map text{{"type", "string"}, {"minLength", 1}};
   switch (option.type) {
     case OptionType::boolean:
       return {{"type", "boolean"}};

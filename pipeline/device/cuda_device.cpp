@@ -51,9 +51,9 @@ class CudaStream final : public DeviceStream {
           "copy to the GPU");
   }
 
-  void download(Bytes on_device, Buffer pinned) override {
-    check(cudaMemcpyAsync(pinned.data(), on_device.data(), on_device.size(), cudaMemcpyDeviceToHost,
-                          handle()),
+  void download(Bytes on_device, Buffer on_host) override {
+    check(cudaMemcpyAsync(on_host.data(), on_device.data(), on_device.size(),
+                          cudaMemcpyDeviceToHost, handle()),
           "copy from the GPU");
   }
 

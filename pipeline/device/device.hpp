@@ -20,7 +20,8 @@ class DeviceStream {
 
   [[nodiscard]] virtual CUstream_st* handle() = 0;
   virtual void upload(Bytes pinned, Buffer on_device) = 0;
-  virtual void download(Bytes on_device, Buffer pinned) = 0;
+  /// May block if `on_host` is not pinned.
+  virtual void download(Bytes on_device, Buffer on_host) = 0;
   virtual void zero(Buffer on_device) = 0;
   /// Marks the end of the work queued so far.
   virtual void mark() = 0;

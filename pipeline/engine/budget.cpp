@@ -25,6 +25,10 @@ constexpr std::size_t jobs_per_thread = 2;
 /// A job's lists of segments, and the buffers of the readers in its part of the window.
 constexpr std::size_t reader_bytes = std::size_t{192} << 10;
 
+/// Beside its path: its entry in the list, and what the walk needed to sort it and to take it once.
+/// The heap keeps that memory.
+constexpr std::size_t bytes_per_input = 200;
+
 std::uint64_t job_bytes(const StageTree& stages, Lane lane, std::size_t chunk_bytes) {
   const std::vector<std::size_t> outputs = stages.output_bytes(chunk_bytes);
   // On the CPU a job may hold mapped pages while its own buffer is still resident.
@@ -39,7 +43,7 @@ Budget::Budget(const Config& config, const Inputs& inputs)
     : total_(config.run.memory ? *config.run.memory : usable_memory() / 2),
       stages_(config.stages.size()),
       chunk_size_(config.run.chunk_size) {
-  for (const Input& input : inputs) input_list_ += sizeof input + input.path.size() + 1;
+  for (const Input& input : inputs) input_list_ += bytes_per_input + (2 * input.path.size());
   half_ = (total_ - std::min(total_, input_list_)) / 2;
 }
 

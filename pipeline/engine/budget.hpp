@@ -32,9 +32,6 @@ class Budget {
   /// there are threads. Throws UsageError if not even one job fits.
   [[nodiscard]] Buffers fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const;
 
-  /// Throws a UsageError that names a budget which would give each stage `share`.
-  [[noreturn]] void refuse_share(std::uint64_t share) const { refuse(share * stages_); }
-
  private:
   [[noreturn]] void refuse(std::uint64_t needed_half) const;
 

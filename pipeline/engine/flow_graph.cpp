@@ -85,7 +85,7 @@ class FlowGraph {
     if (job.phase != Phase::any_order) return;
     job.input.clear();
     for (ChunkBuilder& output : job.outputs) output.clear();
-    job.reading = job.piece->reader->read(job.input, /*may_borrow=*/job.gpu == nullptr);
+    job.reading = job.piece->reader->read(job.input);
     for (const Fault& fault : job.reading.faults) parts_.on_fault(fault);
 
     if (job.reading.finished) {

@@ -13,7 +13,7 @@ GpuLane::GpuLane(std::unique_ptr<Device> device, Registry& registry, StageTree& 
   const std::size_t bytes = block_bytes(buffers) + (buffers.jobs * GpuSlot::scratch_for(buffers));
   Carver pinned(device_->allocate_pinned(bytes));
   Carver on_device(device_->allocate(bytes));
-  jobs_ = carve_jobs(buffers, pinned);
+  jobs_ = carve_jobs(buffers, pinned, /*may_borrow=*/false);
   for (Job& job : jobs_) job.gpu = &slots_.emplace_back(*device_, buffers, on_device, pinned);
   place_stages(registry);
 }
@@ -48,7 +48,7 @@ void GpuLane::launch(Job& job) {
   for (const auto& [stage, phase] : device_steps_) {
     const Chunk chunk = slot.chunk(stages_->config(stage).input);
     if (phase != job.phase || chunk.segments.empty()) continue;
-    slot.set_stage(stage);
+    slot.set_caller(stage, /*may_block=*/false);
     stages_->as_stage(stage, [&] {
       forms_[stage]->update(stages_->state_for(job, stage), chunk, slot.output(stage), slot);
     });
@@ -72,7 +72,7 @@ void GpuLane::with_each_form(const std::function<void(std::size_t, GpuSlot&)>& a
   GpuSlot& slot = slots_.front();
   device_->activate();
   for (std::size_t stage = 0; stage < forms_.size(); ++stage) {
-    slot.set_stage(stage);
+    slot.set_caller(stage, /*may_block=*/true);
     if (forms_[stage]) stages_->as_stage(stage, [&] { action(stage, slot); });
   }
   slot.queue().mark();

@@ -26,7 +26,7 @@ class GpuLane {
   static void wait(Job& job) { job.gpu->queue().wait(); }
   void finish(Job& job);
 
-  /// Adds what the stages have kept on the device to the totals. No job may be under way.
+  /// Moves what the stages have kept on the device into the totals. The graph must be quiet.
   void collect();
 
  private:

@@ -45,6 +45,7 @@ void GpuSlot::deliver(const StageTree& stages) {
   for (const Fetch& fetch : std::exchange(fetches_, {})) {
     stages.as_stage(fetch.stage, [&] { fetch.then(fetch.copy); });
   }
+  unpinned_.clear();
   free_device_scratch_ = Carver(device_scratch_);
   free_pinned_scratch_ = Carver(pinned_scratch_);
 }
@@ -62,7 +63,8 @@ Buffer GpuSlot::take_resident(std::size_t size) {
 }
 
 void GpuSlot::copy_back(Bytes on_device, std::function<void(Buffer)> then) {
-  const Buffer copy = free_pinned_scratch_.take(on_device.size());
+  const Buffer copy = may_block_ ? unpinned_.emplace_back(on_device.size()).bytes()
+                                 : free_pinned_scratch_.take(on_device.size());
   stream_->download(on_device, copy);
   fetches_.push_back({.stage = stage_, .copy = copy, .then = std::move(then)});
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <vector>
 
 #include "pipeline/device/device.hpp"
 #include "pipeline/engine/job_pool.hpp"
+#include "pipeline/io/pages.hpp"
 
 namespace headrace {
 
@@ -32,8 +34,12 @@ class GpuSlot final : public Gpu {
   [[nodiscard]] Chunk chunk(std::optional<std::size_t> stage) const;
   ChunkBuilder& output(std::size_t stage) { return outputs_[stage]; }
 
-  /// Whose calls of fetch() follow.
-  void set_stage(std::size_t stage) { stage_ = stage; }
+  /// Whose calls of fetch() follow. Outside the flow graph they may block, so they go to ordinary
+  /// memory, and have no limit.
+  void set_caller(std::size_t stage, bool may_block) {
+    stage_ = stage;
+    may_block_ = may_block;
+  }
   /// After a wait, hands each stage what it asked for, and frees the scratch memory.
   void deliver(const StageTree& stages);
 
@@ -46,6 +52,7 @@ class GpuSlot final : public Gpu {
 
   Buffer take_scratch(std::size_t size) override;
   Buffer take_resident(std::size_t size) override;
+  void zero(Buffer on_device) override { stream_->zero(on_device); }
   void copy_back(Bytes on_device, std::function<void(Buffer)> then) override;
 
   Device* device_;
@@ -56,6 +63,8 @@ class GpuSlot final : public Gpu {
   Carver free_device_scratch_;
   Carver free_pinned_scratch_;
   std::size_t stage_ = 0;
+  bool may_block_ = false;
+  std::deque<Pages> unpinned_;
   std::vector<Fetch> fetches_;
   std::unique_ptr<DeviceStream> stream_;
 };

@@ -20,6 +20,7 @@ enum class Phase : std::uint8_t { any_order, in_turn };
 struct OpenPiece {
   /// Pieces are numbered from 0 with no gap.
   std::uint64_t number = 0;
+  Bookmark start = {};
   std::unique_ptr<Piece> reader = {};
 
   // Only the scheduler touches these.

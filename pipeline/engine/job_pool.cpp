@@ -8,7 +8,8 @@ namespace headrace {
 
 Buffer Carver::take(std::size_t size) {
   if (device_aligned(size) > rest_.size()) {
-    throw std::length_error("it asked for more scratch memory than a chunk has");
+    throw std::length_error(
+        "it asked for more scratch memory, or fetched more, than a chunk has room for");
   }
   const Buffer part = rest_.first(size);
   rest_ = rest_.subspan(device_aligned(size));
@@ -28,10 +29,10 @@ std::size_t block_bytes(const Buffers& buffers) {
   return each * buffers.jobs;
 }
 
-std::vector<Job> carve_jobs(const Buffers& buffers, Carver& host_memory) {
+std::vector<Job> carve_jobs(const Buffers& buffers, Carver& host_memory, bool may_borrow) {
   std::vector<Job> jobs(buffers.jobs);
   for (Job& job : jobs) {
-    job.input = ChunkBuilder(host_memory.take(buffers.chunk_bytes));
+    job.input = ChunkBuilder(host_memory.take(buffers.chunk_bytes), may_borrow);
     job.outputs = host_memory.take_builders(buffers.output_bytes);
   }
   return jobs;

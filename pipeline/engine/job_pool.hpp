@@ -24,6 +24,6 @@ class Carver {
 /// The size of a block from which the chunks and outputs of all the jobs can be carved.
 std::size_t block_bytes(const Buffers& buffers);
 
-std::vector<Job> carve_jobs(const Buffers& buffers, Carver& host_memory);
+std::vector<Job> carve_jobs(const Buffers& buffers, Carver& host_memory, bool may_borrow);
 
 }  // namespace headrace

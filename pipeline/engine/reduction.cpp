@@ -29,7 +29,9 @@ Reduction::Released Reduction::arrive(Job& job) {
 
   Released released;
   release(open_[index], released);
-  while (!open_.empty() && open_.front().progress.finished) {
+  while (index == 0 && !open_.empty()) {
+    stages_->commit(open_.front().states);
+    if (!open_.front().progress.finished) break;
     retire_oldest();
     if (!open_.empty()) release(open_.front(), released);
   }
@@ -56,7 +58,9 @@ void Reduction::release(PieceSum& piece, Released& released) {
 void Reduction::count(Job& job, PieceSum& piece) {
   stages_->merge(piece.states, job.own_states);
   ++piece.next_job;
-  piece.progress = {.bookmark = job.reading.bookmark, .finished = job.reading.finished};
+  piece.progress = {.start = job.piece->start,
+                    .bookmark = job.reading.bookmark,
+                    .finished = job.reading.finished};
   std::ranges::move(job.reading.faults, std::back_inserter(piece.faults));
 
   const Chunk chunk = job.input.chunk();
@@ -73,12 +77,14 @@ void Reduction::retire_oldest() {
   for (Fault& fault : open_.front().faults) {
     ledger_.faults.try_emplace(fault.input, std::move(fault.message));
   }
+  last_whole_start_ = open_.front().progress.start;
   open_.pop_front();
   ++whole_pieces_;
 }
 
 Counted Reduction::counted() const {
-  Counted counted{.whole_pieces = whole_pieces_, .later_pieces = {}};
+  Counted counted{
+      .whole_pieces = whole_pieces_, .last_whole_start = last_whole_start_, .later_pieces = {}};
   for (const PieceSum& piece : open_) counted.later_pieces.push_back(piece.progress);
   return counted;
 }
@@ -86,10 +92,9 @@ Counted Reduction::counted() const {
 void Reduction::save(StateWriter& out) const {
   out(ledger_.bytes, ledger_.consumed, ledger_.cpu_chunks, ledger_.cuda_chunks, ledger_.gave_data);
   save_faults(ledger_.faults, out);
-  stages_->save(stages_->totals(), out);
-  out(whole_pieces_, std::uint64_t{open_.size()});
+  out(whole_pieces_, last_whole_start_, std::uint64_t{open_.size()});
   for (const PieceSum& piece : open_) {
-    out(piece.progress.finished, piece.progress.bookmark.has_value(),
+    out(piece.progress.start, piece.progress.finished, piece.progress.bookmark.has_value(),
         piece.progress.bookmark.value_or(Bookmark{}));
     save_faults(piece.faults, out);
     stages_->save(piece.states, out);
@@ -103,11 +108,10 @@ void Reduction::load(StateReader& in) {
     throw std::runtime_error("the saved state is of other inputs");
   }
   load_faults(ledger_.faults, in);
-  States totals = stages_->load(in);
-  stages_->totals().swap(totals);
-  in(whole_pieces_);
+  in(whole_pieces_, last_whole_start_);
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
     PieceSum& piece = open_.emplace_back();
+    in(piece.progress.start);
     piece.progress.finished = in.next<std::uint8_t>() != 0;
     const bool started = in.next<std::uint8_t>() != 0;
     if (const auto bookmark = in.next<Bookmark>(); started) piece.progress.bookmark = bookmark;

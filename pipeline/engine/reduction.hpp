@@ -12,6 +12,7 @@
 namespace headrace {
 
 struct PieceProgress {
+  Bookmark start = {};
   /// Unset until a chunk of the piece has been counted.
   std::optional<Bookmark> bookmark = {};
   bool finished = false;
@@ -21,6 +22,7 @@ struct PieceProgress {
 struct Counted {
   /// The first so many pieces are in them whole.
   std::uint64_t whole_pieces = 0;
+  Bookmark last_whole_start;
   std::vector<PieceProgress> later_pieces;
 };
 
@@ -56,7 +58,8 @@ class Reduction {
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
   [[nodiscard]] Counted counted() const;
 
-  /// A job that is still held is in neither, and its chunk is read again after load().
+  /// Without the totals. A job that is still held is in neither, and its chunk is read again after
+  /// load().
   void save(StateWriter& out) const;
   void load(StateReader& in);
 
@@ -76,6 +79,7 @@ class Reduction {
   StageTree* stages_;
   Ledger ledger_;
   std::uint64_t whole_pieces_ = 0;
+  Bookmark last_whole_start_;
   std::deque<PieceSum> open_;
 };
 

@@ -1,5 +1,6 @@
 #include "pipeline/engine/scheduler.hpp"
 
+#include <stdexcept>
 #include <utility>
 
 namespace headrace {
@@ -7,6 +8,10 @@ namespace {
 
 /// A wider window rides out a slow piece for longer, and holds more states and open files.
 constexpr std::size_t window_per_job = 4;
+
+[[noreturn]] void fail_other_pieces() {
+  throw std::runtime_error("the inputs no longer split as they did when the state was saved");
+}
 
 }  // namespace
 
@@ -34,20 +39,26 @@ Job* Scheduler::next_job() {
 void Scheduler::open_a_piece() {
   std::unique_ptr<Piece> reader = source_->next_piece();
   source_ended_ = reader == nullptr;
+  if (source_ended_ && pieces_ < earlier_.whole_pieces + earlier_.later_pieces.size())
+    fail_other_pieces();
   if (source_ended_) return;
   const std::uint64_t number = pieces_++;
+  const Bookmark start = reader->start();
+  if (number + 1 == earlier_.whole_pieces && start != earlier_.last_whole_start)
+    fail_other_pieces();
   if (number < earlier_.whole_pieces) return;
 
   const std::uint64_t index = number - earlier_.whole_pieces;
   const PieceProgress earlier =
       index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
+  if (earlier.bookmark && start != earlier.start) fail_other_pieces();
   if (earlier.finished) {
     // Behind an open piece it keeps its place in the window, as its states do in the reduction.
     if (!open_.empty()) open_.push_back({.number = number, .finished = true});
     return;
   }
   if (earlier.bookmark) reader->resume(*earlier.bookmark);
-  open_.push_back({.number = number, .reader = std::move(reader)});
+  open_.push_back({.number = number, .start = start, .reader = std::move(reader)});
   reader_is_free(open_.back());
 }
 

@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "pipeline/error.hpp"
 #include "pipeline/stage.hpp"
 
 namespace headrace {
@@ -14,9 +13,16 @@ StageTree::StageTree(const Config& config, const Inputs& inputs, std::uint64_t s
     : configs_(config.stages), order_(config.order) {
   for (const StageConfig& stage : configs_) {
     has_turns_ |= stage.type->declaration.order == Order::total;
+    std::vector<Table>& tables = tables_.emplace_back();
+    for (const TableField& field : stage.type->declaration.tables) {
+      tables.emplace_back(field, config.run.out);
+    }
     as_stage(stages_.size(), [&] {
-      stages_.push_back(
-          stage.type->make({.options = stage.options, .inputs = inputs, .memory = share}));
+      stages_.push_back(stage.type->make({.options = stage.options,
+                                          .kind = stage.kind,
+                                          .inputs = inputs,
+                                          .memory = share,
+                                          .tables = tables}));
       totals_.push_back(stages_.back()->make_state());
     });
   }
@@ -86,6 +92,38 @@ void StageTree::gather() {
   spare_states_.clear();
 }
 
+void StageTree::commit(States& next) {
+  for (std::size_t stage = 0; stage < size(); ++stage) {
+    if (!stages_[stage]->commits()) continue;
+    as_stage(stage, [&] {
+      if (!next.empty() && next[stage]) totals_[stage]->merge(*std::exchange(next[stage], {}));
+      stages_[stage]->commit(*totals_[stage]);
+    });
+  }
+}
+
+StageResult StageTree::finish(std::size_t stage) {
+  Report report;
+  as_stage(stage, [&] { report = stages_[stage]->report(*totals_[stage]); });
+  return {.name = configs_[stage].name,
+          .report = std::move(report),
+          .tables = std::move(tables_[stage])};
+}
+
+void StageTree::save_totals(StateWriter& out) const {
+  save(totals_, out);
+  for (const std::vector<Table>& tables : tables_) {
+    for (const Table& table : tables) table.save(out);
+  }
+}
+
+void StageTree::load_totals(StateReader& in) {
+  totals_ = load(in);
+  for (std::vector<Table>& tables : tables_) {
+    for (Table& table : tables) table.load(in);
+  }
+}
+
 void StageTree::merge(States& earlier, States& later) const {
   if (earlier.empty()) return earlier.swap(later);
   for (std::size_t stage = 0; stage < later.size(); ++stage) {
@@ -122,8 +160,7 @@ void StageTree::rethrow_from(std::size_t stage) const {
   std::string cause = "it threw something that is not a std::exception";
   try {
     throw;
-  } catch (const ShareTooSmall&) {
-    throw;
+
   } catch (const std::bad_alloc&) {
     cause = "out of memory";
   } catch (const std::exception& error) {

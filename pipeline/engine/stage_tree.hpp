@@ -10,6 +10,7 @@
 
 #include "pipeline/config/config.hpp"
 #include "pipeline/engine/job.hpp"
+#include "pipeline/result.hpp"
 
 namespace headrace {
 
@@ -22,7 +23,7 @@ struct Step {
 /// The stages of a run with their states, whichever lane runs them.
 class StageTree {
  public:
-  /// Each stage may use `share` bytes. Throws ShareTooSmall if one needs more.
+  /// Each stage may use `share` bytes.
   StageTree(const Config& config, const Inputs& inputs, std::uint64_t share);
 
   [[nodiscard]] std::size_t size() const { return stages_.size(); }
@@ -52,6 +53,15 @@ class StageTree {
   /// What the run has come to. Lent states join it in gather().
   States& totals() { return totals_; }
   void gather();
+  /// `next` follows the totals with no gap. The stages that write tables as they go take their part
+  /// of it now; the others wait for a whole piece, so that their merges always group alike.
+  void commit(States& next);
+  /// Call it once, at the end.
+  StageResult finish(std::size_t stage);
+
+  /// With the tables.
+  void save_totals(StateWriter& out) const;
+  void load_totals(StateReader& in);
 
   /// Leaves `later` empty.
   void merge(States& earlier, States& later) const;
@@ -73,6 +83,7 @@ class StageTree {
 
   std::vector<StageConfig> configs_;
   std::vector<std::size_t> order_;
+  std::vector<std::vector<Table>> tables_;
   std::vector<std::unique_ptr<AnyStage>> stages_;
   bool has_turns_ = false;
   States totals_;

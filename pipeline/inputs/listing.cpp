@@ -3,9 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <system_error>
-
 #include "pipeline/error.hpp"
 #include "pipeline/inputs/path_list.hpp"
 #include "pipeline/inputs/pattern.hpp"
@@ -17,7 +14,7 @@ namespace {
 class Lister {
  public:
   Lister(const InputQuery& query, const std::atomic<bool>* stop)
-      : base_(query.base), walker_(query, stop) {}
+      : base_(query.base), stop_(stop), walker_(query, stop) {}
 
   void add(const std::string& written) {
     if (written == "-") {
@@ -39,19 +36,20 @@ class Lister {
     Listing listing = walker_.finish();
     listing.files_read.merge(lists_);
     if (listing.inputs.empty()) {
-      listing.notes.emplace_back("no input was found");
-      throw UsageError(listing.notes);
+      const std::string why = listing.passed_over.described();
+      throw UsageError("no input was found" + (why.empty() ? "" : ": " + why));
     }
     return listing;
   }
 
  private:
   static constexpr std::size_t most_problems = 20;
+  static constexpr const char* wildcards = "*?[";
 
   void add_list(const std::string& written) {
     const std::string path = written == "-" ? "/dev/stdin" : resolve_path(base_, written);
     if (const std::optional<FileId> id = file_id(path)) lists_.insert(*id);
-    read_path_list(path, [&](const std::string& entry, std::size_t line) {
+    read_path_list(path, stop_, [&](const std::string& entry, std::size_t line) {
       add_path_or_glob(entry, fmt::format("{}:{}: ", path, line));
     });
   }
@@ -60,37 +58,43 @@ class Lister {
   void add_path_or_glob(const std::string& written, const std::string& origin) {
     const std::string path = resolve_path(base_, written);
     if (walker_.add_named(path)) return;
-    if (written.find_first_of("*?[") == std::string::npos) {
+    if (written.find_first_of(wildcards) == std::string::npos) {
       problems_.push_back(fmt::format("{}input \"{}\" does not exist", origin, path));
     } else if (!add_glob(written)) {
       problems_.push_back(fmt::format("{}no file matches \"{}\"", origin, path));
     }
   }
 
-  /// glob(3) knows no `**`, so it finds the folders before that, and the walker does the rest.
+  /// The walk starts at the last folder that is written out. A trailing slash asks for folders.
   bool add_glob(const std::string& glob) {
-    const std::size_t stars = ("/" + glob + "/").find("/**/");
-    if (stars == std::string::npos) {
-      const std::vector<std::string> paths = expand_glob(base_, glob);
-      for (const std::string& path : paths) walker_.add_found(path);
-      return !paths.empty();
-    }
-    const Pattern below(glob.substr(stars), Pattern::Case::matters);
-    bool matched = false;
-    for (const std::string& folder :
-         expand_glob(base_, stars == 0 ? "./" : glob.substr(0, stars))) {
-      matched |= walker_.add_matches(folder, below);
-    }
-    return matched;
+    const std::size_t start = glob.rfind('/', glob.find_first_of(wildcards)) + 1;
+    const Pattern below(glob.substr(start) + (glob.ends_with('/') ? "*" : ""),
+                        Pattern::Case::matters);
+    return walker_.add_matches(resolve_path(base_, glob.substr(0, start)), below);
   }
 
   std::string base_;
+  const std::atomic<bool>* stop_;
   Walker walker_;
   FileIds lists_;
   std::vector<std::string> problems_;
 };
 
 }  // namespace
+
+std::string PassedOver::described() const {
+  std::string text;
+  for (const auto& [count, reason] : {std::pair{hidden, "hidden"},
+                                      {filtered, "left out by include or exclude"},
+                                      {repeated, "named twice, or reached again by a link"},
+                                      {special, "not a regular file"},
+                                      {output_folder, "the output folder"}}) {
+    if (count == 0) continue;
+    text += fmt::format("{} {} {} ({})", text.empty() ? "passed over" : ",", count,
+                        count == 1 ? "name" : "names", reason);
+  }
+  return text;
+}
 
 Listing list_inputs(const InputQuery& query, const std::atomic<bool>* stop) {
   if (query.paths.empty()) {

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <string>
-#include <vector>
 
 #include "pipeline/input.hpp"
 #include "pipeline/inputs/paths.hpp"
@@ -10,15 +9,26 @@
 
 namespace headrace {
 
+/// How many names the walk left out, and why. A folder counts as one.
+struct PassedOver {
+  std::size_t hidden = 0;
+  std::size_t filtered = 0;
+  std::size_t repeated = 0;
+  std::size_t special = 0;
+  std::size_t output_folder = 0;
+
+  /// A sentence for the user, or "" if nothing was passed over.
+  [[nodiscard]] std::string described() const;
+};
+
 struct Listing {
-  /// Each file once, whatever names it has.
+  /// Each file once, however often it is named or a symbolic link leads to it.
   Inputs inputs;
   /// The inputs, and the lists that named them.
   FileIds files_read;
   /// Whether the limit left some out.
   bool limited = false;
-  /// What was passed over.
-  std::vector<std::string> notes;
+  PassedOver passed_over;
 };
 
 /// Throws UsageError if a path does not exist or if there are no inputs, and Interrupted once

@@ -2,36 +2,44 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cerrno>
 #include <climits>
-#include <fstream>
+#include <cstdio>
+#include <memory>
 #include <system_error>
 
 #include "pipeline/error.hpp"
 
 namespace headrace {
 
-void read_path_list(const std::string& file,
+// A C stream, since a C++ one would go on waiting for a pipe after a signal.
+void read_path_list(const std::string& file, const std::atomic<bool>* stop,
                     const std::function<void(const std::string&, std::size_t)>& take) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
-  std::ifstream list(file);
-  std::array<char, PATH_MAX + 8> buffer{};
-  std::size_t line = 1;
-  for (; list.getline(buffer.data(), buffer.size()); ++line) {
-    std::string_view entry(buffer.data(), list.gcount() - (list.eof() ? 0 : 1));
-    if (entry.find('\0') != std::string_view::npos) break;
-    if (entry.starts_with(mark)) entry.remove_prefix(mark.size());
-    if (entry.ends_with('\r')) entry.remove_suffix(1);
-    if (entry.find_first_not_of(" \t") != std::string_view::npos) take(std::string(entry), line);
-  }
-  if (!list.is_open() || list.bad()) {
-    throw UsageError(
-        fmt::format("cannot read the list {}: {}", file, std::generic_category().message(errno)));
-  }
-  if (list.gcount() > 0) {
-    throw UsageError(fmt::format(
-        "{}:{}: this is not a path; a list is UTF-8 text with one path on each line", file, line));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> list(std::fopen(file.c_str(), "re"),
+                                                             std::fclose);
+  std::string entry;
+  for (std::size_t line = 1; !list || std::feof(list.get()) == 0;) {
+    const int c = list ? getc_unlocked(list.get()) : EOF;
+    if (stop != nullptr && *stop) throw Interrupted();
+    if (c == EOF && (!list || std::ferror(list.get()) != 0)) {
+      throw UsageError(
+          fmt::format("cannot read the list {}: {}", file, std::generic_category().message(errno)));
+    }
+    if (c == '\0' || entry.size() > PATH_MAX) {
+      throw UsageError(
+          fmt::format("{}:{}: this is not a path; a list is UTF-8 text with one path on each line",
+                      file, line));
+    }
+    if (c != '\n' && c != EOF) {
+      entry += static_cast<char>(c);
+      continue;
+    }
+    if (entry.starts_with(mark)) entry.erase(0, mark.size());
+    if (entry.ends_with('\r')) entry.pop_back();
+    if (entry.find_first_not_of(" \t") != std::string::npos) take(entry, line);
+    entry.clear();
+    ++line;
   }
 }
 

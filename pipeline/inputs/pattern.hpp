@@ -7,23 +7,33 @@
 
 namespace headrace {
 
-/// A shell pattern for paths below a folder, in which `**` stands for any number of folders. One
-/// with no slash is tried on names at every depth. One that matches a folder matches all in it.
+/// The names that lead to a file.
+using Trail = std::vector<std::string>;
+
+Trail trail_of(const std::string& path);
+
+/// A shell pattern for paths, in which `**` stands for any number of folders. One that matches a
+/// folder matches all in it. glob(3) would not do: it knows no `**`, and hides unreadable folders.
 class Pattern {
  public:
   enum class Case : std::uint8_t { matters, ignored };
 
-  Pattern(std::string_view text, Case letter_case);
+  Pattern(const std::string& text, Case letter_case);
 
-  /// `path` is the names that lead from the folder to the file.
-  [[nodiscard]] bool matches(std::span<const std::string> path) const;
+  [[nodiscard]] bool matches(const Trail& path) const;
+  /// False if nothing in or below `path` can match.
+  [[nodiscard]] bool may_match_below(const Trail& path) const;
+  /// Whether a part of the pattern spells out the dot of this hidden name, and matches it.
+  [[nodiscard]] bool asks_for_hidden(const std::string& name) const;
+  /// How many parts come before the first `**`.
+  [[nodiscard]] std::size_t fixed_depth() const { return fixed_depth_; }
 
  private:
-  std::vector<std::string> parts_;
+  [[nodiscard]] bool fits(const std::string& part, const std::string& name) const;
+
+  Trail parts_;
+  std::size_t fixed_depth_;
   int flags_;
 };
-
-/// The paths that a shell pattern with no `**` matches below `base`, in natural order.
-std::vector<std::string> expand_glob(const std::string& base, const std::string& pattern);
 
 }  // namespace headrace

@@ -2,11 +2,10 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <memory>
@@ -19,31 +18,49 @@ namespace headrace {
 
 struct Walker::Entry {
   std::string name;
-  int error;
-  mode_t mode;
-  std::uint64_t size;
   FileId id;
+  std::uint64_t size;
+  int error;
+  std::uint16_t mode;
+  bool has_hard_links;
 };
 
-Walker::Walker(const InputQuery& query, const std::atomic<bool>* stop)
-    : limit_(query.limit),
-      output_folder_(query.output_folder ? file_id(*query.output_folder) : std::nullopt),
-      stop_(stop) {
-  for (const std::string& text : query.include) include_.emplace_back(text, Pattern::Case::ignored);
-  for (const std::string& text : query.exclude) exclude_.emplace_back(text, Pattern::Case::ignored);
+Walker::Filter::Filter(const std::vector<std::string>& patterns, const std::string& base) {
+  for (const std::string& text : patterns) {
+    const bool is_path = text.find('/') < text.find_last_not_of('/');
+    below_the_top.emplace_back(is_path ? text : "**/" + text, Pattern::Case::ignored);
+    if (is_path) whole_paths.emplace_back(resolve_path(base, text), Pattern::Case::ignored);
+  }
 }
+
+bool Walker::Filter::matches(const Trail& trail, const std::string& path) const {
+  const auto any_matches = [](const std::vector<Pattern>& patterns, const Trail& names) {
+    return std::ranges::any_of(patterns, [&](const Pattern& each) { return each.matches(names); });
+  };
+  return any_matches(below_the_top, trail) ||
+         (!whole_paths.empty() && any_matches(whole_paths, trail_of(path)));
+}
+
+Walker::Walker(const InputQuery& query, const std::atomic<bool>* stop)
+    : include_(query.include, query.base),
+      exclude_(query.exclude, query.base),
+      limit_(query.limit),
+      output_folder_(query.output_folder ? file_id(*query.output_folder) : std::nullopt),
+      stop_(stop) {}
 
 void Walker::add_standard_input() {
   if (std::exchange(has_standard_input_, true)) {
-    ++passed_over_[Reason::repeat];
+    ++listing_.passed_over.repeated;
     return;
   }
-  listing_.inputs.push_back({.path = "-", .type = Input::Type::standard_input});
+  // If it is closed, its number will go to some other file.
+  const int error = fcntl(STDIN_FILENO, F_GETFD) < 0 ? errno : 0;
+  listing_.inputs.push_back({.path = "-", .type = Input::Type::standard_input, .error = error});
   if (const std::optional<FileId> id = file_id("/dev/stdin")) listing_.files_read.insert(*id);
 }
 
 bool Walker::add_named(const std::string& path) {
-  const Entry entry = look_up(AT_FDCWD, path);
+  const Entry entry = look_up(AT_FDCWD, path.empty() ? "." : path);
   if (entry.error == ENOENT || entry.error == ENOTDIR) return false;
   if (S_ISDIR(entry.mode)) {
     folders_seen_.clear();
@@ -54,33 +71,28 @@ bool Walker::add_named(const std::string& path) {
   return true;
 }
 
-void Walker::add_found(const std::string& path) {
-  folders_seen_.clear();
-  trail_ = {std::filesystem::path(path.substr(0, path.find_last_not_of('/') + 1)).filename()};
-  visit(path, look_up(AT_FDCWD, path));
-  trail_.clear();
-}
-
-bool Walker::add_matches(const std::string& folder, const Pattern& pattern) {
-  glob_ = &pattern;
+bool Walker::add_matches(const std::string& folder, const Pattern& glob) {
+  const std::size_t before = listing_.inputs.size();
+  glob_ = &glob;
   glob_matched_ = has_enough();
   add_named(folder);
   glob_ = nullptr;
-  return glob_matched_;
+  return glob_matched_ || listing_.inputs.size() > before;
 }
 
 Walker::Entry Walker::look_up(int folder, std::string name) {
   struct stat status = {};
   const int error = fstatat(folder, name.c_str(), &status, 0) == 0 ? 0 : errno;
   return {.name = std::move(name),
-          .error = error,
-          .mode = status.st_mode,
+          .id = {.device = status.st_dev, .inode = status.st_ino},
           .size = static_cast<std::uint64_t>(status.st_size),
-          .id = {.device = status.st_dev, .inode = status.st_ino}};
+          .error = error,
+          .mode = static_cast<std::uint16_t>(status.st_mode),
+          .has_hard_links = status.st_nlink > 1};
 }
 
 /// Returns an errno, or 0.
-int Walker::list_folder(const std::string& path, std::vector<Entry>& entries) {
+int Walker::list_folder(const std::string& path, std::deque<Entry>& entries) {
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
   if (!folder) return errno;
   errno = 0;
@@ -95,25 +107,23 @@ int Walker::list_folder(const std::string& path, std::vector<Entry>& entries) {
 }
 
 // The depth is bounded by the length of a path: past that, a folder cannot be opened.
-// NOLINTBEGIN(misc-no-recursion)
 void Walker::walk(const std::string& path, const Entry& folder) {
   if (has_enough()) return;
-  if (!folders_seen_.insert(folder.id).second) {
-    ++passed_over_[Reason::repeat];
+  // Until a glob's own parts run out, the same folder may hold other matches under another name.
+  const bool could_loop = glob_ == nullptr || trail_.size() >= glob_->fixed_depth();
+  if (could_loop && !folders_seen_.insert(folder.id).second) {
+    ++listing_.passed_over.repeated;
     return;
   }
-  std::vector<Entry> entries;
-  if (const int error = list_folder(path, entries); error != 0) {
-    listing_.inputs.push_back({.path = path, .error = error});
+  std::deque<Entry> entries;
+  const std::string shown_as = path.empty() ? "." : path;
+  if (const int error = list_folder(shown_as, entries); error != 0) {
+    listing_.inputs.push_back({.path = shown_as, .error = error});
   }
   std::ranges::sort(entries, naturally_before, &Entry::name);
-  const std::string prefix = path.ends_with('/') ? path : path + '/';
+  const std::string prefix = path.empty() || path.ends_with('/') ? path : path + '/';
   for (const Entry& entry : entries) {
     if (has_enough()) return;
-    if (entry.name.starts_with('.')) {
-      ++passed_over_[Reason::hidden];
-      continue;
-    }
     trail_.push_back(entry.name);
     visit(prefix + entry.name, entry);
     trail_.pop_back();
@@ -121,38 +131,53 @@ void Walker::walk(const std::string& path, const Entry& folder) {
 }
 
 void Walker::visit(const std::string& path, const Entry& entry) {
-  const auto matches = [this](const Pattern& pattern) { return pattern.matches(trail_); };
   const bool is_folder = S_ISDIR(entry.mode);
-  if (glob_ != nullptr && !is_folder) {
-    if (!matches(*glob_)) return;
-    glob_matched_ = true;
+  if (glob_ != nullptr && !(is_folder ? glob_->may_match_below(trail_) : glob_->matches(trail_))) {
+    return;
   }
-  const bool included = is_folder || include_.empty() || std::ranges::any_of(include_, matches);
-  if (!included || std::ranges::any_of(exclude_, matches)) {
-    ++passed_over_[Reason::pattern];
+  PassedOver& passed_over = listing_.passed_over;
+  if (entry.name.starts_with('.') && (glob_ == nullptr || !glob_->asks_for_hidden(entry.name))) {
+    ++passed_over.hidden;
+    return;
+  }
+  const bool included =
+      is_folder || include_.below_the_top.empty() || include_.matches(trail_, path);
+  const bool filtered = !included || exclude_.matches(trail_, path);
+  glob_matched_ |= filtered || (glob_ != nullptr && glob_->matches(trail_));
+  if (filtered) {
+    ++passed_over.filtered;
   } else if (is_folder && entry.id == output_folder_) {
-    ++passed_over_[Reason::output];
+    ++passed_over.output_folder;
   } else if (is_folder) {
     walk(path, entry);
   } else if (entry.error != 0 || S_ISREG(entry.mode)) {
     take(path, entry);
   } else {
-    ++passed_over_[Reason::special];
+    ++passed_over.special;
   }
 }
-// NOLINTEND(misc-no-recursion)
 
 void Walker::take(const std::string& path, const Entry& entry) {
   if (has_enough()) return;
   if (entry.error != 0) {
     listing_.inputs.push_back({.path = path, .error = entry.error});
-  } else if (!listing_.files_read.insert(entry.id).second) {
-    ++passed_over_[Reason::repeat];
+  } else if (!is_new(path, entry)) {
+    ++listing_.passed_over.repeated;
   } else if (S_ISREG(entry.mode)) {
     listing_.inputs.push_back({.path = path, .size = entry.size});
   } else {
     listing_.inputs.push_back({.path = path, .type = Input::Type::pipe});
   }
+}
+
+/// Hard links are files of their own, as they are to find(1): packages and backups make them of
+/// files that merely have the same content.
+bool Walker::is_new(const std::string& path, const Entry& entry) {
+  const bool is_new_inode = listing_.files_read.insert(entry.id).second;
+  if (!entry.has_hard_links) return is_new_inode;
+  std::error_code gone;
+  const std::string real_path = std::filesystem::canonical(path, gone);
+  return gone || hard_links_seen_.insert(real_path).second;
 }
 
 /// One input past the limit shows that the limit left something out.
@@ -162,21 +187,9 @@ bool Walker::has_enough() const {
 }
 
 Listing Walker::finish() {
-  if (limit_ && listing_.inputs.size() > *limit_) {
+  if (has_enough()) {
     listing_.limited = true;
-    listing_.inputs.resize(*limit_);
-  }
-  constexpr std::array reasons{"hidden", "left out by include or exclude",
-                               "already taken under this or another name", "not a regular file",
-                               "the output folder"};
-  std::vector<std::string> parts;
-  parts.reserve(passed_over_.size());
-  for (const auto& [reason, count] : passed_over_) {
-    parts.push_back(fmt::format("{} {} ({})", count, count == 1 ? "name" : "names",
-                                reasons.at(static_cast<std::size_t>(reason))));
-  }
-  if (!parts.empty()) {
-    listing_.notes.push_back(fmt::format("passed over {}", fmt::join(parts, ", ")));
+    listing_.inputs.resize(limit_.value_or(0));
   }
   return std::move(listing_);
 }

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <map>
+#include <deque>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,37 +20,45 @@ class Walker {
   /// A path that the user wrote out is taken whatever the patterns say, and may be a pipe. Returns
   /// false if it does not exist.
   bool add_named(const std::string& path);
-  /// A path that a glob matched.
-  void add_found(const std::string& path);
-  /// What `pattern` matches below `folder`. Returns whether it matched anything.
-  bool add_matches(const std::string& folder, const Pattern& pattern);
+  /// What `glob` matches below `folder`, which is empty for the working directory. Returns false if
+  /// it surely matches nothing.
+  bool add_matches(const std::string& folder, const Pattern& glob);
 
   Listing finish();
 
  private:
-  enum class Reason : std::uint8_t { hidden, pattern, repeat, special, output };
   struct Entry;
 
-  static Entry look_up(int folder, std::string name);
-  static int list_folder(const std::string& path, std::vector<Entry>& entries);
+  /// The patterns of `include` or of `exclude`.
+  struct Filter {
+    Filter(const std::vector<std::string>& patterns, const std::string& base);
+    [[nodiscard]] bool matches(const Trail& trail, const std::string& path) const;
 
-  void visit(const std::string& path, const Entry& entry);
+    std::vector<Pattern> below_the_top;
+    std::vector<Pattern> whole_paths;
+  };
+
+  static Entry look_up(int folder, std::string name);
+  static int list_folder(const std::string& path, std::deque<Entry>& entries);
+
   void walk(const std::string& path, const Entry& folder);
+  void visit(const std::string& path, const Entry& entry);
   void take(const std::string& path, const Entry& entry);
+  bool is_new(const std::string& path, const Entry& entry);
   [[nodiscard]] bool has_enough() const;
 
-  std::vector<Pattern> include_;
-  std::vector<Pattern> exclude_;
+  Filter include_;
+  Filter exclude_;
   std::optional<std::size_t> limit_;
   std::optional<FileId> output_folder_;
   const std::atomic<bool>* stop_;
 
   Listing listing_;
-  std::map<Reason, std::size_t> passed_over_;
   FileIds folders_seen_;
+  std::set<std::string> hard_links_seen_;
   bool has_standard_input_ = false;
-  /// The names from the top of the walk down to the entry in hand.
-  std::vector<std::string> trail_;
+  /// From the top of the walk down to the entry in hand.
+  Trail trail_;
   const Pattern* glob_ = nullptr;
   bool glob_matched_ = false;
 };

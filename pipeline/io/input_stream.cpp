@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <system_error>
@@ -18,7 +19,7 @@ constexpr int pipe_bytes = 1 << 20;
 class RawStream final : public InputStream {
  public:
   explicit RawStream(const Input& input)
-      : file_(open_input(input)), listed_size_(input.size), pipe_(input.type != Input::Type::file) {
+      : input_(&input), file_(open_input(input)), pipe_(input.type != Input::Type::file) {
     if (pipe_) fcntl(file_.get(), F_SETPIPE_SZ, pipe_bytes);
   }
 
@@ -34,16 +35,27 @@ class RawStream final : public InputStream {
     if (got < 0) throw InputError(read_failure(consumed_, errno));
     const auto size = static_cast<std::size_t>(got);
     consumed_ += size;
+    if (size == 0 && consumed_ < input_->size) explain_early_end();
     // A short read that stops at the listed size saves the call that would find the end.
-    const bool at_listed_end = !pipe_ && consumed_ == listed_size_ && size < room.size();
+    const bool at_listed_end = !pipe_ && consumed_ == input_->size && size < room.size();
     return {.size = size, .ended = size == 0 || at_listed_end};
   }
 
   [[nodiscard]] std::uint64_t consumed() const override { return consumed_; }
 
  private:
+  /// A file under /sys always ends before the size that it claims.
+  void explain_early_end() const {
+    const std::uint64_t size = size_of(file_.get());
+    if (size < consumed_) fail_shrunk(*input_);
+    if (size < input_->size) {
+      throw InputError(
+          fmt::format("shrank from {} to {} bytes during the run", input_->size, size));
+    }
+  }
+
+  const Input* input_;
   Descriptor file_;
-  std::uint64_t listed_size_;
   bool pipe_;
   std::uint64_t consumed_ = 0;
 };
@@ -68,6 +80,17 @@ Descriptor open_input(const Input& input) {
 
 std::unique_ptr<InputStream> open_stream(const Input& input) {
   return std::make_unique<RawStream>(input);
+}
+
+std::uint64_t size_of(int file) {
+  struct stat status = {};
+  return fstat(file, &status) == 0 ? status.st_size : 0;
+}
+
+void fail_shrunk(const Input& input) {
+  throw std::runtime_error(
+      fmt::format("{} shrank or changed while it was being read; run again once nothing writes it",
+                  input.path));
 }
 
 std::string read_failure(std::uint64_t offset, int error) {

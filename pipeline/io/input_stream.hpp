@@ -35,6 +35,12 @@ class InputStream {
 Descriptor open_input(const Input& input);
 std::unique_ptr<InputStream> open_stream(const Input& input);
 
+/// The size of an open file now.
+std::uint64_t size_of(int file);
+
+/// Fails the run, since its totals may hold data that is no longer there.
+[[noreturn]] void fail_shrunk(const Input& input);
+
 /// Words for a read that failed with `error` (an errno).
 std::string read_failure(std::uint64_t offset, int error);
 

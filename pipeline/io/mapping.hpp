@@ -9,7 +9,10 @@ namespace headrace {
 /// handler that was there before.
 class Mapping {
  public:
-  /// `offset` is a multiple of the page size.
+  /// One fault may bring in this much, so a smaller part cannot be held to its size.
+  static constexpr std::size_t granule = std::size_t{2} << 20;
+
+  /// `offset` is a multiple of the granule.
   Mapping(int file, std::uint64_t offset, std::size_t size);
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
@@ -22,8 +25,9 @@ class Mapping {
   /// Brings `part` of a mapping into memory with one call, instead of a fault for every few pages.
   /// Returns false if some of it cannot be read.
   static bool load(Bytes part);
-  /// Takes `part` out of this process's resident memory. It stays in the page cache.
-  static void drop(Bytes part);
+  /// Takes `part` out of this process's resident memory. It stays in the page cache. So do
+  /// the granules that it shares, which a neighbour's reader then brings in again.
+  void drop(Bytes part) const;
 
   struct Guard;
 

@@ -1,38 +1,26 @@
 #include "pipeline/io/range_piece.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <stdexcept>
 
 #include "pipeline/io/input_stream.hpp"
 
 namespace headrace {
 namespace {
 
-std::uint64_t size_now(const LargeFile& file) {
-  struct stat status = {};
-  return fstat(file.descriptor(), &status) == 0 ? status.st_size : 0;
-}
-
-[[noreturn]] void fail_shrunk(const LargeFile& file) {
-  throw std::runtime_error(
-      fmt::format("{} shrank or changed while it was being read; run again once nothing writes it",
-                  file.input().path));
-}
-
 class MappedLoan final : public Loan {
  public:
   MappedLoan(FileRange range, Bytes pages) : range_(std::move(range)), pages_(pages) {}
   MappedLoan(const MappedLoan&) = delete;
   MappedLoan& operator=(const MappedLoan&) = delete;
-  ~MappedLoan() override { Mapping::drop(pages_); }
+  ~MappedLoan() override { range_.mapping->drop(pages_); }
 
   // The page in which a file now ends raises no signal: its remainder just reads as zeros.
   void verify() const override {
-    if (range_.mapping->damaged() || size_now(*range_.file) < range_.end) fail_shrunk(*range_.file);
+    if (range_.mapping->damaged() || size_of(range_.file->descriptor()) < range_.end)
+      fail_shrunk(range_.file->input());
   }
 
  private:
@@ -44,20 +32,24 @@ class RangePiece final : public Piece {
  public:
   explicit RangePiece(FileRange range) : range_(std::move(range)), offset_(range_.begin) {}
 
-  Reading read(ChunkBuilder& chunk, bool may_borrow) override {
+  [[nodiscard]] Bookmark start() const override { return {range_.file->id(), range_.begin}; }
+
+  Reading read(ChunkBuilder& chunk) override {
     const std::uint64_t start = offset_;
     const std::size_t size = std::min<std::uint64_t>(range_.end - start, chunk.space().size());
     Reading reading;
-    if (may_borrow) reading.loan = lend(size, chunk);
+    if (chunk.may_borrow() && chunk.space().size() >= Mapping::granule) {
+      reading.loan = lend(size, chunk);
+    }
     if (!reading.loan) copy(size, chunk, reading.faults);
 
     const LargeFile& file = *range_.file;
-    if (offset_ == file.input().size && size_now(file) > offset_) {
+    if (offset_ == file.input().size && size_of(file.descriptor()) > offset_) {
       reading.faults.push_back(
           {file.id(), fmt::format("grew during the run; its first {} bytes were read", offset_)});
     }
     reading.finished = offset_ == range_.end || !reading.faults.empty();
-    reading.bookmark.offset = offset_;
+    reading.bookmark = {file.id(), offset_};
     reading.consumed = offset_ - start;
     return reading;
   }
@@ -83,7 +75,7 @@ class RangePiece final : public Piece {
     for (const std::uint64_t end = offset_ + size; offset_ < end;) {
       const ssize_t got = pread(file.descriptor(), chunk.space().data(), end - offset_,
                                 static_cast<off_t>(offset_));
-      if (got == 0) fail_shrunk(file);
+      if (got == 0) fail_shrunk(file.input());
       if (got < 0 && errno == EINTR) continue;
       if (got < 0) {
         faults.push_back({file.id(), read_failure(offset_, errno)});

@@ -10,9 +10,11 @@ namespace {
 class StreamPiece final : public Piece {
  public:
   StreamPiece(const FileSource& source, const Inputs& inputs, InputId first, InputId end)
-      : source_(&source), inputs_(&inputs), input_(first), end_(end) {}
+      : source_(&source), inputs_(&inputs), first_(first), input_(first), end_(end) {}
 
-  Reading read(ChunkBuilder& chunk, bool /*may_borrow*/) override {
+  [[nodiscard]] Bookmark start() const override { return {.input = first_}; }
+
+  Reading read(ChunkBuilder& chunk) override {
     Reading reading;
     while (input_ < end_ && !chunk.full() && !reading.wait_for) {
       try {
@@ -60,6 +62,7 @@ class StreamPiece final : public Piece {
 
   const FileSource* source_;
   const Inputs* inputs_;
+  InputId first_;
   InputId input_;
   InputId end_;
   std::unique_ptr<InputStream> stream_;

@@ -11,7 +11,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr const char* result_format = "1";
 
-// NOLINTBEGIN(misc-no-recursion)
 struct Convert {
   Json operator()(std::monostate /*null*/) const { return nullptr; }
   Json operator()(const std::string& text) const { return as_text(text); }
@@ -29,7 +28,6 @@ struct Convert {
     return object;
   }
 };
-// NOLINTEND(misc-no-recursion)
 
 /// Gives `first` once, and a comma and `first` from then on.
 class Separator {
@@ -42,27 +40,25 @@ class Separator {
   std::size_t skip_ = 1;
 };
 
-void write_stage(const Report& report, TextSink& out) {
+void write_stage(const StageResult& stage, TextSink& out) {
   out << "{";
   Separator next_value("");
-  for (const auto& [name, value] : report.values) {
+  for (const auto& [name, value] : stage.report.values) {
     out << next_value() << to_json(name) << ":" << to_json(value);
   }
-  for (const Table& table : report.tables) {
-    if (table.shown != Table::Shown::whole) continue;
-    out << next_value() << to_json(table.name) << ":[";
+  for (const Table& table : stage.tables) {
+    if (table.shown() != Table::Shown::whole) continue;
+    out << next_value() << to_json(table.name()) << ":[";
     Separator next_row("\n      ");
-    table.for_each_row([&](const Value::List& cells) {
-      out << next_row() << row_to_json(table, cells);
-      return true;
-    });
+    table.for_each_row(
+        [&](const Value::List& cells) { out << next_row() << row_to_json(table, cells); });
     out << "\n    ]";
   }
   out << "}";
 }
 
 Value describe_input(const Result& result, InputId input) {
-  const Value path = (*result.inputs)[input].path;
+  const Value path = result.inputs[input].path;
   const auto problem = result.problems.find(input);
   if (problem == result.problems.end()) return Value::Map{{"path", path}, {"status", "ok"}};
   return Value::Map{
@@ -77,7 +73,7 @@ std::string to_json(const Value& value, JsonLayout layout) {
 
 std::string row_to_json(const Table& table, const Value::List& cells) {
   Value::Map row;
-  for (std::size_t i = 0; i < cells.size(); ++i) row.emplace_back(table.columns.at(i), cells[i]);
+  for (std::size_t i = 0; i < cells.size(); ++i) row.emplace_back(table.columns().at(i), cells[i]);
   return to_json(std::move(row));
 }
 
@@ -86,11 +82,11 @@ void write_json(const Result& result, TextSink& out) {
   Separator next_stage("\n    ");
   for (const StageResult& stage : result.stages) {
     out << next_stage() << to_json(stage.name) << ": ";
-    write_stage(stage.report, out);
+    write_stage(stage, out);
   }
   out << "\n  },\n  \"inputs\": [";
   Separator next_input("\n    ");
-  for (InputId input = 0; input < result.inputs->size(); ++input) {
+  for (InputId input = 0; input < result.inputs.size(); ++input) {
     out << next_input() << to_json(describe_input(result, input));
   }
   out << "\n  ],\n  \"run\": {";

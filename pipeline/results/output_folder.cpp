@@ -40,7 +40,7 @@ OutputFolder::OutputFolder(const Config& config, const FileIds& files_read)
     : config_(&config), folder_(config.run.out.value_or(".")), aside_(folder_ / aside_name) {
   planned_.insert(result_name);
   for (const StageConfig& stage : config.stages) {
-    for (const Field& table : stage.type->declaration.tables) {
+    for (const TableField& table : stage.type->declaration.tables) {
       planned_.insert(table_name(stage.name, table.name));
     }
   }
@@ -136,11 +136,8 @@ void OutputFolder::clean_up() {
 void OutputFolder::publish(const Result& result) {
   Names tables;
   for (const StageResult& stage : result.stages) {
-    for (const Table& table : stage.report.tables) {
-      const std::string name = table_name(stage.name, table.name);
-      if (!planned_.contains(name) || !tables.insert(name).second) {
-        throw std::logic_error(fmt::format("the table {} is repeated, or not declared", name));
-      }
+    for (const Table& table : stage.tables) {
+      const std::string& name = *tables.insert(table_name(stage.name, table.name())).first;
       write_aside(name, [&](TextSink& out) { write_table(table, config_->run.tables, out); });
     }
   }

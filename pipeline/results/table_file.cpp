@@ -9,7 +9,7 @@ namespace {
 std::string csv_cell(const Value& cell) {
   if (cell.is<std::int64_t>()) return std::to_string(cell.as<std::int64_t>());
   if (cell.is<std::string>()) return as_csv_cell(cell.as<std::string>());
-  if (cell.is<Value::List>() || cell.is<Value::Map>()) return as_csv_cell(to_json(cell));
+
   return cell.is_null() ? "" : to_json(cell);
 }
 
@@ -23,10 +23,9 @@ std::string csv_row(const Value::List& cells) {
 
 void write_table(const Table& table, TableFormat format, TextSink& out) {
   const bool csv = format == TableFormat::csv;
-  if (csv) out << csv_row({table.columns.begin(), table.columns.end()}) << "\n";
+  if (csv) out << csv_row({table.columns().begin(), table.columns().end()}) << "\n";
   table.for_each_row([&](const Value::List& cells) {
     out << (csv ? csv_row(cells) : row_to_json(table, cells)) << "\n";
-    return true;
   });
 }
 

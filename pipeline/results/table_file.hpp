@@ -1,8 +1,8 @@
 #pragma once
 
 #include "pipeline/config/config.hpp"
-#include "pipeline/report.hpp"
 #include "pipeline/results/text_sink.hpp"
+#include "pipeline/table.hpp"
 
 namespace headrace {
 

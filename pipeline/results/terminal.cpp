@@ -14,11 +14,11 @@ namespace {
 
 // Together these keep a stage's result to about one screen.
 constexpr std::size_t most_list_items = 16;
-constexpr std::uint64_t most_first_rows = 10;
+
 constexpr std::size_t most_bars = 32;
 constexpr double longest_bar = 40;
 
-std::string shown(const Value& value) {  // NOLINT(misc-no-recursion)
+std::string shown(const Value& value) {
   if (value.is<std::int64_t>()) return std::to_string(value.as<std::int64_t>());
   if (value.is<double>()) return fmt::format("{:.6g}", value.as<double>());
   if (value.is<bool>()) return value.as<bool>() ? "true" : "false";
@@ -54,19 +54,15 @@ void write_values(const Value::Map& values, TextSink& out) {
 
 /// Text comes after the numbers, as in wc, since its width on a terminal cannot be known.
 void write_table(const Table& table, TextSink& out) {
-  const std::uint64_t rows =
-      table.shown == Table::Shown::whole ? table.rows : std::min(table.rows, most_first_rows);
-  const auto for_shown_rows = [&](const auto& action) {
-    table.for_each_row([&, left = rows](const Value::List& cells) mutable {
-      action(cells);
-      return --left > 0;
-    });
-  };
-  std::vector<std::size_t> widths(table.columns.size());  // 0 for a column of text.
+  const std::uint64_t rows = table.shown() == Table::Shown::whole
+                                 ? table.rows()
+                                 : std::min(table.rows(), Table::first_rows);
+  const auto for_shown_rows = [&](const auto& action) { table.for_each_row(action, rows); };
+  std::vector<std::size_t> widths(table.columns().size());  // 0 for a column of text.
   for_shown_rows([&](const Value::List& cells) {
     for (std::size_t i = 0; i < widths.size(); ++i) {
       if (!is_number(cells.at(i))) continue;
-      widths[i] = std::max({widths[i], table.columns[i].size(), shown(cells[i]).size()});
+      widths[i] = std::max({widths[i], table.columns()[i].size(), shown(cells[i]).size()});
     }
   });
   const auto write_row = [&](const Value::List& cells) {
@@ -78,10 +74,10 @@ void write_table(const Table& table, TextSink& out) {
     out << texts << "\n";
   };
   out << "\n";
-  write_row({table.columns.begin(), table.columns.end()});
+  write_row({table.columns().begin(), table.columns().end()});
   for_shown_rows(write_row);
-  if (rows < table.rows) {
-    out << fmt::format("  and {} more; --out DIR writes them all\n", table.rows - rows);
+  if (rows < table.rows()) {
+    out << fmt::format("  and {} more; --out DIR writes them all\n", table.rows() - rows);
   }
 }
 
@@ -139,13 +135,13 @@ void write_for_terminal(const Result& result, TextSink& out) {
   for (const StageResult& stage : result.stages) {
     out << (&stage == result.stages.data() ? "" : "\n") << stage.name << "\n";
     write_values(stage.report.values, out);
-    for (const Table& table : stage.report.tables) {
-      if (table.shown != Table::Shown::nowhere && table.rows > 0) write_table(table, out);
+    for (const Table& table : stage.tables) {
+      if (table.shown() != Table::Shown::nowhere && table.rows() > 0) write_table(table, out);
     }
     for (const BarChart& chart : stage.report.charts) write_chart(chart, out);
   }
   if (result.run["limited"].as<bool>()) {
-    out << fmt::format("\nlimited to the first {} of the inputs\n", result.inputs->size());
+    out << fmt::format("\nlimited to the first {} of the inputs\n", result.inputs.size());
   }
 }
 

@@ -27,10 +27,13 @@ class Histogram {
                         {"total", "The number of bytes."},
                         {"mean", "The mean byte value, whatever the bins. Null with no data."},
                         {"entropy", "The Shannon entropy of `counts`, in bits a byte."}},
-            .tables = {{"counts", "A row for each bin: bin, low, high (included), count."}}};
+            .tables = {{"counts",
+                        "A row for each bin, with its lowest and highest value.",
+                        {"bin", "low", "high", "count"}}}};
   }
 
-  explicit Histogram(const StageSetup& setup) : bins_(setup.options["bins"].as<std::int64_t>()) {}
+  explicit Histogram(const StageSetup& setup)
+      : bins_(setup.options["bins"].as<std::int64_t>()), table_(&setup.tables[0]) {}
 
   struct State {
     std::array<std::uint64_t, byte_values> counts{};
@@ -58,6 +61,7 @@ class Histogram {
 
     void collect(State& state, Gpu& gpu) const {
       gpu.fetch(counts_, [&state](std::span<const std::uint64_t> counts) { state.add(counts); });
+      gpu.clear(counts_);
     }
 
    private:
@@ -78,29 +82,22 @@ class Histogram {
     Value::List counts;
     double entropy = 0;
     for (const BarChart::Bar& bin : bins) {
+      table_->add({counts.size(), bin.low, bin.high, bin.count});
       counts.emplace_back(bin.count);
       if (bin.count == 0) continue;
       const double share = static_cast<double>(bin.count) / static_cast<double>(total);
       entropy -= share * std::log2(share);
     }
-    const auto for_each_row = [bins](const RowSink& take) {
-      for (std::size_t i = 0; i < bins.size(); ++i) {
-        if (!take({i, bins[i].low, bins[i].high, bins[i].count})) return;
-      }
-    };
     return {.values = {{"counts", counts},
                        {"total", total},
                        {"mean", total == 0 ? Value() : sum / static_cast<double>(total)},
                        {"entropy", entropy}},
-            .tables = {{.name = "counts",
-                        .columns = {"bin", "low", "high", "count"},
-                        .rows = bins.size(),
-                        .for_each_row = for_each_row}},
             .charts = {{.x_label = "byte", .bars = bins}}};
   }
 
  private:
   std::int64_t bins_;
+  Table* table_;
 };
 
 HEADRACE_STAGE(Histogram);

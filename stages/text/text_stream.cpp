@@ -27,8 +27,8 @@ Converter open_converter(const std::string& encoding) {
 /// Bytes that wait to be passed on.
 class Queue {
  public:
-  Queue() {
-  }  // NOLINT(*-member-init, *-equals-default): clearing would cost more than a small file.
+  // Clearing the bytes would cost more than reading a small file.
+  Queue() {}  // NOLINT(*-member-init, *-equals-default)
 
   [[nodiscard]] std::size_t size() const { return end_ - begin_; }
   Buffer waiting() { return Buffer(bytes_).subspan(begin_, size()); }
@@ -62,12 +62,12 @@ class TextStream final : public InputStream {
       : raw_(std::move(raw)), named_encoding_(&named_encoding) {}
 
   Step read(Buffer room) override {
-    if (!format_) {
+    if (!started_) {
       const Step step = fill();
       if (!raw_ended_ && unread_.size() < FileSource::head_bytes) return step;
       start();
     }
-    if (converter_) return read_converted(room, format_->encoding);
+    if (converter_) return read_converted(room);
     if (unread_.size() == 0 && !raw_ended_) return raw_->read(room);
     const std::size_t size = unread_.pop_into(room);
     return {.size = size, .ended = raw_ended_ && unread_.size() == 0};
@@ -86,7 +86,9 @@ class TextStream final : public InputStream {
   }
 
   void start() {
-    const FileFormat& format = format_.emplace(identify(unread_.waiting(), *named_encoding_));
+    const FileFormat format = identify(unread_.waiting(), *named_encoding_);
+    started_ = true;
+    encoding_ = format.encoding;
     if (!format.refusal.empty()) throw InputError(format.refusal);
     unread_.pop(format.mark_bytes);
     if (format.encoding.empty()) return;
@@ -97,12 +99,12 @@ class TextStream final : public InputStream {
   }
 
   // Text goes through `converted_` because `room` may be smaller than a character.
-  Step read_converted(Buffer room, const std::string& encoding) {
+  Step read_converted(Buffer room) {
     if (converted_.size() == 0) {
       const int error = convert(unread_.waiting());
       if (converted_.size() == 0) {
         if (error == EILSEQ || (error == EINVAL && raw_ended_)) {
-          throw InputError(fmt::format("is not valid {} at byte {}", encoding, consumed()));
+          throw InputError(fmt::format("is not valid {} at byte {}", encoding_, consumed()));
         }
         if (!raw_ended_) return fill();
         convert(std::nullopt);
@@ -129,7 +131,8 @@ class TextStream final : public InputStream {
   std::unique_ptr<InputStream> raw_;
   const std::string* named_encoding_;
   bool raw_ended_ = false;
-  std::optional<FileFormat> format_;
+  bool started_ = false;
+  std::string encoding_;
   Converter converter_{nullptr, iconv_close};
   Queue unread_;
   Queue converted_;

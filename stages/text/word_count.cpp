@@ -24,21 +24,23 @@ class WordCount {
                         {"chars", "The well-formed UTF-8 characters."},
                         {"bytes", "The bytes that the source gave."}},
             .tables = {{"files",
-                        "A row for each input that did not fail: path, lines, words, "
-                        "chars, bytes."}}};
+                        "A row for each input that did not fail.",
+                        {"path", "lines", "words", "chars", "bytes"}}}};
   }
 
-  explicit WordCount(const StageSetup& setup)
-      : inputs_(&setup.inputs), per_file_(setup.options["per_file"].as<bool>()) {
-    setup.require_memory(2 * sizeof(File) * inputs_->size());  // A vector doubles as it grows.
+  explicit WordCount(const StageSetup& setup) : inputs_(&setup.inputs), table_(&setup.tables[0]) {
+    if (inputs_->size() > 1) table_->show(Table::Shown::first_rows);
+    if (setup.options["per_file"].as<bool>()) table_->show(Table::Shown::whole);
   }
 
   struct File {
-    std::uint64_t input;
+    std::uint64_t input = 0;
     WordTally tally;
   };
 
   struct State {
+    /// The sum of the files that have gone into the table, and those that have not.
+    WordTally listed;
     std::vector<File> files;
 
     void append(const File& next) {
@@ -46,10 +48,11 @@ class WordCount {
       files.back().tally = kernels::join(files.back().tally, next.tally);
     }
     void merge(State&& later) {
+      add_counts(listed, later.listed);
       for (const File& file : later.files) append(file);
     }
-    void save(StateWriter& out) const { out(files); }
-    void load(StateReader& in) { in(files); }
+    void save(StateWriter& out) const { out(listed, files); }
+    void load(StateReader& in) { in(listed, files); }
   };
 
   void update(State& state, const Chunk& chunk) const {
@@ -72,34 +75,39 @@ class WordCount {
     }
   };
 
-  [[nodiscard]] Report report(const State& state) const {
-    WordTally total;
-    for (const auto& [input, tally] : state.files) {
-      total.lines += tally.lines;
-      total.words += tally.words;
-      total.chars += tally.chars;
-      total.bytes += tally.bytes;
-    }
-    const auto for_each_row = [this, &state](const RowSink& take) {
-      for (const auto& [input, t] : state.files) {
-        if (!take({inputs_->at(input).path, t.lines, t.words, t.chars, t.bytes})) return;
-      }
-    };
-    const auto by_default = inputs_->size() > 1 ? Table::Shown::first_rows : Table::Shown::nowhere;
+  /// The last file may go on in the next chunk.
+  void commit(State& state) const {
+    if (!state.files.empty()) list_files(state, state.files.size() - 1);
+  }
+
+  [[nodiscard]] Report report(State& state) const {
+    list_files(state, state.files.size());
+    const WordTally& total = state.listed;
     return {.values = {{"lines", total.lines},
                        {"words", total.words},
                        {"chars", total.chars},
-                       {"bytes", total.bytes}},
-            .tables = {{.name = "files",
-                        .columns = {"path", "lines", "words", "chars", "bytes"},
-                        .rows = state.files.size(),
-                        .shown = per_file_ ? Table::Shown::whole : by_default,
-                        .for_each_row = for_each_row}}};
+                       {"bytes", total.bytes}}};
   }
 
  private:
+  static void add_counts(WordTally& sum, const WordTally& more) {
+    sum.lines += more.lines;
+    sum.words += more.words;
+    sum.chars += more.chars;
+    sum.bytes += more.bytes;
+  }
+
+  void list_files(State& state, std::size_t count) const {
+    for (const auto& [input, tally] : std::span(state.files).first(count)) {
+      table_->add({inputs_->at(input).path, tally.lines, tally.words, tally.chars, tally.bytes});
+      add_counts(state.listed, tally);
+    }
+    state.files.erase(state.files.begin(),
+                      state.files.begin() + static_cast<std::ptrdiff_t>(count));
+  }
+
   const Inputs* inputs_;
-  bool per_file_;
+  Table* table_;
   kernels::Simd simd_ = kernels::chosen_simd();
 };
 

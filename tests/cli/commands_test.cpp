@@ -78,6 +78,7 @@ TEST_F(Command, EveryShippedConfigRunsOnItsSample) {
   for (const std::string& name : shipped_configs()) {
     const Ended ended = shell("headrace run --json " + name);
     EXPECT_EQ(ended.code, 0) << ended.err;
+    EXPECT_THAT(ended.err, HasSubstr("this reads a sample"));
     EXPECT_GT(json::parse(ended.out)["run"]["bytes"], 0);
   }
 }
@@ -131,6 +132,8 @@ TEST_F(Command, AWrongCallExitsTwoAndSaysWhy) {
       {"run", "CONFIG is required"},
       {"run word_count --treads 2", "did you mean \"--threads\"?"},
       {"run word_count --threads 0", "--threads: \"threads\" of \"run\" must be"},
+      {"run word_count --include x", "use --set source.include=VALUE"},
+      {"run word_count --out --json", "--out needs a folder"},
       {"run word_count --set bins", "--set takes KEY=VALUE"},
       {"run word_count $'no\\ec'", "input \"no\\x1Bc\" does not exist"},
       {"run word_count .", "no input was found"},
@@ -154,7 +157,7 @@ TEST_F(Command, CudaWithNoGpuSaysWhyAndExitsOne) {
 }
 
 TEST_F(Command, AFullDiskBehindStandardOutputExitsOne) {
-  const Ended ended = shell("headrace run word_count > /dev/full");
+  const Ended ended = shell("headrace run word_count - > /dev/full");
   EXPECT_EQ(ended.code, 1);
   EXPECT_EQ(ended.err, "cannot write to standard output: No space left on device\n");
 }
@@ -169,6 +172,18 @@ TEST_F(Command, ASignalEndsTheRunWithItsCodeAndLeavesNothing) {
     EXPECT_THAT(ended.err, HasSubstr("interrupted"));
     EXPECT_THAT(tree_of("."), testing::ElementsAre("f"));
   }
+}
+
+TEST_F(Command, ASignalEndsTheWaitForAList) {
+  EXPECT_EQ(
+      shell("mkfifo f; headrace run word_count @f & exec 3>f; sleep 0.1; kill $!; wait $!").code,
+      143);
+}
+
+TEST_F(Command, AClosedStandardInputIsAFailedInput) {
+  const Ended ended = shell("headrace run word_count - <&-");
+  EXPECT_EQ(ended.code, 3);
+  EXPECT_THAT(ended.err, HasSubstr("-: failed: cannot open: Bad file descriptor"));
 }
 
 TEST_F(Command, CheckReadsNoData) {

@@ -66,12 +66,14 @@ TEST_F(Configs, AFileAsPeopleSaveOrTypeItMeansTheSame) {
     crlf += c == '\n' ? "  \r\n\r\n" : std::string(1, c);
     utf16 += {c, '\0'};
   }
+  std::string bare_cr = clean;
+  std::ranges::replace(bare_cr, '\n', '\r');
   const std::string loose =
       "Source: {TYPE: Text, paths: a}\nstages: {h: {<<: {type: Histogram, bins: 3}, Bins: 010}}\n"
       "run: {chunk-size: 1 kib, device: CPU, overwrite: Yes}";
   const Value expected = load(clean).resolved;
   for (const std::string& yaml :
-       {crlf, "\xEF\xBB\xBF" + clean, utf16, "---\n" + clean + "---\n", loose}) {
+       {crlf, bare_cr, "\xEF\xBB\xBF" + clean, utf16, "---\n" + clean + "---\n", loose}) {
     EXPECT_EQ(load(yaml).resolved, expected) << yaml;
   }
 }
@@ -173,7 +175,11 @@ TEST_F(Configs, WhatIsNoConfigGetsOneClearMessage) {
       {"just words", "1:1: a config must be a map"},
       {",", "this is not YAML"},
       {"source: {type: text", "end of map flow not found"},
-      {"source:\n\ttype: text", "c.yaml:2:"},
+      {"source:\n\ttype: text", "is indented with a tab"},
+      {"source:\n  type: text\n\xC2\xA0 paths: a: b", "no-break space"},
+
+      {minimal + std::string("out: x"), "it belongs under run, as run.out"},
+      {"source: {type:text}\nstages: {c: {type: word_count}}", "put a space after each colon"},
       {"source: {include: *.txt}", "a pattern that starts with * must be in quotes"},
       {"source:\n  paths: @list", "put a value that starts with @ in quotes"},
       {"a: &a [*a]", "an alias cannot stand inside its own anchor"},

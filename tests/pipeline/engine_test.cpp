@@ -43,8 +43,7 @@ std::string transformed(const std::string& type, const std::string& stream) {
 }
 
 /// Adds a random tree of stages, in which every transform is read, below a stream.
-void grow_tree(Case& made, const std::string& input, const std::string& stream,
-               int depth) {  // NOLINT(misc-no-recursion)
+void grow_tree(Case& made, const std::string& input, const std::string& stream, int depth) {
   for (int left = *rc::gen::element(1, 2); left > 0; --left) {
     const std::string name = input + std::to_string(left);
     const bool reduces = depth == 0 || *rc::gen::arbitrary<bool>();
@@ -82,17 +81,6 @@ Case random_case() {
   made.bytes = stream.size();
   grow_tree(made, "source", stream, 2);
   return made;
-}
-
-/// The least --memory with which the pipeline is not refused, to the next 64 KiB. It has one job.
-std::string smallest_budget(Registry& registry, const Pipeline& pipeline, Settings settings) {
-  const std::atomic<bool> never = false;
-  for (int kibibytes = 64;; kibibytes += 64) {
-    settings["memory"] = std::to_string(kibibytes) + "KiB";
-    if (refusals_of([&] { run_with(registry, pipeline, settings, {.stop = &never}); }).empty()) {
-      return settings["memory"];
-    }
-  }
 }
 
 Settings random_settings() {
@@ -138,6 +126,24 @@ RC_GTEST_FIXTURE_PROP(Engine, WithOneJobAnyTreeIsPausedAndRestoredAtEveryChunk, 
   assert_result(resumed.result, made);
   const Value& chunks = resumed.result.run["chunks"][settings["device"]];
   RC_ASSERT(resumed.pauses + 1 >= chunks.as<std::int64_t>());
+}
+
+RC_GTEST_FIXTURE_PROP(Engine, AnyTreeGoesOnAfterEachPauseAndCouldResumeFromAnyOfThem, ()) {
+  const Case made = random_case();
+  std::atomic<bool> pause = false;
+  std::vector<std::string> saved;
+  const auto keep = [&saved](const auto& save) {
+    std::ostringstream stream;
+    save(stream);
+    saved.push_back(stream.str());
+  };
+  const RunControl pausing{
+      .on_progress = [&](auto) { pause = true; }, .pause = &pause, .on_drained = keep};
+  assert_result(run_with(registry, made.pipeline, random_settings(), pausing), made);
+  RC_PRE(!saved.empty());
+  std::istringstream middle(saved[saved.size() / 2]);
+  assert_result(run_with(registry, made.pipeline, random_settings(), {.resume_from = &middle}),
+                made);
 }
 
 RC_GTEST_FIXTURE_PROP(Engine, AReaderThatThrowsEndsAnyTreeWithItsMessage, ()) {
@@ -243,14 +249,15 @@ TEST_F(Engine, ProgressRisesToTheSizeOfTheInputs) {
   EXPECT_EQ(done.back(), 30U);
 }
 
-TEST_F(Engine, ASavedStateThatIsCutShortOrOfAnotherFormatIsRefused) {
+TEST_F(Engine, ASavedStateThatIsCutShortOrOfAnotherFormatOrInputIsRefused) {
   const Pipeline pipeline{"{type: bytes}", "{j: {type: join}}",
                           write_inputs({std::string(40, 'a')})};
   const Config config = load(registry, pipeline, {{"chunk_size", "2"}, {"threads", "1"}});
   std::atomic<bool> stop = false;
   std::ostringstream saved;
-  const RunControl pausing{
-      .stop = &stop, .on_progress = [&](auto) { stop = true; }, .save_to = &saved};
+  const RunControl pausing{.stop = &stop,
+                           .on_progress = [&](auto) { stop = true; },
+                           .on_drained = [&](const auto& save) { save(saved); }};
   ASSERT_THROW(run(config, registry, pausing), Interrupted);
 
   const auto resume = [&](const std::string& bytes) {
@@ -261,6 +268,8 @@ TEST_F(Engine, ASavedStateThatIsCutShortOrOfAnotherFormatIsRefused) {
     EXPECT_THAT([&] { resume(saved.str().substr(0, size)); }, fails_with("cut short"));
   }
   EXPECT_THAT([&] { resume("\x7F" + saved.str().substr(1)); }, fails_with("format"));
+  write_inputs({"a"});
+  EXPECT_THAT([&] { resume(saved.str()); }, fails_with("no longer split as they did"));
 }
 
 }  // namespace

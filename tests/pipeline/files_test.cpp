@@ -112,25 +112,42 @@ TEST_F(Files, AnUnreadableInputFailsAndTheRestIsRead) {
 
 TEST_F(Files, AFileThatShrinksFailsTheRun) {
   // Under the chunk in hand, which raises SIGBUS; in later chunks; within the last page.
-  for (const std::size_t left : {0, 70'000, 999'999}) {
+  for (const std::size_t left : {0, 3'000'000, 12'999'999}) {
     for (const char* device : {"cpu", "cuda"}) {
-      write_file("big", std::string(1'000'000, 'a'));
+      write_file("big", std::string(13'000'000, 'a'));
       once_at("update", [left] { fs::resize_file("big", left); });
-      const Settings settings{{"chunk_size", "64KiB"}, {"threads", "1"}, {"device", device}};
-      EXPECT_THAT([&] { read({"big"}, settings); }, fails_with("big shrank")) << left << device;
+      const Pipeline pipeline{"{type: bytes}", "{h: {type: hook}, s: {type: sum}}", {"big"}};
+      const Settings settings{{"chunk_size", device == std::string("cpu") ? "2MiB" : "64KiB"},
+                              {"threads", "1"},
+                              {"device", device}};
+      EXPECT_THAT([&] { run_with(registry, pipeline, settings); }, fails_with("big shrank"))
+          << left << device;
     }
   }
 }
 
+TEST_F(Files, ADecodedFileThatShrinksIsNeverOk) {
+  const Pipeline pipeline{
+      "{type: text, encoding: latin1}", "{h: {type: hook}, s: {type: sum}}", {"big"}};
+  const auto run_cut_to = [&](std::size_t left) {
+    write_file("big", std::string(500'000, 'a'));
+    once_at("update", [left] { fs::resize_file("big", left); });
+    return run_with(registry, pipeline, {{"chunk_size", "10000"}, {"threads", "1"}});
+  };
+  EXPECT_THAT([&] { run_cut_to(10); }, fails_with("big shrank"));
+  EXPECT_THAT(outcomes_of(run_cut_to(400'000)),
+              ElementsAre("partial: shrank from 500000 to 400000 bytes during the run"));
+}
+
 TEST_F(Files, AFileThatShrinksAndGrowsBackStillFailsTheRun) {
-  write_file("big", std::string(200'000, 'a'));
+  write_file("big", std::string(3'000'000, 'a'));
   int updates = 0;
   hook() = [&updates](const std::string& method) {
-    if (method == "update") fs::resize_file("big", updates++ % 2 == 0 ? 0 : 200'000);
+    if (method == "update") fs::resize_file("big", updates++ % 2 == 0 ? 0 : 3'000'000);
   };
   const Pipeline pipeline{
       "{type: bytes}", "{cut: {type: hook}, s: {type: sum}, mend: {type: hook}}", {"big"}};
-  EXPECT_THAT([&] { run_with(registry, pipeline, {{"chunk_size", "64KiB"}, {"threads", "1"}}); },
+  EXPECT_THAT([&] { run_with(registry, pipeline, {{"chunk_size", "2MiB"}, {"threads", "1"}}); },
               fails_with("big shrank"));
 }
 

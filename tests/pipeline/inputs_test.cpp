@@ -1,4 +1,5 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -63,7 +64,7 @@ TEST(NaturalOrder, SortsNumbersByValueAndLettersWhateverTheirCase) {
 TEST_F(Listing, WalksFoldersInNaturalOrderAndKeepsTheOrderOfItsArguments) {
   touch({"d/p10", "d/p9/x", "d/P2", "z"});
   EXPECT_THAT(list({.paths = {"z", "d/", "-"}}), ElementsAre("z", "d/P2", "d/p9/x", "d/p10", "-"));
-  EXPECT_TRUE(last.notes.empty());
+  EXPECT_EQ(last.passed_over.described(), "");
 }
 
 TEST_F(Listing, SaysWhatItPassedOver) {
@@ -74,10 +75,50 @@ TEST_F(Listing, SaysWhatItPassedOver) {
   ASSERT_EQ(mkfifo("d/fifo", 0600), 0);
   EXPECT_THAT(list({.paths = {"d", "d/a"}, .exclude = {"*.log"}, .output_folder = "./d/out/"}),
               ElementsAre("d/a", "d/way/e"));
-  EXPECT_THAT(last.notes,
-              ElementsAre("passed over 2 names (hidden), 1 name (left out by include or "
-                          "exclude), 3 names (already taken under this or another name), "
-                          "1 name (not a regular file), 1 name (the output folder)"));
+  EXPECT_EQ(last.passed_over.described(),
+            "passed over 2 names (hidden), 1 name (left out by include or exclude), 3 names (named "
+            "twice, or reached again by a link), 1 name (not a regular file), 1 name (the output "
+            "folder)");
+}
+
+TEST_F(Listing, TakesEachHardLinkOnce) {
+  touch({"d/a"});
+  fs::create_hard_link("d/a", "d/b");
+  fs::create_symlink("b", "d/c");
+  EXPECT_THAT(list({.paths = {"d", "d/../d/a"}}), ElementsAre("d/a", "d/b"));
+}
+
+TEST_F(Listing, FiltersGlobsAsItDoesFoldersAndTakesPathsAsTheyArePrinted) {
+  touch({"c/en/e.txt", "c/drafts/d.txt"});
+  for (const char* path : {"c", "c/*", "c/*/", "c/*/*.txt", "c/**/*.txt", "*/*/*.txt"}) {
+    for (const char* drafts : {"drafts", "**/drafts/**", "c/drafts", "./c/drafts/"}) {
+      EXPECT_THAT(list({.paths = {path}, .exclude = {drafts}}), ElementsAre("c/en/e.txt"))
+          << path << drafts;
+    }
+    EXPECT_THAT(list({.paths = {path}, .include = {"en"}}), ElementsAre("c/en/e.txt")) << path;
+  }
+  EXPECT_THAT(refusals({.paths = {"c/**/d.txt"}, .exclude = {"drafts"}}),
+              ElementsAre(HasSubstr("left out by include or exclude")));
+}
+
+TEST_F(Listing, AGlobTakesHiddenNamesOnlyWhereItSpellsTheDot) {
+  touch({"d/.rc", "d/a/.rc", "d/.git/.rc", "d/x"});
+  EXPECT_THAT(list({.paths = {"d/*/.rc", "d/.r?"}}), ElementsAre("d/a/.rc", "d/.rc"));
+  EXPECT_THAT(list({.paths = {"d/*"}}), ElementsAre("d/x"));
+}
+
+TEST_F(Listing, AFolderThatCannotBeReadIsAFailedInputEvenUnderAGlob) {
+  touch({"g/a/1.txt", "g/b/2.txt"});
+  fs::permissions(".", fs::perms::all);
+  fs::permissions("g/b", fs::perms::none);
+  const uid_t user = geteuid();
+  if (user == 0 && seteuid(65534) != 0) GTEST_SKIP() << "root can read every folder";
+  for (const char* path : {"g", "g/*/*.txt", "g/**/*.txt"}) {
+    EXPECT_THAT(list({.paths = {path}}), ElementsAre("g/a/1.txt", "g/b")) << path;
+    EXPECT_EQ(last.inputs.back().error, EACCES);
+  }
+  ASSERT_EQ(seteuid(user), 0);
+  fs::permissions("g/b", fs::perms::owner_all);
 }
 
 TEST_F(Listing, TakesWhatIsNamedEvenIfHiddenExcludedOrLikeAPattern) {
@@ -104,8 +145,7 @@ TEST_F(Listing, ExpandsGlobsBelowABaseWhoseNameLooksLikeOne) {
   EXPECT_THAT(list({.paths = {"?"}, .base = "b[1]"}), ElementsAre("b[1]/x/1.md", "b[1]/x/y/1.txt"));
   EXPECT_THAT(list({.paths = {"b*/**/*.txt"}}),
               ElementsAre("b[1]/9.txt", "b[1]/10.txt", "b[1]/x/y/1.txt"));
-  EXPECT_THAT(list({.paths = {"**/*.md", "**/y/*"}}),
-              ElementsAre("./b[1]/x/1.md", "./b[1]/x/y/1.txt"));
+  EXPECT_THAT(list({.paths = {"**/*.md", "**/y/*"}}), ElementsAre("b[1]/x/1.md", "b[1]/x/y/1.txt"));
 }
 
 TEST_F(Listing, ReadsAListAsPeopleSaveIt) {
@@ -138,7 +178,7 @@ TEST_F(Listing, NamesEveryInputThatDoesNotExist) {
 TEST_F(Listing, SaysWhyNothingWasFound) {
   touch({"d/a.md"});
   EXPECT_THAT(refusals({.paths = {"d"}, .include = {"*.txt"}}),
-              ElementsAre(HasSubstr("left out by include"), "no input was found"));
+              ElementsAre(HasSubstr("no input was found: passed over 1 name (left out")));
   EXPECT_THAT(refusals({}), ElementsAre(HasSubstr("set source.paths")));
 }
 

@@ -5,13 +5,13 @@
 #include <sstream>
 
 #include "kernels/simd.hpp"
-#include "pipeline/stage.hpp"
+#include "pipeline/engine/stage_tree.hpp"
 #include "tests/support/references.hpp"
 
 namespace headrace::test {
 namespace {
 
-bool agree(const Value& a, const Value& b) {  // NOLINT(misc-no-recursion)
+bool agree(const Value& a, const Value& b) {
   if (a.is<double>() && b.is<double>()) {
     return std::abs(a.as<double>() - b.as<double>()) <= 1e-12 * std::abs(b.as<double>());
   }
@@ -52,18 +52,21 @@ Conformance::Conformance() {
 }
 
 Pipeline Conformance::pipeline() const {  // NOLINT(*-to-static)
-  return {.source = "{type: bytes}", .stages = "{it: " + GetParam().yaml + "}", .inputs = {"in"}};
+  return {.source = "{type: bytes}",
+          .stages = "{it: " + GetParam().yaml + "}",
+          .inputs = {"in"},
+          .keeps_tables = true};
 }
 
-void Conformance::expect_reference(const Report& report) const {
-  EXPECT_PRED2(agree, everything_in(report), GetParam().reference(samples));
+void Conformance::expect_reference(const StageResult& result) const {
+  EXPECT_PRED2(agree, everything_in(result), GetParam().reference(samples));
 }
 
 void Conformance::expect_reference_with(const Settings& settings) {
   SCOPED_TRACE(testing::PrintToString(settings));
   const Result result = run_with(registry, pipeline(), settings);
   EXPECT_TRUE(result.problems.empty());
-  expect_reference(result.stages.at(0).report);
+  expect_reference(result.stages.at(0));
   const bool on_cuda = settings.contains("device") && settings.at("device") == "cuda";
   EXPECT_EQ(result.run["chunks"][on_cuda ? "cpu" : "cuda"], 0);
 }
@@ -106,11 +109,12 @@ TEST_P(Conformance, OnNoData) {
 }
 
 TEST_P(Conformance, PausedAndRestoredAtEveryChunk) {
-  const Resumed resumed = run_with_pauses(
-      registry, pipeline(),
-      {{{"chunk_size", "13"}, {"threads", "1"}}, {{"chunk_size", "5"}, {"threads", "3"}}});
-  EXPECT_GT(resumed.pauses, 10);
-  expect_reference(resumed.result.stages.at(0).report);
+  std::vector<Settings> one_job{{{"chunk_size", "13"}, {"threads", "1"}},
+                                {{"chunk_size", "5"}, {"threads", "3"}}};
+  for (Settings& each : one_job) each["memory"] = smallest_budget(registry, pipeline(), each);
+  const Resumed resumed = run_with_pauses(registry, pipeline(), one_job);
+  EXPECT_GE(resumed.pauses + 1, resumed.result.run["chunks"]["cpu"].as<std::int64_t>());
+  expect_reference(resumed.result.stages.at(0));
 }
 
 // As shards would: each part has a state of its own, and they are joined as a tree.
@@ -120,8 +124,8 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   if (entry.type->declaration.order == Order::total) GTEST_SKIP() << "its states are never merged";
   Inputs inputs;
   for (const Sample& sample : samples) inputs.push_back({.path = sample.path});
-  const auto stage =
-      entry.type->make({.options = entry.options, .inputs = inputs, .memory = 1 << 30});
+  StageTree tree(config, inputs, 1 << 30);
+  const AnyStage* const stage = &tree.stage(0);
   const auto reloaded = [&stage](const AnyState& state) {
     std::stringstream stream;
     StateWriter out(stream);
@@ -155,7 +159,8 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
     (*left)->merge(*reloaded(*left[1]));
     parts.erase(left + 1);
   }
-  expect_reference(stage->report(*parts[0]));
+  tree.totals()[0] = std::move(parts[0]);
+  expect_reference(tree.finish(0));
 }
 
 TEST_P(Conformance, OnCuda) {
@@ -166,6 +171,15 @@ TEST_P(Conformance, OnCuda) {
     sweep_chunk_sizes({{"device", "cuda"}, {"threads", threads}});
 }
 
+TEST_P(Conformance, PausedAgainAndAgainOnCuda) {
+  SKIP_WITHOUT_GPU();
+  std::atomic<bool> pause = false;
+  const Result result =
+      run_with(registry, pipeline(), {{"device", "cuda"}, {"chunk_size", "9"}, {"threads", "2"}},
+               {.on_progress = [&pause](auto) { pause = true; }, .pause = &pause});
+  expect_reference(result.stages.at(0));
+}
+
 TEST_P(Conformance, PassedBetweenCudaAndTheCpuAtEveryChunk) {
   SKIP_WITHOUT_GPU();
   const Resumed resumed =
@@ -174,7 +188,7 @@ TEST_P(Conformance, PassedBetweenCudaAndTheCpuAtEveryChunk) {
                        {{"chunk_size", "11"}, {"threads", "2"}, {"device", "cpu"}}});
   EXPECT_NE(resumed.result.run["chunks"]["cpu"], 0);
   EXPECT_NE(resumed.result.run["chunks"]["cuda"], 0);
-  expect_reference(resumed.result.stages.at(0).report);
+  expect_reference(resumed.result.stages.at(0));
 }
 
 TEST_F(InScratchFolder, EveryStageHasJoinedTheConformanceSuite) {

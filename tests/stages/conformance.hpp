@@ -16,7 +16,7 @@ struct Sample {
 struct Enrolment {
   /// The stage's entry in a config.
   std::string yaml;
-  /// What everything_in() its report must be. Floats may be off by one part in 10^12.
+  /// What everything_in() its result must be. Floats may be off by one part in 10^12.
   Value (*reference)(const std::vector<Sample>& inputs);
 };
 
@@ -29,7 +29,7 @@ class Conformance : public InScratchFolder, public testing::WithParamInterface<E
   Conformance();
 
   [[nodiscard]] Pipeline pipeline() const;
-  void expect_reference(const Report& report) const;
+  void expect_reference(const StageResult& result) const;
   void expect_reference_with(const Settings& settings);
   void sweep_chunk_sizes(const Settings& settings);
 

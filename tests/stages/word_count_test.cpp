@@ -37,7 +37,8 @@ class WordCountOn : public InScratchFolder, public testing::WithParamInterface<s
 
   Result run_on(const std::string& source, const std::string& path,
                 const char* chunk_size = "2MiB") {
-    return run_with(registry, {"{type: " + source + "}", "{c: {type: word_count}}", {path}},
+    return run_with(registry,
+                    {"{type: " + source + "}", "{c: {type: word_count, per_file: true}}", {path}},
                     {{"device", GetParam()}, {"chunk_size", chunk_size}});
   }
 
@@ -97,9 +98,10 @@ TEST_P(WordCountOn, SlowEveryFileOfTheDebianHandbook) {
     GTEST_SKIP() << "the package debian-handbook is not installed";
   const Result result = run_on("bytes", handbook);
   std::vector<Sample> files;
-  for (const Input& input : *result.inputs) files.push_back({input.path, read_file(input.path)});
-  EXPECT_GT(files.size(), 3000U);
-  EXPECT_TRUE(everything_in(result.stages.at(0).report) == reference(files));
+  for (const Input& input : result.inputs) files.push_back({input.path, read_file(input.path)});
+  EXPECT_EQ(std::to_string(files.size()) + "\n",
+            shell("find " + handbook + " -type f | wc -l").out);
+  EXPECT_TRUE(everything_in(result.stages.at(0)) == reference(files));
 }
 
 INSTANTIATE_TEST_SUITE_P(, WordCountOn, testing::Values("cpu", "cuda"),

@@ -26,7 +26,9 @@ class ErraticPiece final : public Piece {
   ErraticPiece& operator=(const ErraticPiece&) = delete;
   ~ErraticPiece() override { --open_pieces(); }
 
-  Reading read(ChunkBuilder& chunk, bool /*may_borrow*/) override {
+  [[nodiscard]] Bookmark start() const override { return {.input = input_}; }
+
+  Reading read(ChunkBuilder& chunk) override {
     if (random_() % 8 == 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
     const std::size_t end = std::min(text_.find_first_of("!#"), text_.size());
     if (offset_ == end) {  // Only now does it turn out how long the piece is.

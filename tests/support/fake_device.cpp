@@ -38,8 +38,8 @@ class FakeStream final : public DeviceStream {
     ++FakeGpu::instance().uploads;
   }
 
-  void download(Bytes on_device, Buffer pinned) override {
-    queue([=] { std::ranges::copy(reach(on_device), pinned.begin()); });
+  void download(Bytes on_device, Buffer on_host) override {
+    queue([=] { std::ranges::copy(reach(on_device), on_host.begin()); });
     FakeGpu::instance().downloaded_bytes += on_device.size();
   }
 

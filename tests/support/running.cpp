@@ -16,6 +16,7 @@ Config load(Registry& registry, const Pipeline& pipeline, const Settings& settin
   ConfigRequest request{.config = write_file("test.yaml", "source: " + pipeline.source +
                                                               "\nstages: " + pipeline.stages),
                         .inputs = pipeline.inputs};
+  if (pipeline.keeps_tables) request.overrides.push_back({"run.out", "out", "out"});
   for (const auto& [key, value] : settings) request.overrides.push_back({"run." + key, value, key});
   return load_config(request, registry);
 }
@@ -39,7 +40,7 @@ Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
       return {.result = run(configs[pauses % configs.size()], registry,
                             {.stop = &stop,
                              .on_progress = [&stop](const Progress&) { stop = true; },
-                             .save_to = &later,
+                             .on_drained = [&later](const auto& save) { save(later); },
                              .resume_from = pauses == 0 ? nullptr : &earlier}),
               .pauses = pauses};
     } catch (const Interrupted&) {
@@ -48,16 +49,22 @@ Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
   }
 }
 
-Value everything_in(const Report& report) {
-  Value::Map all = report.values;
-  for (const Table& table : report.tables) {
+std::string smallest_budget(Registry& registry, const Pipeline& pipeline, Settings settings) {
+  for (int kibibytes = 64;; kibibytes += 64) {
+    settings["memory"] = std::to_string(kibibytes) + "KiB";
+    if (refusals_of([&] { run_with(registry, pipeline, settings); }).empty()) {
+      return settings["memory"];
+    }
+  }
+}
+
+Value everything_in(const StageResult& stage) {
+  Value::Map all = stage.report.values;
+  for (const Table& table : stage.tables) {
     Value::List rows;
-    table.for_each_row([&rows](const Value::List& cells) {
-      rows.emplace_back(cells);
-      return true;
-    });
-    EXPECT_EQ(rows.size(), table.rows);
-    all.emplace_back("table " + table.name, rows);
+    table.for_each_row([&rows](const Value::List& cells) { rows.emplace_back(cells); });
+    EXPECT_EQ(rows.size(), table.rows()) << "the pipeline must keep its tables";
+    all.emplace_back("table " + table.name(), rows);
   }
   return all;
 }
@@ -70,7 +77,7 @@ Value values_of(const Result& result, const std::string& stage) {
 }
 
 std::vector<std::string> outcomes_of(const Result& result) {
-  std::vector<std::string> outcomes(result.inputs->size(), "ok");
+  std::vector<std::string> outcomes(result.inputs.size(), "ok");
   for (const auto& [input, problem] : result.problems) {
     outcomes.at(input) = problem.status() + (": " + problem.error);
   }

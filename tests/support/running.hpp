@@ -27,6 +27,8 @@ struct Pipeline {
   std::string source;
   std::string stages;
   std::vector<std::string> inputs;
+  /// Gives the run an output folder, without which it keeps only the start of a table.
+  bool keeps_tables = false;
 };
 
 Config load(Registry& registry, const Pipeline& pipeline, const Settings& settings = {});
@@ -43,8 +45,11 @@ struct Resumed {
 Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
                         const std::vector<Settings>& settings);
 
+/// The least --memory with which the pipeline is not refused, to the next 64 KiB. It has one job.
+std::string smallest_budget(Registry& registry, const Pipeline& pipeline, Settings settings);
+
 /// A stage's values, and each of its tables as a list of rows under "table NAME".
-Value everything_in(const Report& report);
+Value everything_in(const StageResult& stage);
 Value values_of(const Result& result, const std::string& stage);
 
 /// "ok", or the status and the error.

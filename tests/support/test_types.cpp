@@ -69,6 +69,7 @@ struct Sum {
       gpu.fetch(total_, [&state](Bytes total) {
         state.number += *reinterpret_cast<const std::uint64_t*>(total.data());
       });
+      gpu.clear(total_);
     }
 
    private:
@@ -172,7 +173,13 @@ struct Hook {
       hook()("update");
       gpu.fetch(chunk.data, [](Bytes /*copy*/) { hook()("fetched"); });
     }
-    static void collect(State& /*state*/, Gpu& /*gpu*/) { hook()("collect"); }
+    void collect(State& /*state*/, Gpu& gpu) const {
+      gpu.fetch(large, [](Bytes copy) { hook()(sum_of(copy) == 0 ? "collect" : "garbage"); });
+    }
+
+    Cuda(const Hook& /*stage*/, Gpu& gpu)
+        : large(gpu.resident<std::uint8_t>(4 * Gpu::scratch_bytes)) {}
+    Buffer large;
   };
 };
 

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "pipeline/archive.hpp"
+#include "pipeline/declaration.hpp"
+#include "pipeline/io/descriptor.hpp"
+#include "pipeline/value.hpp"
+
+namespace headrace {
+
+/// The rows that a stage has finished. They take little memory however many there are: those that
+/// nothing will show are only counted, and the rest move on to a temporary file with no name.
+class Table {
+ public:
+  /// Where a table is shown, beside its file under `--out`.
+  enum class Shown : std::uint8_t {
+    nowhere,
+    first_rows,  ///< Its start in the terminal.
+    whole,       ///< All of it in the terminal, and in the JSON results under its name.
+  };
+
+  static constexpr std::uint64_t first_rows = 10;
+
+  /// `out` is the run's output folder, if it has one.
+  Table(TableField field, std::optional<std::string> out)
+      : field_(std::move(field)), out_(std::move(out)) {}
+
+  /// Call it before the first row.
+  void show(Shown shown) { shown_ = shown; }
+
+  /// One number, text or null for each column.
+  void add(const Value::List& cells);
+
+  [[nodiscard]] const std::string& name() const { return field_.name; }
+  [[nodiscard]] const std::vector<std::string>& columns() const { return field_.columns; }
+  [[nodiscard]] Shown shown() const { return shown_; }
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }
+
+  /// Gives the rows that were kept, up to `most`.
+  void for_each_row(const std::function<void(const Value::List&)>& take,
+                    std::uint64_t most = UINT64_MAX) const;
+
+  void save(StateWriter& out) const;
+  void load(StateReader& in);
+
+ private:
+  /// Block `spilled_.size()` is the one in memory.
+  [[nodiscard]] std::string block(std::size_t index) const;
+  void spill_if_full();
+
+  TableField field_;
+  std::optional<std::string> out_;
+  Shown shown_ = Shown::nowhere;
+  std::uint64_t rows_ = 0;
+  std::ostringstream recent_;
+  Descriptor file_;
+  /// Where each block of whole rows ends in the file.
+  std::vector<std::uint64_t> spilled_;
+};
+
+}  // namespace headrace
