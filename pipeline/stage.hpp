@@ -29,8 +29,10 @@
 // the end. An exception ends the run.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "pipeline/any_stage.hpp"
@@ -53,6 +55,12 @@ struct StageSetup {
   std::uint64_t memory;
   /// One for each table that the stage declares. They outlive it.
   std::span<Table> tables;
+
+  [[nodiscard]] Table& table(std::string_view name) const {
+    const auto found = std::ranges::find(tables, name, &Table::name);
+    if (found == tables.end()) throw std::logic_error("it declares no table " + std::string(name));
+    return *found;
+  }
 };
 
 /// The State of a transform that keeps none.

@@ -33,7 +33,7 @@ class Histogram {
   }
 
   explicit Histogram(const StageSetup& setup)
-      : bins_(setup.options["bins"].as<std::int64_t>()), table_(&setup.tables[0]) {}
+      : bins_(setup.options["bins"].as<std::int64_t>()), table_(&setup.table("counts")) {}
 
   struct State {
     std::array<std::uint64_t, byte_values> counts{};

@@ -28,7 +28,8 @@ class WordCount {
                         {"path", "lines", "words", "chars", "bytes"}}}};
   }
 
-  explicit WordCount(const StageSetup& setup) : inputs_(&setup.inputs), table_(&setup.tables[0]) {
+  explicit WordCount(const StageSetup& setup)
+      : inputs_(&setup.inputs), table_(&setup.table("files")) {
     if (inputs_->size() > 1) table_->show(Table::Shown::first_rows);
     if (setup.options["per_file"].as<bool>()) table_->show(Table::Shown::whole);
   }

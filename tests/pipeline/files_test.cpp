@@ -114,7 +114,7 @@ TEST_F(Files, AFileThatShrinksFailsTheRun) {
   // Under the chunk in hand, which raises SIGBUS; in later chunks; within the last page.
   for (const std::size_t left : {0, 3'000'000, 12'999'999}) {
     for (const char* device : {"cpu", "cuda"}) {
-      write_file("big", std::string(13'000'000, 'a'));
+      fs::resize_file(write_file("big", "a"), 13'000'000);
       once_at("update", [left] { fs::resize_file("big", left); });
       const Pipeline pipeline{"{type: bytes}", "{h: {type: hook}, s: {type: sum}}", {"big"}};
       const Settings settings{{"chunk_size", device == std::string("cpu") ? "2MiB" : "64KiB"},
