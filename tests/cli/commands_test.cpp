@@ -162,23 +162,25 @@ TEST_F(Command, AFullDiskBehindStandardOutputExitsOne) {
   EXPECT_EQ(ended.err, "cannot write to standard output: No space left on device\n");
 }
 
+/// Starts a run that waits for the FIFO `f`, and sends the signal once the run has opened that.
+Ended interrupted(const std::string& arguments, const std::string& signal) {
+  return shell("rm -f f; mkfifo f; headrace run word_count " + arguments + R"( &
+exec 3<>f
+while kill -0 $! && ! ls -l /proc/$!/fd | grep -q '/f$'; do sleep 0.01; done
+sleep 0.1; kill -)" +
+               signal + " $!; wait $!");
+}
+
 TEST_F(Command, ASignalEndsTheRunWithItsCodeAndLeavesNothing) {
   for (const auto& [signal, code] : std::map<std::string, int>{{"INT", 130}, {"TERM", 143}}) {
-    // Opening the FIFO returns once the run is reading it.
-    const Ended ended =
-        shell("rm -f f; mkfifo f; headrace run word_count f --out out & exec 3>f; kill -" + signal +
-              " $!; wait $!");
+    const Ended ended = interrupted("f --out out", signal);
     EXPECT_EQ(ended.code, code);
     EXPECT_THAT(ended.err, HasSubstr("interrupted"));
     EXPECT_THAT(tree_of("."), testing::ElementsAre("f"));
   }
 }
 
-TEST_F(Command, ASignalEndsTheWaitForAList) {
-  EXPECT_EQ(
-      shell("mkfifo f; headrace run word_count @f & exec 3>f; sleep 0.1; kill $!; wait $!").code,
-      143);
-}
+TEST_F(Command, ASignalEndsTheWaitForAList) { EXPECT_EQ(interrupted("@f", "TERM").code, 143); }
 
 TEST_F(Command, AClosedStandardInputIsAFailedInput) {
   const Ended ended = shell("headrace run word_count - <&-");
