@@ -41,6 +41,7 @@ add_library(headrace_engine SHARED
   io/pages.cpp
   io/range_piece.cpp
   io/stream_piece.cpp
+  io/surveying_source.cpp
   modules/registry.cpp
   results/escape.cpp
   results/json.cpp

@@ -5,7 +5,7 @@
 namespace headrace {
 
 Chunk ChunkBuilder::chunk() const {
-  if (segments_.empty()) return {};
+  if (segments_.empty()) return {.data = {}, .segments = {}, .frames = frames_};
   return {.data = {segments_.front().data.data(), size_}, .segments = segments_};
 }
 
@@ -35,6 +35,7 @@ void ChunkBuilder::borrow(const Segment& segment) {
 void ChunkBuilder::clear() {
   size_ = 0;
   segments_.clear();
+  frames_.clear();
 }
 
 }  // namespace headrace

@@ -4,13 +4,12 @@
 #include <span>
 #include <vector>
 
+#include "pipeline/frame.hpp"
+
 namespace headrace {
 
 using Bytes = std::span<const std::uint8_t>;
 using Buffer = std::span<std::uint8_t>;
-
-/// An input's place in the run's list of inputs.
-using InputId = std::uint32_t;
 
 /// What the chunks of a stream hold. Documents also read as bytes, and frames as rows.
 enum class Kind : std::uint8_t { bytes, documents, frames, rows };
@@ -29,6 +28,10 @@ struct Chunk {
   Bytes data;
   /// In input order. They cover `data` with no gap.
   std::span<const Segment> segments;
+  /// A chunk of frames has these instead, in input order.
+  std::span<const Frame> frames = {};
+
+  [[nodiscard]] bool empty() const { return segments.empty() && frames.empty(); }
 };
 
 /// Lets a reader or a transform make a chunk in the buffer that the engine set aside for it.
@@ -43,7 +46,9 @@ class ChunkBuilder {
 
   /// Where the next segment's data goes.
   [[nodiscard]] Buffer space() const { return buffer_.subspan(size_); }
-  [[nodiscard]] bool full() const { return space().empty() || segments_.size() == most_segments; }
+  [[nodiscard]] bool full() const {
+    return space().empty() || segments_.size() + frames_.size() == most_segments;
+  }
   [[nodiscard]] Chunk chunk() const;
 
   /// Takes the first `size` bytes of space() into the chunk. If they continue the last segment,
@@ -52,6 +57,8 @@ class ChunkBuilder {
 
   /// Makes the chunk of one segment that lies elsewhere, with no copy.
   void borrow(const Segment& segment);
+  /// Adds a frame that lies elsewhere.
+  void borrow(const Frame& frame) { frames_.push_back(frame); }
   /// False where the data must be in this buffer, which is pinned.
   [[nodiscard]] bool may_borrow() const { return may_borrow_; }
 
@@ -62,6 +69,7 @@ class ChunkBuilder {
   bool may_borrow_ = false;
   std::size_t size_ = 0;
   std::vector<Segment> segments_;
+  std::vector<Frame> frames_;
 };
 
 }  // namespace headrace

@@ -66,6 +66,8 @@ struct Declaration {
   std::vector<Kind> accepts = {};
   /// Set for a source or a transform.
   std::optional<Kind> emits = {};
+  /// The files that a source takes from a folder or a glob, unless `include` is set. Empty for all.
+  std::vector<std::string> extensions = {};
   Order order = Order::none;
   std::vector<Option> options = {};
   std::vector<Field> results = {};

@@ -26,6 +26,17 @@ struct Input {
 /// Indexed by InputId. Unlike a vector, it never needs room for a second copy of itself.
 using Inputs = std::deque<Input>;
 
+/// What a result says of an input that gave frames.
+struct FrameFacts {
+  InputId input = 0;
+  /// Of its first frame, as displayed.
+  std::uint64_t width = 0;
+  std::uint64_t height = 0;
+  std::string decoder = {};
+  /// The engine counts these.
+  std::uint64_t frames = 0;
+};
+
 /// Why an input could not be read to its end.
 struct Fault {
   InputId input;

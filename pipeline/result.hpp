@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ struct Result {
   Inputs inputs;
   /// An input with no entry was read whole.
   std::map<InputId, InputProblem> problems = {};
+  /// Set if the source gives frames. An input with no entry gave none.
+  std::optional<std::map<InputId, FrameFacts>> frames = {};
   /// In the config's order, without the stages that report nothing.
   std::vector<StageResult> stages = {};
   /// The `run` object of the JSON.

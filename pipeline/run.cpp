@@ -10,11 +10,9 @@ namespace headrace {
 namespace {
 
 Value as_value(const PassedOver& counts) {
-  return Value::Map{{"hidden", counts.hidden},
-                    {"filtered", counts.filtered},
-                    {"repeated", counts.repeated},
-                    {"special", counts.special},
-                    {"output_folder", counts.output_folder}};
+  return Value::Map{{"hidden", counts.hidden},         {"filtered", counts.filtered},
+                    {"other_type", counts.other_type}, {"repeated", counts.repeated},
+                    {"special", counts.special},       {"output_folder", counts.output_folder}};
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // What the author of a source includes. A source splits the inputs into pieces; workers read them.
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -44,6 +46,8 @@ struct Reading {
   /// The bytes of input files that this call used up, for showing progress.
   std::uint64_t consumed = 0;
   std::vector<Fault> faults = {};
+  /// Set if the chunk has frames, which are then all of one input.
+  std::optional<FrameFacts> facts = {};
   std::unique_ptr<Loan> loan = {};
 };
 
@@ -57,6 +61,10 @@ class Piece {
 
   /// Tells this piece from every other.
   [[nodiscard]] virtual Bookmark start() const = 0;
+
+  /// What it holds from its first read to its last, if that is more than a small buffer. Pieces
+  /// wait until theirs fits in SourceSetup::memory.
+  [[nodiscard]] virtual std::uint64_t memory() const { return 0; }
 
   /// Reads the next chunk, which may be empty, and never waits. A bad input is a fault; an
   /// exception fails the run.
@@ -72,6 +80,11 @@ struct SourceSetup {
   const Inputs& inputs;
   /// The size to aim for. The same inputs and the same size must give the same pieces.
   std::uint64_t piece_bytes;
+  /// The readers' share of the budget. No one piece may need more.
+  std::uint64_t memory;
+  std::size_t threads;
+  /// Set when the run is being stopped. It may be null.
+  const std::atomic<bool>* stop;
 };
 
 class Source {
@@ -84,6 +97,12 @@ class Source {
   /// The next piece in input order, or null after the last. It holds up the scheduler, so leave
   /// the reading to the piece.
   virtual std::unique_ptr<Piece> next_piece() = 0;
+
+  /// Work for a worker that must be done before later pieces can be cut, if there is any now.
+  /// SurveyingSource has the usual form of this and of is_ready().
+  virtual std::function<void()> next_survey() { return {}; }
+  /// False while next_piece() must not be called, because it needs a survey to finish.
+  [[nodiscard]] virtual bool is_ready() const { return true; }
 };
 
 /// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`.

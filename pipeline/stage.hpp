@@ -56,9 +56,11 @@ struct StageSetup {
   /// One for each table that the stage declares. They outlive it.
   std::span<Table> tables;
 
+  /// Only the tables that the stage asks for here are part of its result.
   [[nodiscard]] Table& table(std::string_view name) const {
     const auto found = std::ranges::find(tables, name, &Table::name);
     if (found == tables.end()) throw std::logic_error("it declares no table " + std::string(name));
+    found->open();
     return *found;
   }
 };

@@ -30,6 +30,10 @@ class Table {
   Table(TableField field, std::optional<std::string> out)
       : field_(std::move(field)), out_(std::move(out)) {}
 
+  /// A table that its stage never opens is left out of the result.
+  void open() { is_open_ = true; }
+  [[nodiscard]] bool is_open() const { return is_open_; }
+
   /// Call it before the first row.
   void show(Shown shown) { shown_ = shown; }
 
@@ -55,6 +59,7 @@ class Table {
 
   TableField field_;
   std::optional<std::string> out_;
+  bool is_open_ = false;
   Shown shown_ = Shown::nowhere;
   std::uint64_t rows_ = 0;
   std::ostringstream recent_;

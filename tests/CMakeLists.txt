@@ -20,6 +20,7 @@ add_executable(headrace_tests
   stages/conformance.cpp
   stages/histogram_test.cpp
   stages/text_test.cpp
+  stages/video_test.cpp
   stages/word_count_test.cpp
   support/erratic_source.cpp
   support/fake_device.cpp

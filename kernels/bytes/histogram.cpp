@@ -7,39 +7,56 @@
 namespace headrace::kernels {
 namespace {
 
-/// Neighbouring bytes go to different tables, so that a run of one value does not wait on itself.
-constexpr std::size_t tables = 8;
-/// Keeps the same bin of two tables from lying a multiple of 4 KiB apart, which stalls loads.
-constexpr std::size_t padding = 8;
 /// Below this, clearing and summing the tables costs more than they save.
 constexpr std::size_t fewest_bytes = 1024;
 /// What 32-bit counters can take.
 constexpr std::size_t most_bytes = std::size_t{1} << 32;
 
-void count_with_tables(Bytes data, std::span<std::uint64_t, byte_values> counts) {
-  std::array<std::array<std::uint32_t, byte_values + padding>, tables> partial{};
-  for (std::size_t i = 0; i < data.size(); i += tables) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, &data[i], sizeof eight);
+/// Neighbouring bytes go to different tables, so that a run of one value does not wait on itself.
+class Tables {
+ public:
+  void add(Bytes data) {
+    for (; data.size() >= count; data = data.subspan(count)) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, data.data(), sizeof eight);
 #pragma GCC unroll 8
-    for (std::size_t table = 0; table < tables; ++table) {
-      ++partial[table][(eight >> (8 * table)) & 0xFF];
+      for (std::size_t table = 0; table < count; ++table) {
+        ++tables_[table][(eight >> (8 * table)) & 0xFF];
+      }
+    }
+    for (std::size_t table = 0; table < data.size(); ++table) ++tables_[table][data[table]];
+  }
+
+  void add_to(std::span<std::uint64_t, byte_values> counts) const {
+    for (const auto& table : tables_) {
+      for (std::size_t value = 0; value < byte_values; ++value) counts[value] += table[value];
     }
   }
-  for (const auto& table : partial) {
-    for (std::size_t value = 0; value < byte_values; ++value) counts[value] += table[value];
-  }
-}
+
+ private:
+  static constexpr std::size_t count = 8;
+  /// Keeps the same bin of two tables from lying a multiple of 4 KiB apart, which stalls loads.
+  static constexpr std::size_t padding = 8;
+
+  std::array<std::array<std::uint32_t, byte_values + padding>, count> tables_{};
+};
 
 }  // namespace
 
 void count_bytes(Bytes data, std::span<std::uint64_t, byte_values> counts) {
   while (data.size() >= fewest_bytes) {
-    const std::size_t size = std::min(data.size() / tables * tables, most_bytes);
-    count_with_tables(data.first(size), counts);
+    const std::size_t size = std::min(data.size(), most_bytes);
+    count_pixels(data.data(), size, 1, size, counts);
     data = data.subspan(size);
   }
   for (const std::uint8_t value : data) ++counts[value];
+}
+
+void count_pixels(const std::uint8_t* first_row, std::size_t width, std::size_t height,
+                  std::size_t stride, std::span<std::uint64_t, byte_values> counts) {
+  Tables tables;
+  for (std::size_t y = 0; y < height; ++y) tables.add({first_row + (y * stride), width});
+  tables.add_to(counts);
 }
 
 }  // namespace headrace::kernels

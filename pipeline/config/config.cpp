@@ -37,6 +37,7 @@ void read_source(const Node& node, const std::string& folder, Registry& registry
   config.inputs.base = paths != nullptr && paths->place.flag.empty() ? folder : "";
   config.inputs.paths = texts_of(config.source_options["paths"]);
   config.inputs.include = texts_of(config.source_options["include"]);
+  config.inputs.extensions = config.source->declaration.extensions;
   config.inputs.exclude = texts_of(config.source_options["exclude"]);
 }
 

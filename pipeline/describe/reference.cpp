@@ -15,6 +15,10 @@ namespace {
 
 std::string streams_of(const Declaration& declaration, Registry& registry) {
   const std::string gives = declaration.emits ? "ives " + name_of(*declaration.emits) : "";
+  if (!declaration.extensions.empty()) {
+    return fmt::format("A source. G{}. From a folder it takes: {}.", gives,
+                       fmt::join(declaration.extensions, ", "));
+  }
   if (declaration.accepts.empty()) return "A source. G" + gives + ".";
   return fmt::format("Reads {}{}. Runs on the CPU{}.", one_of(names_of(declaration.accepts)),
                      gives.empty() ? "" : " and g" + gives,

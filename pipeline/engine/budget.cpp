@@ -45,11 +45,12 @@ Budget::Budget(const Config& config, const Inputs& inputs)
       chunk_size_(config.run.chunk_size) {
   for (const Input& input : inputs) input_list_ += bytes_per_input + (2 * input.path.size());
   half_ = (total_ - std::min(total_, input_list_)) / 2;
+  if (config.source->declaration.emits == Kind::frames) for_readers_ = half_ / 4 * 3;
 }
 
 Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const {
   const auto jobs_that_fit = [&](std::size_t size) {
-    return half_ / job_bytes(stages, lane, size);
+    return (half_ - for_readers_) / job_bytes(stages, lane, size);
   };
   std::size_t chunk_bytes =
       chunk_size_.value_or(lane == Lane::cpu ? cpu_chunk_bytes : cuda_chunk_bytes);
@@ -57,11 +58,14 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
          jobs_that_fit(chunk_bytes) <= threads) {
     chunk_bytes /= 2;
   }
-  if (jobs_that_fit(chunk_bytes) == 0) refuse(job_bytes(stages, lane, chunk_bytes));
+  const std::uint64_t each = job_bytes(stages, lane, chunk_bytes);
+  if (jobs_that_fit(chunk_bytes) == 0) refuse(for_readers_ == 0 ? each : 4 * each);
   // One more, since the last free job is kept for the oldest piece.
-  return {.jobs = std::min(jobs_that_fit(chunk_bytes), (jobs_per_thread * threads) + 1),
+  const std::size_t jobs = std::min(jobs_that_fit(chunk_bytes), (jobs_per_thread * threads) + 1);
+  return {.jobs = jobs,
           .chunk_bytes = chunk_bytes,
-          .output_bytes = stages.output_bytes(chunk_bytes)};
+          .output_bytes = stages.output_bytes(chunk_bytes),
+          .reader_memory = half_ - (jobs * each)};
 }
 
 void Budget::refuse(std::uint64_t needed_half) const {

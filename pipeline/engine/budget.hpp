@@ -17,6 +17,8 @@ struct Buffers {
   std::size_t chunk_bytes;
   /// One for each stage.
   std::vector<std::size_t> output_bytes;
+  /// What the jobs leave for readers that hold much, such as decoders.
+  std::uint64_t reader_memory;
 };
 
 /// The list of inputs comes off the top. Half of the rest is for buffers and readers, and the
@@ -40,6 +42,8 @@ class Budget {
   std::uint64_t half_;
   std::size_t stages_;
   std::optional<std::uint64_t> chunk_size_;
+  /// What is kept from the jobs, for the readers.
+  std::uint64_t for_readers_ = 0;
 };
 
 }  // namespace headrace

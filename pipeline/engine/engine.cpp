@@ -31,7 +31,7 @@ bool is_set(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
 
 class Engine {
  public:
-  Engine(const Config& config, Registry& registry, const Inputs& inputs, std::istream* saved)
+  Engine(const Config& config, Registry& registry, const Inputs& inputs, const RunControl& control)
       : config_(&config),
         inputs_(&inputs),
         lane_(config.run.device == DeviceChoice::cuda ? Lane::cuda : Lane::cpu),
@@ -41,10 +41,18 @@ class Engine {
         buffers_(budget_.fit_buffers(stages_, lane_, threads_)),
         piece_bytes_(buffers_.chunk_bytes),
         reduction_(stages_, inputs.size()) {
-    if (saved != nullptr) load(*saved);
-    source_ = config.source->make(
-        {.options = config.source_options, .inputs = inputs, .piece_bytes = piece_bytes_});
+    if (control.resume_from != nullptr) load(*control.resume_from);
+    source_ = config.source->make({.options = config.source_options,
+                                   .inputs = inputs,
+                                   .piece_bytes = piece_bytes_,
+                                   .memory = buffers_.reader_memory,
+                                   .threads = threads_,
+                                   .stop = control.stop});
     if (lane_ == Lane::cuda) {
+      if (config.source->declaration.emits == Kind::frames) {
+        throw std::runtime_error(
+            "frames are decoded and counted on the CPU only; use --device cpu");
+      }
       gpu_.emplace(registry.open_device(), registry, stages_, buffers_);
     } else {
       Carver memory(cpu_memory_.emplace(block_bytes(buffers_)).bytes());
@@ -55,7 +63,8 @@ class Engine {
   /// Runs the flow graph to the end, and again after each pause.
   void stream(const RunControl& control) {
     const auto start = std::chrono::steady_clock::now();
-    Scheduler scheduler(*source_, gpu_ ? gpu_->jobs() : cpu_jobs_, reduction_.counted());
+    Scheduler scheduler(*source_, gpu_ ? gpu_->jobs() : cpu_jobs_, buffers_.reader_memory,
+                        reduction_.counted());
     const auto report_progress = [&, total = total_bytes(*inputs_)] {
       if (control.on_progress) control.on_progress({reduction_.ledger().consumed, total});
     };
@@ -84,6 +93,7 @@ class Engine {
     for (const auto& [input, message] : ledger.faults) {
       result.problems[input] = {.gave_data = ledger.gave_data.at(input) != 0, .error = message};
     }
+    if (config_->source->declaration.emits == Kind::frames) result.frames = ledger.frames;
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
       StageResult done = stages_.finish(stage);
       if (done.report.values.empty() && done.report.charts.empty() && done.tables.empty()) continue;
@@ -146,7 +156,7 @@ class Engine {
 
 Value::Map run_engine(const Config& config, Registry& registry, const RunControl& control,
                       Result& result) {
-  Engine engine(config, registry, result.inputs, control.resume_from);
+  Engine engine(config, registry, result.inputs, control);
   engine.stream(control);
   engine.report(result);
   return engine.figures();

@@ -8,6 +8,7 @@
 //   └┄ await_pipe ◄────┘   └──── a stage needs its chunks in order, and it is this one's turn
 //
 // A read hands its piece back to `schedule` at once, so the next read overlaps this chunk's stages.
+// A source that must look through a file to split it has `schedule` send that work to `survey`.
 // Dotted edges cross an engine thread. No node limits or reorders messages: the fixed number of
 // jobs is the back-pressure, and order is restored on states in `reduce`.
 #include "pipeline/engine/flow_graph.hpp"
@@ -31,8 +32,10 @@ namespace {
 
 namespace flow = tbb::flow;
 
-/// What wakes the scheduler: the start, a piece whose reader is free, or a job that is done.
+/// What wakes the scheduler: the start or a finished survey, a free reader, or a job that is done.
 using News = std::variant<std::monostate, OpenPiece*, Job*>;
+
+using Survey = std::function<void()>;
 
 struct EmptyPipe {
   OpenPiece* piece = nullptr;
@@ -42,6 +45,7 @@ struct EmptyPipe {
 class FlowGraph {
  public:
   explicit FlowGraph(const Flow& parts) : parts_(parts), cpu_steps_(parts.stages.steps()) {
+    flow::make_edge(survey_, schedule_);
     flow::make_edge(await_pipe_, schedule_);
     flow::make_edge(cpu_lane_, reduce_);
     flow::make_edge(gpu_lane_, gpu_finish_);
@@ -68,8 +72,13 @@ class FlowGraph {
     if (const auto* job = std::get_if<Job*>(&news)) parts_.scheduler.job_is_done(**job);
     while (!draining()) {
       Job* const job = parts_.scheduler.next_job();
-      if (job == nullptr) return;
-      send_to_lane(*job);
+      if (job != nullptr) {
+        send_to_lane(*job);
+      } else if (const Survey survey = parts_.scheduler.next_survey()) {
+        survey_.try_put(survey);
+      } else {
+        return;
+      }
     }
   }
 
@@ -177,6 +186,10 @@ class FlowGraph {
   flow::graph graph_;
   flow::function_node<News> schedule_{
       graph_, flow::serial, [this](const News& news) { attempt([&] { schedule(news); }); }};
+  flow::function_node<Survey, News> survey_{graph_, parts_.threads, [this](const Survey& survey) {
+                                              attempt(survey);
+                                              return News();
+                                            }};
   PipeNode await_pipe_{graph_, flow::unlimited,
                        [this](const EmptyPipe& pipe, PipeNode::gateway_type& gateway) {
                          attempt([&] { await_pipe(pipe, gateway); });

@@ -47,7 +47,7 @@ void GpuLane::launch(Job& job) {
   if (job.phase == Phase::any_order && !device_steps_.empty()) slot.upload(job.input.chunk());
   for (const auto& [stage, phase] : device_steps_) {
     const Chunk chunk = slot.chunk(stages_->config(stage).input);
-    if (phase != job.phase || chunk.segments.empty()) continue;
+    if (phase != job.phase || chunk.empty()) continue;
     slot.set_caller(stage, /*may_block=*/false);
     stages_->as_stage(stage, [&] {
       forms_[stage]->update(stages_->state_for(job, stage), chunk, slot.output(stage), slot);

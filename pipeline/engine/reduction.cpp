@@ -17,6 +17,26 @@ void load_faults(auto& faults, StateReader& in) {
   }
 }
 
+/// The earliest facts of an input stand, and the counts add up.
+void add_facts(std::map<InputId, FrameFacts>& all, const FrameFacts& later) {
+  const auto [entry, is_first] = all.try_emplace(later.input, later);
+  if (!is_first) entry->second.frames += later.frames;
+}
+
+void save_facts(const std::map<InputId, FrameFacts>& all, StateWriter& out) {
+  out(std::uint64_t{all.size()});
+  for (const auto& [input, facts] : all)
+    out(input, facts.width, facts.height, facts.decoder, facts.frames);
+}
+
+void load_facts(std::map<InputId, FrameFacts>& all, StateReader& in) {
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
+    FrameFacts facts;
+    in(facts.input, facts.width, facts.height, facts.decoder, facts.frames);
+    add_facts(all, facts);
+  }
+}
+
 }  // namespace
 
 Reduction::Reduction(StageTree& stages, std::size_t inputs)
@@ -67,9 +87,17 @@ void Reduction::count(Job& job, PieceSum& piece) {
   for (const Segment& segment : chunk.segments) {
     if (!segment.data.empty()) ledger_.gave_data.at(segment.input) = 1;
   }
+  for (const Frame& frame : chunk.frames) {
+    ledger_.gave_data.at(frame.input) = 1;
+    ledger_.bytes += frame.luma.width * frame.luma.height;
+  }
+  if (job.reading.facts) {
+    job.reading.facts->frames = chunk.frames.size();
+    add_facts(piece.frames, *job.reading.facts);
+  }
   ledger_.bytes += chunk.data.size();
   ledger_.consumed += job.reading.consumed;
-  if (!chunk.segments.empty()) ++(job.gpu != nullptr ? ledger_.cuda_chunks : ledger_.cpu_chunks);
+  if (!chunk.empty()) ++(job.gpu != nullptr ? ledger_.cuda_chunks : ledger_.cpu_chunks);
 }
 
 void Reduction::retire_oldest() {
@@ -77,6 +105,7 @@ void Reduction::retire_oldest() {
   for (Fault& fault : open_.front().faults) {
     ledger_.faults.try_emplace(fault.input, std::move(fault.message));
   }
+  for (const auto& [input, facts] : open_.front().frames) add_facts(ledger_.frames, facts);
   last_whole_start_ = open_.front().progress.start;
   open_.pop_front();
   ++whole_pieces_;
@@ -92,11 +121,13 @@ Counted Reduction::counted() const {
 void Reduction::save(StateWriter& out) const {
   out(ledger_.bytes, ledger_.consumed, ledger_.cpu_chunks, ledger_.cuda_chunks, ledger_.gave_data);
   save_faults(ledger_.faults, out);
+  save_facts(ledger_.frames, out);
   out(whole_pieces_, last_whole_start_, std::uint64_t{open_.size()});
   for (const PieceSum& piece : open_) {
     out(piece.progress.start, piece.progress.finished, piece.progress.bookmark.has_value(),
         piece.progress.bookmark.value_or(Bookmark{}));
     save_faults(piece.faults, out);
+    save_facts(piece.frames, out);
     stages_->save(piece.states, out);
   }
 }
@@ -108,6 +139,7 @@ void Reduction::load(StateReader& in) {
     throw std::runtime_error("the saved state is of other inputs");
   }
   load_faults(ledger_.faults, in);
+  load_facts(ledger_.frames, in);
   in(whole_pieces_, last_whole_start_);
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
     PieceSum& piece = open_.emplace_back();
@@ -116,6 +148,7 @@ void Reduction::load(StateReader& in) {
     const bool started = in.next<std::uint8_t>() != 0;
     if (const auto bookmark = in.next<Bookmark>(); started) piece.progress.bookmark = bookmark;
     load_faults(piece.faults, in);
+    load_facts(piece.frames, in);
     piece.states = stages_->load(in);
   }
 }

@@ -36,6 +36,7 @@ struct Ledger {
   std::vector<std::uint8_t> gave_data = {};
   /// The first fault of each input that had one.
   std::map<InputId, std::string> faults = {};
+  std::map<InputId, FrameFacts> frames = {};
 };
 
 /// Restores order. The states of a piece's chunks are merged from left to right, and so are the
@@ -68,6 +69,7 @@ class Reduction {
     PieceProgress progress;
     States states;
     std::vector<Fault> faults;
+    std::map<InputId, FrameFacts> frames;
     std::uint64_t next_job = 0;
     std::map<std::uint64_t, Job*> held;
   };

@@ -15,16 +15,27 @@ constexpr std::size_t window_per_job = 4;
 
 }  // namespace
 
-Scheduler::Scheduler(Source& source, std::span<Job> jobs, Counted earlier)
-    : source_(&source), earlier_(std::move(earlier)), window_(window_per_job * jobs.size()) {
+Scheduler::Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory,
+                     Counted earlier)
+    : source_(&source),
+      earlier_(std::move(earlier)),
+      window_(window_per_job * jobs.size()),
+      free_reader_memory_(reader_memory) {
   for (Job& job : jobs) free_jobs_.push_back(&job);
 }
 
 Job* Scheduler::next_job() {
-  while (free_readers_.empty() && !source_ended_ && open_.size() < window_) open_a_piece();
+  while (free_readers_.empty() && !source_ended_ && open_.size() < window_ && source_->is_ready()) {
+    open_a_piece();
+  }
   if (free_readers_.empty() || free_jobs_.empty()) return nullptr;
   OpenPiece& piece = *free_readers_.begin()->second;
   if (free_jobs_.size() == 1 && &piece != &open_.front()) return nullptr;
+
+  if (piece.jobs_started == 0) {
+    if (piece.memory > free_reader_memory_) return nullptr;
+    free_reader_memory_ -= piece.memory;
+  }
 
   free_readers_.erase(free_readers_.begin());
   Job& job = *free_jobs_.back();
@@ -39,13 +50,15 @@ Job* Scheduler::next_job() {
 void Scheduler::open_a_piece() {
   std::unique_ptr<Piece> reader = source_->next_piece();
   source_ended_ = reader == nullptr;
-  if (source_ended_ && pieces_ < earlier_.whole_pieces + earlier_.later_pieces.size())
+  if (source_ended_ && pieces_ < earlier_.whole_pieces + earlier_.later_pieces.size()) {
     fail_other_pieces();
+  }
   if (source_ended_) return;
   const std::uint64_t number = pieces_++;
   const Bookmark start = reader->start();
-  if (number + 1 == earlier_.whole_pieces && start != earlier_.last_whole_start)
+  if (number + 1 == earlier_.whole_pieces && start != earlier_.last_whole_start) {
     fail_other_pieces();
+  }
   if (number < earlier_.whole_pieces) return;
 
   const std::uint64_t index = number - earlier_.whole_pieces;
@@ -58,7 +71,8 @@ void Scheduler::open_a_piece() {
     return;
   }
   if (earlier.bookmark) reader->resume(*earlier.bookmark);
-  open_.push_back({.number = number, .start = start, .reader = std::move(reader)});
+  open_.push_back(
+      {.number = number, .start = start, .memory = reader->memory(), .reader = std::move(reader)});
   reader_is_free(open_.back());
 }
 
@@ -67,6 +81,7 @@ void Scheduler::reader_is_free(OpenPiece& piece) { free_readers_.emplace(piece.n
 void Scheduler::job_is_done(Job& job) {
   --job.piece->jobs_out;
   job.piece->finished |= job.reading.finished;
+  if (job.reading.finished) free_reader_memory_ += job.piece->memory;
   free_jobs_.push_back(&job);
   while (!open_.empty() && open_.front().finished && open_.front().jobs_out == 0) open_.pop_front();
 }

@@ -12,14 +12,16 @@ namespace headrace {
 
 /// Pairs free jobs with pieces whose readers are free, the oldest piece first. Two rules keep a run
 /// from deadlock and within its budget: the last free job goes only to the oldest piece, and pieces
-/// open only within a window of that one. Not thread-safe.
+/// open only within a window of that one. A piece that holds much
+/// memory starts only when that fits, and in order. Not thread-safe.
 class Scheduler {
  public:
   /// Passes over what `earlier` says has been counted.
-  Scheduler(Source& source, std::span<Job> jobs, Counted earlier);
+  Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory, Counted earlier);
 
   /// Null if nothing can start now.
   Job* next_job();
+  std::function<void()> next_survey() { return source_->next_survey(); }
 
   /// The piece has more to give, and its last read has returned.
   void reader_is_free(OpenPiece& piece);
@@ -34,6 +36,7 @@ class Scheduler {
   Source* source_;
   Counted earlier_;
   std::size_t window_;
+  std::uint64_t free_reader_memory_;
   std::vector<Job*> free_jobs_;
   std::deque<OpenPiece> open_;
   std::map<std::uint64_t, OpenPiece*> free_readers_;

@@ -74,7 +74,7 @@ void StageTree::run_on_host(Job& job, std::span<const Step> steps) {
     if (step.phase != job.phase) continue;
     const std::optional<std::size_t> input = configs_[step.stage].input;
     const Chunk chunk = (input ? job.outputs[*input] : job.input).chunk();
-    if (chunk.segments.empty()) continue;
+    if (chunk.empty()) continue;
     as_stage(step.stage, [&] {
       stages_[step.stage]->update(state_for(job, step.stage), chunk, job.outputs[step.stage]);
     });
@@ -105,6 +105,7 @@ void StageTree::commit(States& next) {
 StageResult StageTree::finish(std::size_t stage) {
   Report report;
   as_stage(stage, [&] { report = stages_[stage]->report(*totals_[stage]); });
+  std::erase_if(tables_[stage], [](const Table& table) { return !table.is_open(); });
   return {.name = configs_[stage].name,
           .report = std::move(report),
           .tables = std::move(tables_[stage])};

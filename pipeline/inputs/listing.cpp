@@ -84,11 +84,13 @@ class Lister {
 
 std::string PassedOver::described() const {
   std::string text;
-  for (const auto& [count, reason] : {std::pair{hidden, "hidden"},
-                                      {filtered, "left out by include or exclude"},
-                                      {repeated, "named twice, or reached again by a link"},
-                                      {special, "not a regular file"},
-                                      {output_folder, "the output folder"}}) {
+  for (const auto& [count, reason] :
+       {std::pair{hidden, "hidden"},
+        {filtered, "left out by include or exclude"},
+        {other_type, "not a type that the source reads; include overrides that"},
+        {repeated, "named twice, or reached again by a link"},
+        {special, "not a regular file"},
+        {output_folder, "the output folder"}}) {
     if (count == 0) continue;
     text += fmt::format("{} {} {} ({})", text.empty() ? "passed over" : ",", count,
                         count == 1 ? "name" : "names", reason);

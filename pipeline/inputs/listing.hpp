@@ -13,6 +13,7 @@ namespace headrace {
 struct PassedOver {
   std::size_t hidden = 0;
   std::size_t filtered = 0;
+  std::size_t other_type = 0;
   std::size_t repeated = 0;
   std::size_t special = 0;
   std::size_t output_folder = 0;

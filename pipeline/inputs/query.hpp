@@ -14,6 +14,8 @@ struct InputQuery {
   std::string base = {};
   std::vector<std::string> include = {};
   std::vector<std::string> exclude = {};
+  /// In lower case. If there are any, they stand in for an empty `include`.
+  std::vector<std::string> extensions = {};
   std::optional<std::size_t> limit = {};
   /// A folder that no walk enters.
   std::optional<std::string> output_folder = {};

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,6 +45,7 @@ bool Walker::Filter::matches(const Trail& trail, const std::string& path) const 
 Walker::Walker(const InputQuery& query, const std::atomic<bool>* stop)
     : include_(query.include, query.base),
       exclude_(query.exclude, query.base),
+      extensions_(query.include.empty() ? query.extensions : std::vector<std::string>()),
       limit_(query.limit),
       output_folder_(query.output_folder ? file_id(*query.output_folder) : std::nullopt),
       stop_(stop) {}
@@ -150,6 +152,8 @@ void Walker::visit(const std::string& path, const Entry& entry) {
     ++passed_over.output_folder;
   } else if (is_folder) {
     walk(path, entry);
+  } else if (is_of_another_type(entry.name)) {
+    ++passed_over.other_type;
   } else if (entry.error != 0 || S_ISREG(entry.mode)) {
     take(path, entry);
   } else {
@@ -178,6 +182,14 @@ bool Walker::is_new(const std::string& path, const Entry& entry) {
   std::error_code gone;
   const std::string real_path = std::filesystem::canonical(path, gone);
   return gone || hard_links_seen_.insert(real_path).second;
+}
+
+bool Walker::is_of_another_type(const std::string& name) const {
+  if (extensions_.empty()) return false;
+  const std::size_t dot = name.rfind('.');
+  return dot == std::string::npos || std::ranges::none_of(extensions_, [&](const std::string& own) {
+           return strcasecmp(own.c_str(), &name[dot + 1]) == 0;
+         });
 }
 
 /// One input past the limit shows that the limit left something out.

@@ -45,10 +45,12 @@ class Walker {
   void visit(const std::string& path, const Entry& entry);
   void take(const std::string& path, const Entry& entry);
   bool is_new(const std::string& path, const Entry& entry);
+  [[nodiscard]] bool is_of_another_type(const std::string& name) const;
   [[nodiscard]] bool has_enough() const;
 
   Filter include_;
   Filter exclude_;
+  std::vector<std::string> extensions_;
   std::optional<std::size_t> limit_;
   std::optional<FileId> output_folder_;
   const std::atomic<bool>* stop_;

@@ -65,7 +65,7 @@ class RangePiece final : public Piece {
     const Bytes pages = range_.mapping->bytes().subspan(offset_ - range_.mapping_offset, size);
     auto loan = std::make_unique<MappedLoan>(range_, pages);
     if (!Mapping::load(pages)) return nullptr;
-    chunk.borrow({.input = range_.file->id(), .position = position(), .data = pages});
+    chunk.borrow(Segment{.input = range_.file->id(), .position = position(), .data = pages});
     offset_ += size;
     return loan;
   }

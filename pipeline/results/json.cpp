@@ -58,11 +58,23 @@ void write_stage(const StageResult& stage, TextSink& out) {
 }
 
 Value describe_input(const Result& result, InputId input) {
-  const Value path = result.inputs[input].path;
-  const auto problem = result.problems.find(input);
-  if (problem == result.problems.end()) return Value::Map{{"path", path}, {"status", "ok"}};
-  return Value::Map{
-      {"path", path}, {"status", problem->second.status()}, {"error", problem->second.error}};
+  Value::Map entry{{"path", result.inputs[input].path}, {"status", "ok"}};
+  if (const auto problem = result.problems.find(input); problem != result.problems.end()) {
+    entry.back().second = problem->second.status();
+    entry.emplace_back("error", problem->second.error);
+  }
+  if (!result.frames) return entry;
+  const auto found = result.frames->find(input);
+  if (found == result.frames->end()) {
+    entry.emplace_back("frames", 0);
+    return entry;
+  }
+  const FrameFacts& facts = found->second;
+  entry.insert(entry.end(), {{"frames", facts.frames},
+                             {"width", facts.width},
+                             {"height", facts.height},
+                             {"decoder", facts.decoder}});
+  return entry;
 }
 
 }  // namespace

@@ -145,18 +145,20 @@ void OutputFolder::publish(const Result& result) {
 
   // At every moment from here, the manifest covers all the outputs in the folder, and a result.json
   // stands only beside its own tables.
-  Names old_and_new = planned_;
+  Names published = tables;
+  published.insert(result_name);
+  Names old_and_new = published;
   old_and_new.insert(earlier_.begin(), earlier_.end());
   write_manifest(old_and_new);
   fs::remove(folder_ / result_name);
   for (const std::string& name : tables) move_in(name);
   for (const std::string& name : earlier_) {
-    if (tables.contains(name) || name == result_name) continue;
+    if (published.contains(name)) continue;
     fs::remove(folder_ / name);
     rmdir((folder_ / name).parent_path().c_str());
   }
   move_in(result_name);
-  if (old_and_new != planned_) write_manifest(planned_);
+  if (old_and_new != published) write_manifest(published);
   fsync(lock_.get());
 }
 

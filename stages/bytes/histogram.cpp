@@ -1,9 +1,10 @@
 #include "kernels/bytes/histogram.hpp"
 
-#include <array>
-#include <cmath>
+#include <optional>
 
+#include "kernels/video/gray.hpp"
 #include "pipeline/stage.hpp"
+#include "stages/bytes/frame_tables.hpp"
 
 namespace headrace {
 namespace {
@@ -14,40 +15,55 @@ class Histogram {
  public:
   static Declaration declare() {
     return {.type = "histogram",
-            .summary = "Counts how often each byte value occurs.",
-            .accepts = {Kind::bytes},
+            .summary = "Counts how often each byte value, or each level of gray, occurs.",
+            .accepts = {Kind::bytes, Kind::frames},
+            .order = Order::adjacent,
             .options = {{.name = "bins",
                          .type = OptionType::integer,
                          .description = "How many bins share the 256 values. A value v falls in "
                                         "bin floor(v * bins / 256).",
                          .fallback = byte_values,
                          .min = 1,
-                         .max = byte_values}},
-            .results = {{"counts", "The number of bytes in each bin."},
-                        {"total", "The number of bytes."},
-                        {"mean", "The mean byte value, whatever the bins. Null with no data."},
-                        {"entropy", "The Shannon entropy of `counts`, in bits a byte."}},
+                         .max = byte_values},
+                        {.name = "per_frame",
+                         .type = OptionType::boolean,
+                         .description = "For frames, also make the table `frames`.",
+                         .fallback = false}},
+            .results = {{"counts", "The number of bytes or pixels in each bin."},
+                        {"total", "The number of bytes or pixels."},
+                        {"mean", "The mean value, whatever the bins. Null with no data."},
+                        {"entropy", "The Shannon entropy of `counts`, in bits."}},
             .tables = {{"counts",
                         "A row for each bin, with its lowest and highest value.",
-                        {"bin", "low", "high", "count"}}}};
+                        {"bin", "low", "high", "count"}},
+                       FrameTables::files_field(),
+                       FrameTables::frames_field()}};
   }
 
   explicit Histogram(const StageSetup& setup)
-      : bins_(setup.options["bins"].as<std::int64_t>()), table_(&setup.table("counts")) {}
+      : bins_(setup.options["bins"].as<std::int64_t>()), table_(&setup.table("counts")) {
+    if (setup.kind == Kind::frames) frames_.emplace(setup, setup.options["per_frame"].as<bool>());
+  }
 
   struct State {
-    std::array<std::uint64_t, byte_values> counts{};
+    ByteCounts counts;
+    FrameTables::Pending rows;
 
-    void add(std::span<const std::uint64_t> more) {
-      for (std::size_t value = 0; value < byte_values; ++value) counts[value] += more[value];
+    void merge(State&& later) {
+      counts.add(later.counts.of);
+      rows.merge(std::move(later.rows));
     }
-    void merge(State&& other) { add(other.counts); }
-    void save(StateWriter& out) const { out(counts); }
-    void load(StateReader& in) { in(counts); }
+    void save(StateWriter& out) const { out(counts, rows.files, rows.frames); }
+    void load(StateReader& in) { in(counts, rows.files, rows.frames); }
   };
 
-  static void update(State& state, const Chunk& chunk) {
-    kernels::count_bytes(chunk.data, state.counts);
+  void update(State& state, const Chunk& chunk) const {
+    if (!frames_) return kernels::count_bytes(chunk.data, state.counts.of);
+    for (const Frame& frame : chunk.frames) {
+      const ByteCounts gray = count_gray(frame);
+      state.counts.add(gray.of);
+      frames_->add(state.rows, frame, gray);
+    }
   }
 
   class Cuda {
@@ -60,7 +76,7 @@ class Histogram {
     }
 
     void collect(State& state, Gpu& gpu) const {
-      gpu.fetch(counts_, [&state](std::span<const std::uint64_t> counts) { state.add(counts); });
+      gpu.fetch(counts_, [&state](std::span<const std::uint64_t> all) { state.counts.add(all); });
       gpu.clear(counts_);
     }
 
@@ -68,36 +84,47 @@ class Histogram {
     std::span<std::uint64_t, byte_values> counts_;
   };
 
-  [[nodiscard]] Report report(const State& state) const {
+  void commit(State& state) const {
+    if (frames_) frames_->write(state.rows, /*at_end=*/false);
+  }
+
+  [[nodiscard]] Report report(State& state) const {
+    if (frames_) frames_->write(state.rows, /*at_end=*/true);
     std::vector<BarChart::Bar> bins;
-    std::uint64_t total = 0;
-    double sum = 0;
-    for (std::int64_t value = 0; value < std::ssize(state.counts); ++value) {
+    for (std::int64_t value = 0; value < std::ssize(state.counts.of); ++value) {
       if (value * bins_ / byte_values == bins.size()) bins.push_back({value, value, 0});
       bins.back().high = value;
-      bins.back().count += state.counts[value];
-      total += state.counts[value];
-      sum += static_cast<double>(value) * static_cast<double>(state.counts[value]);
+      bins.back().count += state.counts.of[value];
     }
-    Value::List counts;
-    double entropy = 0;
+    std::vector<std::uint64_t> counts;
     for (const BarChart::Bar& bin : bins) {
       table_->add({counts.size(), bin.low, bin.high, bin.count});
-      counts.emplace_back(bin.count);
-      if (bin.count == 0) continue;
-      const double share = static_cast<double>(bin.count) / static_cast<double>(total);
-      entropy -= share * std::log2(share);
+      counts.push_back(bin.count);
     }
-    return {.values = {{"counts", counts},
+    const std::uint64_t total = state.counts.total();
+    return {.values = {{"counts", Value::list_of(counts)},
                        {"total", total},
-                       {"mean", total == 0 ? Value() : sum / static_cast<double>(total)},
-                       {"entropy", entropy}},
-            .charts = {{.x_label = "byte", .bars = bins}}};
+                       {"mean", total == 0 ? Value() : state.counts.mean()},
+                       {"entropy", entropy_of(counts)}},
+            .charts = {{.x_label = frames_ ? "gray" : "byte", .bars = bins}}};
   }
 
  private:
+  /// The counts are stretched to full range instead of the pixels, which are read only once.
+  static ByteCounts count_gray(const Frame& frame) {
+    const Plane& plane = frame.luma;
+    ByteCounts luma;
+    kernels::count_pixels(plane.data, plane.width, plane.height, plane.stride, luma.of);
+    if (!frame.limited_range) return luma;
+    ByteCounts gray;
+    for (int y = 0; y < std::ssize(luma.of); ++y)
+      gray.of[kernels::gray_of_limited_luma(y)] += luma.of[y];
+    return gray;
+  }
+
   std::int64_t bins_;
   Table* table_;
+  std::optional<FrameTables> frames_;
 };
 
 HEADRACE_STAGE(Histogram);

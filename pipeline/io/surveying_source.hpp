@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+
+#include "pipeline/source.hpp"
+
+namespace headrace {
+
+/// The base of sources that must look through an input before they can split it. Workers do that,
+/// for several inputs at once, while earlier ones are being read.
+class SurveyingSource : public Source {
+ public:
+  using Pieces = std::deque<std::unique_ptr<Piece>>;
+
+  explicit SurveyingSource(const SourceSetup& setup)
+      : inputs_(setup.inputs.size()), most_ahead_(2 * setup.threads), stop_(setup.stop) {}
+
+  std::function<void()> next_survey() final;
+  [[nodiscard]] bool is_ready() const final;
+  std::unique_ptr<Piece> next_piece() final;
+
+ private:
+  struct Survey {
+    Pieces pieces;
+    std::atomic<bool> done = false;
+  };
+
+  /// At least one piece. Called from many threads. It may throw InputError, and may return
+  /// anything once the run has been stopped.
+  [[nodiscard]] virtual Pieces split(InputId input) const = 0;
+
+  std::size_t inputs_;
+  std::size_t most_ahead_;
+  const std::atomic<bool>* stop_;
+  InputId next_input_ = 0;
+  std::deque<Survey> surveys_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/input.hpp"
+#include "stages/video/ffmpeg.hpp"
+
+namespace headrace::video {
+
+/// The packets of a local file's first video stream. Cover art is no video.
+class Demuxer {
+ public:
+  /// Throws InputError. With a `known_stream` it trusts the container's header, and does not
+  /// decode the first frames to learn more.
+  explicit Demuxer(const Input& input, int known_stream = -1);
+
+  /// The next packet, or null at the end.
+  AVPacket* next();
+
+  /// Goes to the key frame at `pts`, or to some earlier one.
+  void seek(std::int64_t pts);
+
+  /// The first sign so far that the file is damaged or cut short, or "".
+  [[nodiscard]] const std::string& damage() const { return damage_; }
+
+  [[nodiscard]] const AVStream& stream() const { return *stream_; }
+  /// Whether every packet has its own time in the container, by which it can be found again.
+  [[nodiscard]] bool can_seek_exactly() const;
+  /// Whether the file asks for its frames to be turned by 90 or 270 degrees.
+  [[nodiscard]] bool is_sideways() const;
+  /// From the start of the file, as a player shows it.
+  [[nodiscard]] double seconds_at(std::int64_t pts) const;
+  /// For frames that have no time of their own.
+  [[nodiscard]] double seconds_per_frame() const;
+  [[nodiscard]] std::uint64_t bytes_read() const { return format_->pb->bytes_read; }
+
+ private:
+  void choose_stream(int known_stream);
+  void note_damage(const std::string& what);
+  [[nodiscard]] bool is_mp4() const;
+
+  FormatContext format_;
+  AVStream* stream_ = nullptr;
+  Packet packet_{allocated(av_packet_alloc())};
+  std::int64_t packets_ = 0;
+  bool has_sought_ = false;
+  std::string damage_;
+};
+
+}  // namespace headrace::video

@@ -1,0 +1,55 @@
+// FFmpeg's objects with owners, and its errors and its log as text.
+#pragma once
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+}
+
+#include <memory>
+#include <new>
+#include <string>
+
+namespace headrace::video {
+
+template <auto Free>
+struct FreeWith {
+  void operator()(auto* object) const { Free(&object); }
+};
+
+using FormatContext = std::unique_ptr<AVFormatContext, FreeWith<avformat_close_input>>;
+using CodecContext = std::unique_ptr<AVCodecContext, FreeWith<avcodec_free_context>>;
+using CodecParameters = std::unique_ptr<AVCodecParameters, FreeWith<avcodec_parameters_free>>;
+using Packet = std::unique_ptr<AVPacket, FreeWith<av_packet_free>>;
+using Picture = std::unique_ptr<AVFrame, FreeWith<av_frame_free>>;
+
+template <class T>
+T* allocated(T* object) {
+  if (object == nullptr) throw std::bad_alloc();
+  return object;
+}
+
+/// More than 16K by 8K. Decoders refuse a larger frame before they take memory for it.
+constexpr std::int64_t most_pixels = std::int64_t{1} << 27;
+
+/// Throws std::bad_alloc if that is what `status` means.
+std::string error_text(int status);
+
+/// While it lives, it keeps the first error that FFmpeg logs on this thread. Some damage, such as a
+/// truncated WebM, shows nowhere else. Once one has been made, FFmpeg prints nothing.
+class LoggedError {
+ public:
+  LoggedError();
+  LoggedError(const LoggedError&) = delete;
+  LoggedError& operator=(const LoggedError&) = delete;
+  ~LoggedError();
+
+  /// Empty if there was none.
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  std::string text_;
+  std::string* outer_;
+};
+
+}  // namespace headrace::video

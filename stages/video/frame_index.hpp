@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+
+#include <vector>
+
+#include "stages/video/demuxer.hpp"
+#include "stages/video/selection.hpp"
+
+namespace headrace::video {
+
+struct IndexedFrame {
+  std::int64_t pts;
+  double seconds;
+  /// The place of its packet in the file.
+  std::uint64_t packet;
+  bool is_entry;
+  bool is_wanted;
+};
+
+/// Every frame of a file in display order, so that a frame's index is its number.
+using FrameIndex = std::vector<IndexedFrame>;
+
+/// Reads every packet, and decodes none. Returns no frames if the file is damaged, if its packets
+/// do not prove which frames it has, or once `stop`, which may be null, is set.
+FrameIndex scan_packets(Demuxer& demuxer, Selection selection, const std::atomic<bool>* stop);
+
+/// The frames [first, end). `first` is an entry, or 0.
+struct FrameRun {
+  std::uint64_t first;
+  std::uint64_t end;
+};
+
+/// Cuts at entries into runs of about `least_frames` or more, and leaves out what no wanted frame
+/// needs. There is always at least one run, which may be empty.
+std::vector<FrameRun> cut_into_runs(const FrameIndex& index, std::uint64_t least_frames);
+
+}  // namespace headrace::video

@@ -1,0 +1,95 @@
+#include "stages/video/packet_judge.hpp"
+
+#include <algorithm>
+
+namespace headrace::video {
+namespace {
+
+using Verdict = PacketJudge::Verdict;
+
+/// Whether an H.264 SEI unit starts with a recovery point that is exact at once. Its payload opens
+/// with recovery_frame_cnt, in which a 1 bit means 0, and then exact_match_flag.
+bool is_exact_recovery_point(Bytes unit) {
+  constexpr std::uint8_t recovery_point = 6;
+  return unit.size() > 3 && unit[1] == recovery_point && (unit[3] & 0xC0) == 0xC0;
+}
+
+/// A VP9 superframe holds one shown frame. A lone frame starts with 2 marker bits, 2 of profile
+/// (and a third in profile 3), show_existing_frame, frame_type and show_frame.
+bool vp9_shows_a_frame(Bytes data) {
+  if ((data.back() & 0xE0) == 0xC0) return true;
+  const int flags = data[0] << ((data[0] & 0x30) == 0x30 ? 1 : 0);
+  return (flags & 0x0A) != 0;
+}
+
+}  // namespace
+
+PacketJudge::PacketJudge(const AVCodecParameters& codec)
+    : codec_(codec.codec_id),
+      header_(codec.extradata, codec.extradata_size),
+      is_progressive_(codec.field_order == AV_FIELD_PROGRESSIVE ||
+                      codec.field_order == AV_FIELD_UNKNOWN) {
+  // FFmpeg decodes 4:4:4 H.264 by the encoder's version, which only the first packet gives.
+  const bool is_h264 = codec_ == AV_CODEC_ID_H264 && codec.profile != 244;
+  const std::size_t at = is_h264 ? 4 : 21;
+  if ((is_h264 || codec_ == AV_CODEC_ID_HEVC) && header_.size() > at && header_[0] == 1) {
+    length_bytes_ = (header_[at] & 3) + 1;
+  }
+}
+
+Verdict PacketJudge::judge(const AVPacket& packet) {
+  const Bytes data(packet.data, packet.size);
+  // An interlaced packet may be half a frame, and side data may bring a new header.
+  if (data.empty() || !is_progressive_ ||
+      av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr) {
+    return Verdict::unknown;
+  }
+  const bool is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0;
+  switch (codec_) {
+    case AV_CODEC_ID_H264:
+    case AV_CODEC_ID_HEVC:
+      return length_bytes_ > 0 ? judge_nal_units(data, is_key) : Verdict::unknown;
+    case AV_CODEC_ID_VP8:  // Bit 4 is show_frame, and bit 0 is clear in a key frame.
+      if ((data[0] & 0x10) == 0) return Verdict::no_frame;
+      return is_key && (data[0] & 1) == 0 ? Verdict::entry : Verdict::frame;
+    case AV_CODEC_ID_VP9:
+      if (!vp9_shows_a_frame(data)) return Verdict::no_frame;
+      return is_key ? Verdict::entry : Verdict::frame;
+    case AV_CODEC_ID_PRORES:
+    case AV_CODEC_ID_RAWVIDEO:
+      return Verdict::entry;
+    default:
+      return Verdict::unknown;
+  }
+}
+
+Verdict PacketJudge::judge_nal_units(Bytes data, bool is_key) {
+  const bool is_h264 = codec_ == AV_CODEC_ID_H264;
+  bool has_picture = false;
+  bool is_entry = false;
+  while (data.size() > length_bytes_) {
+    std::size_t length = 0;
+    for (const std::uint8_t byte : data.first(length_bytes_)) length = (length << 8) | byte;
+    if (length == 0 || length > data.size() - length_bytes_) return Verdict::unknown;
+    const Bytes unit = data.subspan(length_bytes_, length);
+    data = data.subspan(length_bytes_ + length);
+
+    const int type = is_h264 ? unit[0] & 0x1F : (unit[0] >> 1) & 0x3F;
+    // A decoder that starts later would lack parameter sets that only the stream holds.
+    const bool is_parameter_set = is_h264 ? type == 7 || type == 8 : type >= 32 && type <= 34;
+    if (is_parameter_set && !is_in_header(unit)) return Verdict::unknown;
+    // Where one HEVC stream was spliced to another, some of the pictures are not shown.
+    if (!is_h264 && ((type >= 16 && type <= 18) || type == 36)) return Verdict::unknown;
+    has_picture |= is_h264 ? type >= 1 && type <= 5 : type < 32;
+    is_entry |= is_h264 ? type == 5 || (type == 6 && is_exact_recovery_point(unit))
+                        : type >= 19 && type <= 21;
+  }
+  if (!has_picture) return Verdict::unknown;
+  return is_key && is_entry ? Verdict::entry : Verdict::frame;
+}
+
+bool PacketJudge::is_in_header(Bytes unit) const {
+  return !std::ranges::search(header_, unit).empty();
+}
+
+}  // namespace headrace::video

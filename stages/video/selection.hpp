@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/declaration.hpp"
+
+namespace headrace::video {
+
+/// Which of a file's frames the options `start`, `end` and `every` keep.
+class Selection {
+ public:
+  static std::vector<Option> options();
+
+  explicit Selection(const Value& options);
+
+  /// Must be asked about every frame of one file, in order.
+  bool keeps(std::uint64_t number, double seconds);
+
+  [[nodiscard]] bool is_past_the_end(double seconds) const;
+
+ private:
+  double start_;
+  std::optional<double> end_;
+  std::uint64_t every_frames_ = 1;
+  std::optional<double> every_seconds_;
+  double last_interval_ = -1;
+};
+
+}  // namespace headrace::video
