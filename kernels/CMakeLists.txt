@@ -2,7 +2,8 @@ add_library(headrace_kernels STATIC
   simd.cpp
   bytes/histogram.cpp
   text/word_count.cpp
-  text/word_count_simd.cpp)
+  text/word_count_simd.cpp
+  video/thumbnail.cpp)
 target_include_directories(headrace_kernels SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 set_property(SOURCE text/word_count_simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 # Only Highway's headers are used, and only the instructions that simd.cpp tests for.

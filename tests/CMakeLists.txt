@@ -19,6 +19,7 @@ add_executable(headrace_tests
   pipeline/table_test.cpp
   stages/conformance.cpp
   stages/histogram_test.cpp
+  stages/scene_cuts_test.cpp
   stages/text_test.cpp
   stages/video_test.cpp
   stages/word_count_test.cpp

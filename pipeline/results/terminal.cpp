@@ -136,7 +136,12 @@ void write_for_terminal(const Result& result, TextSink& out) {
     out << (&stage == result.stages.data() ? "" : "\n") << stage.name << "\n";
     write_values(stage.report.values, out);
     for (const Table& table : stage.tables) {
-      if (table.shown() != Table::Shown::nowhere && table.rows() > 0) write_table(table, out);
+      if (table.shown() == Table::Shown::nowhere) continue;
+      if (table.rows() > 0) {
+        write_table(table, out);
+      } else if (stage.report.values.empty()) {
+        out << "  no " << table.name() << "\n";
+      }
     }
     for (const BarChart& chart : stage.report.charts) write_chart(chart, out);
   }

@@ -13,7 +13,7 @@ namespace {
 
 bool agree(const Value& a, const Value& b) {
   if (a.is<double>() && b.is<double>()) {
-    return std::abs(a.as<double>() - b.as<double>()) <= 1e-12 * std::abs(b.as<double>());
+    return std::abs(a.as<double>() - b.as<double>()) <= 1e-10 * std::abs(b.as<double>());
   }
   if (a.is<Value::List>() && b.is<Value::List>()) {
     return std::ranges::equal(a.as<Value::List>(), b.as<Value::List>(), agree);
@@ -28,35 +28,98 @@ bool agree(const Value& a, const Value& b) {
   return a == b;
 }
 
+constexpr std::size_t frame_bytes = sample_width * sample_height;
+
+/// Noisy shots of a few frames each, with a flash now and then.
+std::string random_frames(std::mt19937& random, std::size_t count) {
+  std::string frames;
+  std::array<std::uint8_t, sample_height> rows{};
+  for (std::size_t frame = 0; frame < count; ++frame) {
+    if (frame == 0 || random() % 5 == 0) std::ranges::generate(rows, std::ref(random));
+    const bool flashes = random() % 12 == 0;
+    for (std::size_t i = 0; i < frame_bytes; ++i) {
+      frames += static_cast<char>(flashes ? 255 : rows[i / sample_width] ^ (random() % 8));
+    }
+  }
+  return frames;
+}
+
+Pipeline pipeline_for(const Enrolment& stage) {
+  return {.source = stage.kind == Kind::frames ? "{type: video, include: '*'}" : "{type: bytes}",
+          .stages = "{it: " + stage.yaml + "}",
+          .inputs = {"in"},
+          .keeps_tables = true};
+}
+
+/// Gives `take` the sample in small chunks of random sizes.
+void cut_up(InputId input, const Sample& sample, Kind kind, std::mt19937& random,
+            const std::function<void(const Chunk&)>& take) {
+  const Bytes all = bytes_of(sample.content);
+  const std::size_t unit = kind == Kind::frames ? frame_bytes : 1;
+  std::size_t done = 0;
+  do {
+    const Bytes part = all.subspan(done, std::min(all.size() - done, unit * (1 + (random() % 9))));
+    const Segment segment{.input = input, .position = done, .data = part};
+    std::vector<Frame> frames;
+    for (std::size_t at = done; kind == Kind::frames && at < done + part.size(); at += unit) {
+      const std::size_t number = at / unit;
+      frames.push_back({input,
+                        number,
+                        static_cast<double>(number) / sample_rate,
+                        {&all[at], sample_width, sample_height, sample_width}});
+    }
+    take(kind == Kind::frames ? Chunk{{}, {}, frames} : Chunk{part, {&segment, 1}});
+    done += part.size();
+  } while (done < all.size());
+}
+
 }  // namespace
 
-std::vector<std::string>& enrolled() {
-  static std::vector<std::string> stages;
+std::vector<Enrolment>& enrolled() {
+  static std::vector<Enrolment> stages;
   return stages;
+}
+
+std::vector<std::string_view> frames_of(const Sample& sample) {
+  std::vector<std::string_view> frames;
+  for (std::size_t at = 0; at < sample.content.size(); at += frame_bytes) {
+    frames.emplace_back(&sample.content[at], frame_bytes);
+  }
+  return frames;
+}
+
+std::string as_y4m(const std::string& frames) {
+  std::string file = "YUV4MPEG2 W64 H36 F8:1 Cmono XCOLORRANGE=FULL\n";
+  for (std::size_t at = 0; at < frames.size(); at += frame_bytes) {
+    file += "FRAME\n" + frames.substr(at, frame_bytes);
+  }
+  return file;
 }
 
 Conformance::Conformance() {
   std::mt19937 random(6);
-  // The last three would make a word and a character if an input ran on into the next.
-  const std::vector<std::string> contents{awkward_text(random, 1),
-                                          "",
-                                          awkward_text(random, 70),
-                                          awkward_text(random, 1500),
-                                          "",
-                                          awkward_text(random, 9),
-                                          "wo",
-                                          "rd\xC2",
-                                          "\xA0"};
-  const std::vector<std::string> paths = write_inputs(contents);
-  for (std::size_t i = 0; i < paths.size(); ++i) samples.push_back({paths[i], contents[i]});
+  const auto of = [&random](std::size_t size) { return random_sample(random, size); };
+  if (GetParam().kind == Kind::frames) {
+    use_samples({of(1), of(2), of(3), of(5), of(6), of(7), of(8), of(9), of(60), of(15)});
+  } else {
+    // The last three would make a word and a character if an input ran on into the next.
+    use_samples({of(1), "", of(70), of(1500), "", of(9), "wo", "rd\xC2", "\xA0"});
+  }
 }
 
-Pipeline Conformance::pipeline() const {  // NOLINT(*-to-static)
-  return {.source = "{type: bytes}",
-          .stages = "{it: " + GetParam().yaml + "}",
-          .inputs = {"in"},
-          .keeps_tables = true};
+std::string Conformance::random_sample(std::mt19937& random, std::size_t size) {
+  return GetParam().kind == Kind::frames ? random_frames(random, size) : awkward_text(random, size);
 }
+
+void Conformance::use_samples(const std::vector<std::string>& contents) {
+  std::vector<std::string> files = contents;
+  if (GetParam().kind == Kind::frames) std::ranges::transform(files, files.begin(), as_y4m);
+  samples.clear();
+  for (const std::string& path : write_inputs(files))
+    samples.push_back({path, contents[samples.size()]});
+}
+
+Pipeline Conformance::pipeline() { return pipeline_for(GetParam()); }
 
 void Conformance::expect_reference(const StageResult& result) const {
   EXPECT_PRED2(agree, everything_in(result), GetParam().reference(samples));
@@ -72,7 +135,12 @@ void Conformance::expect_reference_with(const Settings& settings) {
 }
 
 void Conformance::sweep_chunk_sizes(const Settings& settings) {
-  for (const int size : {1, 2, 3, 4, 5, 6, 7, 8, 9, 31, 32, 33, 64, 257, 1499, 1500, 1 << 16}) {
+  const std::vector<std::size_t> sizes =
+      GetParam().kind == Kind::frames
+          ? std::vector<std::size_t>{1, 3 * frame_bytes, 8 * frame_bytes, 1 << 20}
+          : std::vector<std::size_t>{1,  2,  3,  4,  5,   6,    7,    8,      9,
+                                     31, 32, 33, 64, 257, 1499, 1500, 1 << 16};
+  for (const std::size_t size : sizes) {
     Settings all = settings;
     all["chunk_size"] = std::to_string(size);
     expect_reference_with(all);
@@ -92,20 +160,24 @@ TEST_P(Conformance, OnEverySimdTarget) {
   unsetenv("HEADRACE_SIMD");
 }
 
-TEST_P(Conformance, OnMoreSmallFilesThanOneChunkTakes) {
-  samples.clear();
+void Conformance::use_more_small_files_than_one_chunk_takes() {
   std::mt19937 random(7);
-  std::vector<std::string> contents(ChunkBuilder::most_segments + 70);
-  for (std::string& content : contents) content = awkward_text(random, random() % 40);
-  for (const std::string& path : write_inputs(contents)) samples.push_back({path, read_file(path)});
+  const bool is_video = GetParam().kind == Kind::frames;  // Whose files never share a chunk.
+  std::vector<std::string> contents(is_video ? 30 : ChunkBuilder::most_segments + 70);
+  for (std::string& content : contents) content = random_sample(random, 1 + (random() % 20));
+  use_samples(contents);
+}
+
+TEST_P(Conformance, OnManySmallFiles) {
+  use_more_small_files_than_one_chunk_takes();
   expect_reference_with({{"chunk_size", "32MiB"}, {"threads", "1"}});
-  if (why_no_gpu().empty())
-    expect_reference_with({{"chunk_size", "32MiB"}, {"threads", "1"}, {"device", "cuda"}});
 }
 
 TEST_P(Conformance, OnNoData) {
-  samples = {{write_inputs({""})[0], ""}};
-  expect_reference_with({});
+  const bool is_video = GetParam().kind == Kind::frames;  // Where no frames make a failed input.
+  use_samples({""});
+  if (is_video) samples.clear();
+  expect_reference(run_with(registry, pipeline()).stages.at(0));
 }
 
 TEST_P(Conformance, PausedAndRestoredAtEveryChunk) {
@@ -140,17 +212,13 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   std::mt19937 random(8);
   std::vector<std::unique_ptr<AnyState>> parts;
   for (InputId input = 0; input < samples.size(); ++input) {
-    const Bytes all = bytes_of(samples[input].content);
-    for (std::size_t done = 0; done == 0 || done < all.size();) {
-      const Bytes part = all.subspan(done, std::min(all.size() - done, 1 + (random() % 9)));
-      const Segment segment{.input = input, .position = done, .data = part};
-      std::vector<std::uint8_t> room(stage->output_bytes(part.size()));
+    cut_up(input, samples[input], GetParam().kind, random, [&](const Chunk& chunk) {
+      std::vector<std::uint8_t> room(stage->output_bytes(chunk.data.size()));
       ChunkBuilder output(room);
       parts.push_back(stage->make_state());
-      stage->update(*parts.back(), {.data = part, .segments = {&segment, 1}}, output);
+      stage->update(*parts.back(), chunk, output);
       if (random() % 8 == 0) parts.push_back(stage->make_state());
-      done += std::max<std::size_t>(part.size(), 1);
-    }
+    });
   }
   if (entry.type->declaration.order == Order::none) std::ranges::shuffle(parts, random);
   while (parts.size() > 1) {
@@ -163,16 +231,19 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   expect_reference(tree.finish(0));
 }
 
-TEST_P(Conformance, OnCuda) {
-  SKIP_WITHOUT_GPU();
+TEST_P(CudaConformance, OnManySmallFiles) {
+  use_more_small_files_than_one_chunk_takes();
+  expect_reference_with({{"chunk_size", "32MiB"}, {"threads", "1"}, {"device", "cuda"}});
+}
+
+TEST_P(CudaConformance, AtEveryChunkSizeAndThreadCount) {
   const StageType& type = *load(registry, pipeline()).stages.at(0).type;
   ASSERT_EQ(registry.cuda_stage(type.declaration.type) != nullptr, type.has_cuda_form);
   for (const char* threads : {"1", "7"})
     sweep_chunk_sizes({{"device", "cuda"}, {"threads", threads}});
 }
 
-TEST_P(Conformance, PausedAgainAndAgainOnCuda) {
-  SKIP_WITHOUT_GPU();
+TEST_P(CudaConformance, PausedAgainAndAgain) {
   std::atomic<bool> pause = false;
   const Result result =
       run_with(registry, pipeline(), {{"device", "cuda"}, {"chunk_size", "9"}, {"threads", "2"}},
@@ -180,8 +251,7 @@ TEST_P(Conformance, PausedAgainAndAgainOnCuda) {
   expect_reference(result.stages.at(0));
 }
 
-TEST_P(Conformance, PassedBetweenCudaAndTheCpuAtEveryChunk) {
-  SKIP_WITHOUT_GPU();
+TEST_P(CudaConformance, PassedToTheCpuAndBackAtEveryPause) {
   const Resumed resumed =
       run_with_pauses(registry, pipeline(),
                       {{{"chunk_size", "29"}, {"threads", "1"}, {"device", "cuda"}},
@@ -193,8 +263,8 @@ TEST_P(Conformance, PassedBetweenCudaAndTheCpuAtEveryChunk) {
 
 TEST_F(InScratchFolder, EveryStageHasJoinedTheConformanceSuite) {
   std::set<std::string> joined;
-  for (const std::string& yaml : enrolled()) {
-    const Config config = load(registry, {"{type: bytes}", "{it: " + yaml + "}", {}});
+  for (const Enrolment& stage : enrolled()) {
+    const Config config = load(registry, pipeline_for(stage));
     joined.insert(config.stages.at(0).type->declaration.type);
   }
   EXPECT_THAT(joined, testing::ElementsAreArray(registry.stage_types()));

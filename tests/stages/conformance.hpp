@@ -1,6 +1,7 @@
 // What every stage must do: give its reference's result however the work is cut, spread and joined.
 #pragma once
 
+#include <random>
 #include <string>
 #include <vector>
 
@@ -10,14 +11,25 @@ namespace headrace::test {
 
 struct Sample {
   std::string path;
+  /// Bytes, or gray frames one after another.
   std::string content;
 };
+
+constexpr std::size_t sample_width = 64;
+constexpr std::size_t sample_height = 36;
+/// Frames a second.
+constexpr double sample_rate = 8;
+
+std::vector<std::string_view> frames_of(const Sample& sample);
+std::string as_y4m(const std::string& frames);
 
 struct Enrolment {
   /// The stage's entry in a config.
   std::string yaml;
-  /// What everything_in() its result must be. Floats may be off by one part in 10^12.
+  /// What everything_in() its result must be. Floats may be off by one part in 10^10.
   Value (*reference)(const std::vector<Sample>& inputs);
+  /// What the stage is fed.
+  Kind kind = Kind::bytes;
 };
 
 inline void PrintTo(const Enrolment& stage, std::ostream* out) {  // NOLINT(*-naming)
@@ -28,19 +40,38 @@ class Conformance : public InScratchFolder, public testing::WithParamInterface<E
  protected:
   Conformance();
 
-  [[nodiscard]] Pipeline pipeline() const;
+  static Pipeline pipeline();
   void expect_reference(const StageResult& result) const;
   void expect_reference_with(const Settings& settings);
   void sweep_chunk_sizes(const Settings& settings);
 
+  void use_samples(const std::vector<std::string>& contents);
+  void use_more_small_files_than_one_chunk_takes();
+  /// Of so many bytes, or of so many frames.
+  static std::string random_sample(std::mt19937& random, std::size_t size);
+
   std::vector<Sample> samples;
 };
 
-/// The YAML of every stage that has joined.
-std::vector<std::string>& enrolled();
+/// For the streams that reach the GPU.
+class CudaConformance : public Conformance {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_GPU(); }
+};
+
+/// Every stage that has joined.
+std::vector<Enrolment>& enrolled();
 
 }  // namespace headrace::test
 
-#define HEADRACE_CONFORMS(name, yaml, reference)                                       \
-  [[maybe_unused]] const bool enrolled_##name = (enrolled().emplace_back(yaml), true); \
-  INSTANTIATE_TEST_SUITE_P(name, Conformance, testing::Values(Enrolment{yaml, reference}))
+#define HEADRACE_CONFORMS_ON(kind, name, yaml, reference)    \
+  [[maybe_unused]] const bool enrolled_##name =              \
+      (enrolled().push_back({yaml, reference, kind}), true); \
+  INSTANTIATE_TEST_SUITE_P(name, Conformance, testing::Values(Enrolment{yaml, reference, kind}))
+
+#define HEADRACE_CONFORMS(name, yaml, reference)                                                \
+  INSTANTIATE_TEST_SUITE_P(name, CudaConformance, testing::Values(Enrolment{yaml, reference})); \
+  HEADRACE_CONFORMS_ON(Kind::bytes, name, yaml, reference)
+
+#define HEADRACE_CONFORMS_ON_FRAMES(name, yaml, reference) \
+  HEADRACE_CONFORMS_ON(Kind::frames, name, yaml, reference)

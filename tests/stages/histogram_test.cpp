@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "tests/stages/conformance.hpp"
+#include "tests/support/references.hpp"
 
 namespace headrace::test {
 namespace {
@@ -34,6 +35,32 @@ Value reference(const std::vector<Sample>& inputs) {
 
 HEADRACE_CONFORMS(Histogram, "{type: histogram}", reference<256>);
 HEADRACE_CONFORMS(HistogramOfSeven, "{type: histogram, bins: 7}", reference<7>);
+
+Value frames_reference(const std::vector<Sample>& inputs) {
+  Value::List files;
+  for (const Sample& input : inputs) {
+    std::vector<int> levels(bytes_of(input.content).begin(), bytes_of(input.content).end());
+    std::ranges::sort(levels);
+    const auto count = static_cast<double>(levels.size());
+    const Value own = reference<256>({input});
+    double squares = 0;
+    for (const int level : levels) squares += std::pow(level - own["mean"].as<double>(), 2);
+    const auto percentile = [&](std::size_t p) {
+      return levels[((levels.size() * p) + 99) / 100 - 1];
+    };
+    const auto share = [&](int level) {
+      return static_cast<double>(std::ranges::count(levels, level)) / count;
+    };
+    files.emplace_back(Value::List{input.path, frames_of(input).size(), own["mean"],
+                                   std::sqrt(squares / count), own["entropy"], percentile(1),
+                                   percentile(50), percentile(99), share(0), share(255)});
+  }
+  Value::Map all = reference<256>(inputs).as<Value::Map>();
+  all.emplace_back("table files", files);
+  return all;
+}
+
+HEADRACE_CONFORMS_ON_FRAMES(HistogramOfFrames, "{type: histogram}", frames_reference);
 
 using HistogramStage = InScratchFolder;
 

@@ -52,7 +52,12 @@ Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
 std::string smallest_budget(Registry& registry, const Pipeline& pipeline, Settings settings) {
   for (int kibibytes = 64;; kibibytes += 64) {
     settings["memory"] = std::to_string(kibibytes) + "KiB";
-    if (refusals_of([&] { run_with(registry, pipeline, settings); }).empty()) {
+    bool all_fit = false;
+    refusals_of([&] {
+      const std::vector<std::string> outcomes = outcomes_of(run_with(registry, pipeline, settings));
+      all_fit = !testing::Value(outcomes, testing::Contains(testing::HasSubstr("raise --memory")));
+    });
+    if (all_fit) {
       return settings["memory"];
     }
   }

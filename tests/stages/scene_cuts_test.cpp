@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tests/stages/conformance.hpp"
+#include "tests/support/shell.hpp"
+
+namespace headrace::test {
+namespace {
+
+using Levels = std::vector<int>;
+
+/// A sample frame is twice the grid each way.
+Levels shrunk(std::string_view frame) {
+  Levels sums(std::size_t{32} * 18, 2);
+  for (std::size_t i = 0; i < frame.size(); ++i) {
+    sums[(i / sample_width / 2 * 32) + (i % sample_width / 2)] +=
+        static_cast<std::uint8_t>(frame[i]);
+  }
+  for (int& sum : sums) sum /= 4;
+  return sums;
+}
+
+double unlikeness(const Levels& a, const Levels& b) {
+  const int cells = static_cast<int>(a.size());
+  const int mean_a = std::accumulate(a.begin(), a.end(), 0) / cells;
+  const int mean_b = std::accumulate(b.begin(), b.end(), 0) / cells;
+  int difference = 0;
+  int contrast = 0;
+  for (int i = 0; i < cells; ++i) {
+    difference += std::abs(a[i] - b[i]);
+    contrast += std::abs(a[i] - mean_a) + std::abs(b[i] - mean_b) + 8;
+  }
+  return 100.0 * difference / contrast;
+}
+
+double score(const std::vector<Levels>& frames, int at) {
+  const int begin = std::max(0, at - 4);
+  const int end = std::min(static_cast<int>(frames.size()), at + 4);
+  std::vector<double> across;
+  std::vector<double> steps;
+  for (int a = begin; a < end; ++a) {
+    for (int b = at; a < at && b < end; ++b) across.push_back(unlikeness(frames[a], frames[b]));
+    if (a > begin && a != at) steps.push_back(unlikeness(frames[a - 1], frames[a]));
+  }
+  std::ranges::sort(steps);
+  return std::ranges::min(across) - (steps.empty() ? 0 : steps[(steps.size() - 1) / 2]);
+}
+
+template <int MinLength>
+Value reference(const std::vector<Sample>& inputs) {
+  Value::List cuts;
+  for (const Sample& input : inputs) {
+    std::vector<Levels> frames;
+    for (const std::string_view frame : frames_of(input)) frames.push_back(shrunk(frame));
+    for (int at = 1, last = 0; at < std::ssize(frames); ++at) {
+      if (score(frames, at) < 20 || at - last < MinLength) continue;
+      cuts.emplace_back(Value::List{input.path, at, at / sample_rate});
+      last = at;
+    }
+  }
+  return Value::Map{{"table cuts", cuts}};
+}
+
+HEADRACE_CONFORMS_ON_FRAMES(SceneCuts, "{type: scene_cuts}", reference<6>);
+HEADRACE_CONFORMS_ON_FRAMES(ShortSceneCuts, "{type: scene_cuts, min_length: 1}", reference<1>);
+
+using SceneCutsStage = InScratchFolder;
+
+TEST_F(SceneCutsStage, AFlashIsNoCutAndACutMayBeTheLastFrame) {
+  // A letter for each frame's shot; * is white.
+  const std::string script = "aaaaaaaa***aaaaaaabbbbbbbb*bbbbbbbbc";
+  std::string frames;
+  for (const char shot : script) {
+    std::mt19937 random(shot);
+    for (std::size_t y = 0; y < sample_height; ++y) {
+      frames.append(sample_width, shot == '*' ? '\xFF' : static_cast<char>(random()));
+    }
+  }
+  const Result result =
+      run_with(registry,
+               {"{type: video}", "{c: {type: scene_cuts}}", {write_file("a.y4m", as_y4m(frames))}});
+  EXPECT_EQ(everything_in(result.stages.at(0))["table cuts"],
+            (Value::List{Value::List{"a.y4m", 18, 2.25}, Value::List{"a.y4m", 35, 4.375}}));
+}
+
+TEST_F(SceneCutsStage, FindsTheCutInTheSampleWhereTwoPiecesMeet) {
+  const Ended ended = shell("headrace run scene_cuts --json --chunk-size 1");
+  EXPECT_THAT(
+      ended.out,
+      testing::ContainsRegex(
+          R"("cuts":\[[^{]*\{"path":"[^"]*two_shots.mp4","frame":24,"seconds":2.0\}[^{]*\])"));
+}
+
+}  // namespace
+}  // namespace headrace::test
