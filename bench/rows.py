@@ -2,7 +2,7 @@
 
 import os
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -29,6 +29,7 @@ class Bench:
     programs: Path
     texts: Path
     scratch: Path
+    clip: Path | None
 
     def text(self, name: str) -> Text:
         return text(self.texts, name)
@@ -165,13 +166,3 @@ def cuda_kernels(bench: Bench) -> Iterator[Row]:
         rate = rates[f"cuda/word_count/{data}"]
         job = f"`word_count` kernel, data on the GPU: {data}"
         yield Row(job, f"{rate:,.1f} GB/s", target="≥ 400 GB/s", met=rate >= 400)
-
-
-GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "wc": beside_wc,
-    "memory": memory,
-    "cpu-kernels": cpu_kernels,
-    "read": beside_bare_read,
-    "bus": beside_the_bus,
-    "cuda-kernels": cuda_kernels,
-}

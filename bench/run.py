@@ -8,12 +8,25 @@ import argparse
 import re
 import shutil
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rows import CORES, GROUPS, Bench, Row
+import rows
+import video_rows
+from rows import CORES, Bench, Row
 from timing import output_of
 
 ROOT = Path(__file__).resolve().parent.parent
+GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    "wc": rows.beside_wc,
+    "memory": rows.memory,
+    "cpu-kernels": rows.cpu_kernels,
+    "read": rows.beside_bare_read,
+    "bus": rows.beside_the_bus,
+    "cuda-kernels": rows.cuda_kernels,
+    "video": video_rows.video_speed,
+    "video-memory": video_rows.video_memory,
+}
 
 
 def describe_machine() -> str:
@@ -40,6 +53,7 @@ def main() -> None:
         default=ROOT / "build/bench-data",
         help="keeps the source texts, and holds up to 10 GB while a group runs",
     )
+    parser.add_argument("--clip", type=Path, help="real footage, for the video groups")
     arguments = parser.parse_args()
     arguments.data.mkdir(parents=True, exist_ok=True)
 
@@ -47,7 +61,8 @@ def main() -> None:
     print("| Job | Headrace | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
     for group in arguments.groups:
         with tempfile.TemporaryDirectory(dir=arguments.data) as scratch:
-            for row in GROUPS[group](Bench(arguments.build / "bin", arguments.data, Path(scratch))):
+            bench = Bench(arguments.build / "bin", arguments.data, Path(scratch), arguments.clip)
+            for row in GROUPS[group](bench):
                 print(format_row(row), flush=True)
 
 

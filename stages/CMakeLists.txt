@@ -11,8 +11,8 @@ headrace_family(text
 headrace_family(video
   SOURCES video
   STAGES scene_cuts
-  FILES cut_finder.cpp decoder.cpp demuxer.cpp ffmpeg.cpp frame_index.cpp luma.cpp packet_judge.cpp
-        selection.cpp video_piece.cpp)
+  FILES container_end.cpp cut_finder.cpp decoder.cpp demuxer.cpp ffmpeg.cpp frame_index.cpp
+        luma.cpp packet_judge.cpp selection.cpp video_piece.cpp)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswscale)
 target_link_libraries(module_video PRIVATE PkgConfig::FFMPEG)

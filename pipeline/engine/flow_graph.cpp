@@ -155,7 +155,7 @@ class FlowGraph {
   /// Keeps the first exception, and from then on makes every node drop its work. Cancelling the
   /// graph instead would leave it waiting for the engine threads.
   template <class Work>
-  void attempt(Work work) {
+  void attempt(const Work& work) {
     try {
       if (!failed_) work();
     } catch (...) {

@@ -12,6 +12,7 @@ extern "C" {
 
 #include "pipeline/error.hpp"
 #include "pipeline/io/input_stream.hpp"
+#include "stages/video/container_end.hpp"
 
 namespace headrace::video {
 namespace {
@@ -63,7 +64,8 @@ const std::uint8_t* display_matrix(const AVStream& stream) {
 
 }  // namespace
 
-Demuxer::Demuxer(const Input& input, int known_stream) : format_(open_container(input)) {
+Demuxer::Demuxer(const Input& input, int known_stream)
+    : input_(&input), format_(open_container(input)) {
   if (known_stream < 0) probe_streams(*format_);
   choose_stream(known_stream);
 }
@@ -98,7 +100,14 @@ AVPacket* Demuxer::next() {
   }
   // Where there is a parser it logs too, and complains of a stream that was merely joined midway.
   if (can_seek_exactly() && !logged.text().empty()) note_damage(logged.text());
-  if (status >= 0 && is_short) note_damage("a packet is incomplete");
+  // In MPEG-TS the flag also marks the joints of whole segments, so there the decoder must tell.
+  const std::string_view format = format_->iformat->name;
+  if (status >= 0 && is_short && format != "mpegts") note_damage("a packet is incomplete");
+  if (status >= 0) end_of_packet_ = packet_->pos + packet_->size;
+  if (status < 0 && (is_cut_short(*input_, format) ||
+                     (format == "yuv4mpegpipe" && end_of_packet_ < avio_size(format_->pb)))) {
+    note_damage("it is cut short");
+  }
   if (status < 0 && status != AVERROR_EOF) note_damage(error_text(status));
   return status >= 0 ? packet_.get() : nullptr;
 }

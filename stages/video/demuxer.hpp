@@ -39,10 +39,12 @@ class Demuxer {
   void note_damage(const std::string& what);
   [[nodiscard]] bool is_mp4() const;
 
+  const Input* input_;
   FormatContext format_;
   AVStream* stream_ = nullptr;
   Packet packet_{allocated(av_packet_alloc())};
   std::int64_t packets_ = 0;
+  std::int64_t end_of_packet_ = 0;
   bool has_sought_ = false;
   std::string damage_;
 };

@@ -23,7 +23,6 @@ void keep_first_error(void* /*context*/, int level, const char* format, va_list 
 }  // namespace
 
 std::string error_text(int status) {
-  if (status == AVERROR(ENOMEM)) throw std::bad_alloc();
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
   av_strerror(status, text.data(), text.size());
   return text.data();

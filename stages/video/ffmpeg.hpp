@@ -32,7 +32,6 @@ T* allocated(T* object) {
 /// More than 16K by 8K. Decoders refuse a larger frame before they take memory for it.
 constexpr std::int64_t most_pixels = std::int64_t{1} << 27;
 
-/// Throws std::bad_alloc if that is what `status` means.
 std::string error_text(int status);
 
 /// While it lives, it keeps the first error that FFmpeg logs on this thread. Some damage, such as a

@@ -1,6 +1,7 @@
 #include "stages/video/frame_index.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "stages/video/packet_judge.hpp"
 
@@ -35,10 +36,11 @@ FrameIndex scan_packets(Demuxer& demuxer, Selection selection, const std::atomic
     return {};
   }
 
+  // A run that starts at an entry must not need a packet from before it.
   std::uint64_t earliest_later_packet = packets;
-  for (auto frame = index.rbegin(); frame != index.rend(); ++frame) {
-    frame->is_entry &= frame->packet < earliest_later_packet;
-    earliest_later_packet = std::min(earliest_later_packet, frame->packet);
+  for (IndexedFrame& frame : std::views::reverse(index)) {
+    frame.is_entry &= frame.packet < earliest_later_packet;
+    earliest_later_packet = std::min(earliest_later_packet, frame.packet);
   }
   for (std::size_t i = 0; i < index.size(); ++i)
     index[i].is_wanted = selection.keeps(i, index[i].seconds);

@@ -11,6 +11,13 @@ extern "C" {
 namespace headrace::video {
 namespace {
 
+/// ffmpeg takes gray formats as they are, whatever their tag.
+bool is_full_range(const AVFrame& picture) {
+  const AVPixFmtDescriptor& format = *av_pix_fmt_desc_get(AVPixelFormat(picture.format));
+  return picture.color_range == AVCOL_RANGE_JPEG || format.nb_components <= 2 ||
+         std::string_view(format.name).starts_with("yuvj");
+}
+
 /// In place, from the left, so the gray of each row ends up at its start.
 void turn_rgb_to_gray(AVFrame& picture) {
   for (int y = 0; y < picture.height; ++y) {
@@ -34,11 +41,8 @@ void LumaReader::describe(Picture& picture, Frame& frame) {
     turn_rgb_to_gray(*picture);
   } else if (!has_luma_plane) {
     picture = convert(*picture, AV_PIX_FMT_GRAY8);
-  } else if (picture->color_range == AVCOL_RANGE_UNSPECIFIED) {
-    frame.limited_range =
-        format.nb_components > 2 && !std::string_view(format.name).starts_with("yuvj");
   } else {
-    frame.limited_range = picture->color_range == AVCOL_RANGE_MPEG;
+    frame.limited_range = !is_full_range(*picture);
   }
   frame.luma = {.data = picture->data[0],
                 .width = static_cast<std::size_t>(picture->width),
@@ -49,14 +53,14 @@ void LumaReader::describe(Picture& picture, Frame& frame) {
 // sws_getCachedContext takes no range, and one that is set later is ignored for deep formats.
 void LumaReader::start_converter(const Conversion& wanted) {
   converter_.reset(allocated(sws_alloc_context()));
-  const bool is_full_range = wanted.range == AVCOL_RANGE_JPEG;
+
   for (const auto& [name, value] : {std::pair{"srcw", wanted.width},
                                     {"srch", wanted.height},
                                     {"dstw", wanted.width},
                                     {"dsth", wanted.height},
                                     {"src_format", wanted.from},
                                     {"dst_format", wanted.to},
-                                    {"src_range", is_full_range ? 1 : 0},
+                                    {"src_range", wanted.is_full_range ? 1 : 0},
                                     {"sws_flags", SWS_BICUBIC}}) {
     av_opt_set_int(converter_.get(), name, value, 0);
   }
@@ -69,7 +73,7 @@ void LumaReader::start_converter(const Conversion& wanted) {
 
 Picture LumaReader::convert(const AVFrame& from, AVPixelFormat format) {
   const LoggedError ignored;
-  const Conversion wanted{from.width, from.height, from.format, from.color_range, format};
+  const Conversion wanted{from.width, from.height, from.format, is_full_range(from), format};
   if (conversion_ != wanted) start_converter(wanted);
   Picture to(allocated(av_frame_alloc()));
   to->format = format;

@@ -20,7 +20,7 @@ class LumaReader {
     int width = 0;
     int height = 0;
     int from = 0;
-    int range = 0;
+    bool is_full_range = false;
     int to = 0;
 
     bool operator==(const Conversion&) const = default;

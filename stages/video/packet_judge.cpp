@@ -1,6 +1,7 @@
 #include "stages/video/packet_judge.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace headrace::video {
 namespace {
@@ -12,6 +13,30 @@ using Verdict = PacketJudge::Verdict;
 bool is_exact_recovery_point(Bytes unit) {
   constexpr std::uint8_t recovery_point = 6;
   return unit.size() > 3 && unit[1] == recovery_point && (unit[3] & 0xC0) == 0xC0;
+}
+
+struct Unit {
+  bool is_picture;
+  bool is_entry;
+  bool is_parameter_set;
+  /// Where one HEVC stream was joined to another, some of the pictures are not shown.
+  bool is_splice;
+};
+
+Unit h264_unit(Bytes unit) {
+  const int type = unit[0] & 0x1F;
+  return {.is_picture = type >= 1 && type <= 5,
+          .is_entry = type == 5 || (type == 6 && is_exact_recovery_point(unit)),
+          .is_parameter_set = type == 7 || type == 8,
+          .is_splice = false};
+}
+
+Unit hevc_unit(Bytes unit) {
+  const int type = (unit[0] >> 1) & 0x3F;
+  return {.is_picture = type < 32,
+          .is_entry = type >= 19 && type <= 21,
+          .is_parameter_set = type >= 32 && type <= 34,
+          .is_splice = (type >= 16 && type <= 18) || type == 36};
 }
 
 /// A VP9 superframe holds one shown frame. A lone frame starts with 2 marker bits, 2 of profile
@@ -34,6 +59,10 @@ PacketJudge::PacketJudge(const AVCodecParameters& codec)
   const std::size_t at = is_h264 ? 4 : 21;
   if ((is_h264 || codec_ == AV_CODEC_ID_HEVC) && header_.size() > at && header_[0] == 1) {
     length_bytes_ = (header_[at] & 3) + 1;
+    parser_.reset(allocated(av_parser_init(codec_)));
+    parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+    context_.reset(allocated(avcodec_alloc_context3(nullptr)));
+    if (avcodec_parameters_to_context(context_.get(), &codec) < 0) throw std::bad_alloc();
   }
 }
 
@@ -48,7 +77,8 @@ Verdict PacketJudge::judge(const AVPacket& packet) {
   switch (codec_) {
     case AV_CODEC_ID_H264:
     case AV_CODEC_ID_HEVC:
-      return length_bytes_ > 0 ? judge_nal_units(data, is_key) : Verdict::unknown;
+      if (length_bytes_ == 0 || !is_timed_in_display_order(packet)) return Verdict::unknown;
+      return judge_nal_units(data, is_key);
     case AV_CODEC_ID_VP8:  // Bit 4 is show_frame, and bit 0 is clear in a key frame.
       if ((data[0] & 0x10) == 0) return Verdict::no_frame;
       return is_key && (data[0] & 1) == 0 ? Verdict::entry : Verdict::frame;
@@ -63,6 +93,20 @@ Verdict PacketJudge::judge(const AVPacket& packet) {
   }
 }
 
+// A stream that was copied in from AVI, or from a bare file, has times in the order of decoding.
+bool PacketJudge::is_timed_in_display_order(const AVPacket& packet) {
+  const LoggedError ignored;
+  std::uint8_t* parsed = nullptr;
+  int parsed_size = 0;
+  av_parser_parse2(parser_.get(), context_.get(), &parsed, &parsed_size, packet.data, packet.size,
+                   packet.pts, packet.dts, packet.pos);
+  const int place = parser_->output_picture_number;
+  const bool is_shown_later = place > std::exchange(last_place_, place);
+  const bool is_timed_later = packet.pts > std::exchange(last_pts_, packet.pts);
+  // The stream's own count may start again at a key frame.
+  return (packet.flags & AV_PKT_FLAG_KEY) != 0 || is_shown_later == is_timed_later;
+}
+
 Verdict PacketJudge::judge_nal_units(Bytes data, bool is_key) {
   const bool is_h264 = codec_ == AV_CODEC_ID_H264;
   bool has_picture = false;
@@ -74,15 +118,11 @@ Verdict PacketJudge::judge_nal_units(Bytes data, bool is_key) {
     const Bytes unit = data.subspan(length_bytes_, length);
     data = data.subspan(length_bytes_ + length);
 
-    const int type = is_h264 ? unit[0] & 0x1F : (unit[0] >> 1) & 0x3F;
+    const Unit role = is_h264 ? h264_unit(unit) : hevc_unit(unit);
     // A decoder that starts later would lack parameter sets that only the stream holds.
-    const bool is_parameter_set = is_h264 ? type == 7 || type == 8 : type >= 32 && type <= 34;
-    if (is_parameter_set && !is_in_header(unit)) return Verdict::unknown;
-    // Where one HEVC stream was spliced to another, some of the pictures are not shown.
-    if (!is_h264 && ((type >= 16 && type <= 18) || type == 36)) return Verdict::unknown;
-    has_picture |= is_h264 ? type >= 1 && type <= 5 : type < 32;
-    is_entry |= is_h264 ? type == 5 || (type == 6 && is_exact_recovery_point(unit))
-                        : type >= 19 && type <= 21;
+    if (role.is_splice || (role.is_parameter_set && !is_in_header(unit))) return Verdict::unknown;
+    has_picture |= role.is_picture;
+    is_entry |= role.is_entry;
   }
   if (!has_picture) return Verdict::unknown;
   return is_key && is_entry ? Verdict::entry : Verdict::frame;

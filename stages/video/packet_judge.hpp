@@ -25,6 +25,7 @@ class PacketJudge {
   Verdict judge(const AVPacket& packet);
 
  private:
+  bool is_timed_in_display_order(const AVPacket& packet);
   Verdict judge_nal_units(Bytes data, bool is_key);
   [[nodiscard]] bool is_in_header(Bytes unit) const;
 
@@ -33,6 +34,11 @@ class PacketJudge {
   /// The size of the length in front of each NAL unit, or 0 if they are not framed that way.
   std::size_t length_bytes_ = 0;
   bool is_progressive_;
+  std::unique_ptr<AVCodecParserContext, void (*)(AVCodecParserContext*)> parser_{nullptr,
+                                                                                 av_parser_close};
+  CodecContext context_;
+  int last_place_ = 0;
+  std::int64_t last_pts_ = 0;
 };
 
 }  // namespace headrace::video

@@ -69,6 +69,8 @@ class VideoPiece : public Piece {
   /// this piece's keeps the number 0.
   virtual bool identify(const AVFrame& picture, const Demuxer& demuxer, Frame& frame) = 0;
   virtual void check_complete() {}
+  /// Whether a packet or a frame lacks its references only because decoding starts where it does.
+  [[nodiscard]] virtual bool is_orphan(std::int64_t pts, const Demuxer& demuxer) const = 0;
 
   /// Returns whether there is more. Frames that are left out count towards the chunk's size too, so
   /// that no call takes long.
@@ -88,7 +90,8 @@ class VideoPiece : public Piece {
 
       Frame frame{.input = file_->id};
       const bool is_wanted = identify(*picture, *demuxer_, frame);
-      if (is_wanted && picture->decode_error_flags != 0) {
+      // Damage to a frame that is left out spreads to those that refer to it.
+      if (picture->decode_error_flags != 0 && !is_orphan(picture->pts, *demuxer_)) {
         note_damage("the decoder had to fill in part of it");
       }
       if (is_wanted || frame.number > 0) next_number_ = frame.number + 1;
@@ -112,7 +115,9 @@ class VideoPiece : public Piece {
       drained_ = feed.packet == nullptr;
       if (feed.packet != nullptr && feed.packet->size == 0) continue;  // It would read as the end.
       const std::string fault = decoder_->send(feed.packet, feed.only_a_reference);
-      if (!fault.empty() && !feed.only_a_reference) note_damage(fault);
+      if (!fault.empty() && !(feed.packet != nullptr && is_orphan(feed.packet->pts, *demuxer_))) {
+        note_damage(fault);
+      }
     }
   }
 
@@ -157,6 +162,11 @@ class WholePiece final : public VideoPiece {
     seconds_ = frame.seconds;
     frame.number = frames_++;
     return selection_.keeps(frame.number, frame.seconds);
+  }
+
+  /// A recording of a broadcast starts in the middle of a group.
+  [[nodiscard]] bool is_orphan(std::int64_t /*pts*/, const Demuxer& demuxer) const override {
+    return frames_ == 0 && !demuxer.can_seek_exactly();
   }
 
   void check_complete() override {
@@ -225,6 +235,10 @@ class IndexedPiece final : public VideoPiece {
     }
     --missing_;
     return true;
+  }
+
+  [[nodiscard]] bool is_orphan(std::int64_t pts, const Demuxer& /*demuxer*/) const override {
+    return first_ > 0 && pts < frames_.front().pts;
   }
 
   void check_complete() override {

@@ -165,6 +165,53 @@ TEST_F(Video, IsOnePieceWhereASplitCannotBeProved) {
   }
 }
 
+TEST_F(Video, IsNotNumberedByTimesThatAreInTheOrderOfDecoding) {
+  for (const std::string& from :
+       {clip("a.avi", open_groups), clip("a.hevc", "-x265-params keyint=10:log-level=none")}) {
+    ffmpeg("-i " + from + " -c copy copied.mp4");
+    // The copy may get an edit list that hides its first frames.
+    const std::size_t frames = gray_by_ffmpeg("copied.mp4").means.size();
+    EXPECT_GE(frames, 48U);
+    expect_as_ffmpeg("copied.mp4", frames);
+  }
+}
+
+TEST_F(Video, ACutIsSeenWhereverItFalls) {
+  const std::map<std::string, std::string> clips{
+      {"a.avi", "-c:v mpeg4"},
+      {"a.flv", h264},
+      {"a.mp4", h264 + std::string("-g 5 -movflags frag_keyframe+empty_moov")},
+      {"a.y4m", "-an"}};
+  for (const auto& [path, options] : clips) {
+    const std::string whole =
+        read_file(clip(path, "-f lavfi -i anoisesrc=duration=2:seed=1:r=44100 " + options, 20));
+    EXPECT_THAT(outcomes_of(read(path)), ElementsAre("ok")) << path;
+    for (std::size_t eighths = 3; eighths < 8; ++eighths) {
+      write_file(path, whole.substr(0, whole.size() * eighths / 8));
+      EXPECT_THAT(outcomes_of(read(path)), ElementsAre(HasSubstr("is damaged"))) << path << eighths;
+    }
+  }
+}
+
+TEST_F(Video, DamageToAFrameThatIsLeftOutStillShows) {
+  std::string bytes = read_file(clip("a.mp4", h264, 20));
+  // Just past the encoder's banner, in the first frame.
+  const std::size_t at = bytes.find('\0', bytes.find("x264 - core")) + 300;
+  write_file("a.mp4", bytes.replace(at, 200, 200, '\x55'));
+  EXPECT_THAT(outcomes_of(read("a.mp4", finest, "start: 1")), ElementsAre(StartsWith("partial")));
+}
+
+TEST_F(Video, ABroadcastThatWasJoinedMidwayOrFromSegmentsIsHealthy) {
+  const std::string hevc =
+      read_file(clip("a.ts", "-c:v libx265 -x265-params keyint=10:log-level=none"));
+  EXPECT_THAT(outcomes_of(read(write_file("late.ts", hevc.substr(hevc.size() / 188 / 3 * 188)))),
+              ElementsAre("ok"));
+  ffmpeg("-i " + clip("b.ts", h264 + std::string("-g 10")) +
+         " -c copy -f segment -segment_time 1 part%d.ts");
+  ASSERT_EQ(shell("cat part?.ts > parts.ts").code, 0);
+  expect_as_ffmpeg("parts.ts", 50);
+}
+
 TEST_F(Video, CountsOnlyThePacketsThatShowAFrame) {
   ffmpeg("-ss 0.7 -i " + clip("whole.mp4", open_groups) + " -c copy edited.mp4");
   expect_as_ffmpeg("edited.mp4", 43);
@@ -176,8 +223,9 @@ TEST_F(Video, CountsOnlyThePacketsThatShowAFrame) {
 }
 
 TEST_F(Video, GrayFollowsTheRangeAndThePixelFormat) {
-  for (const char* format : {"yuvj420p", "yuv420p -color_range pc", "yuv444p", "gray",
-                             "yuv420p10le", "yuv422p10le -color_range pc"}) {
+  for (const char* format :
+       {"yuvj420p", "yuv420p -color_range pc", "yuv444p", "gray", "gray -color_range tv",
+        "yuv420p10le", "yuv422p10le -color_range pc"}) {
     SCOPED_TRACE(format);
     expect_as_ffmpeg(
         clip("a.mkv", "-c:v libx264 -preset ultrafast -pix_fmt " + std::string(format), 3), 3);
