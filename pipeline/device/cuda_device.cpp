@@ -33,10 +33,9 @@ class CudaStream final : public DeviceStream {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream);
-    // A waiter that spins would take a core from the readers, which bound the lane's speed.
+    // The waiter spins: waking from an interrupt takes longer than a small ring can bridge.
     cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming | cudaEventBlockingSync),
-          "create an event");
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
     event_.reset(event);
   }
   CudaStream(const CudaStream&) = delete;

@@ -15,12 +15,14 @@ constexpr std::uint64_t mebibyte = 1 << 20;
 
 /// Larger chunks spread the cost of scheduling, of mapping and of starting a copy. Smaller ones
 /// stay in cache from one stage to the next, and share a small input among more threads.
-constexpr std::size_t cpu_chunk_bytes = 2 * mebibyte;
-constexpr std::size_t cuda_chunk_bytes = 4 * mebibyte;
+constexpr std::size_t usual_chunk_bytes = 2 * mebibyte;
 constexpr std::size_t least_chosen_chunk_bytes = std::size_t{64} << 10;
 
-/// With a second job waiting, a thread need not wait for the scheduler or for the bus.
-constexpr std::size_t jobs_per_thread = 2;
+/// With more jobs than threads, a thread need not wait for the scheduler or for the bus. The pinned
+/// ring is kept smaller, so that it stays in cache. The last free job is kept for the oldest piece.
+std::size_t jobs_wanted(Lane lane, std::size_t threads) {
+  return lane == Lane::cpu ? (2 * threads) + 1 : threads + std::max<std::size_t>(2, threads / 2);
+}
 
 /// A job's lists of segments, and the buffers of the readers in its part of the window.
 constexpr std::size_t reader_bytes = std::size_t{192} << 10;
@@ -31,10 +33,9 @@ constexpr std::size_t bytes_per_input = 200;
 
 std::uint64_t job_bytes(const StageTree& stages, Lane lane, std::size_t chunk_bytes) {
   const std::vector<std::size_t> outputs = stages.output_bytes(chunk_bytes);
-  // On the CPU a job may hold mapped pages while its own buffer is still resident.
-  const std::size_t lane_bytes =
-      lane == Lane::cpu ? chunk_bytes : stages.size() * Gpu::scratch_bytes;
-  return std::reduce(outputs.begin(), outputs.end(), chunk_bytes + lane_bytes + reader_bytes);
+  const std::size_t scratch = lane == Lane::cuda ? stages.size() * Gpu::scratch_bytes : 0;
+  // A job may hold mapped pages while its own buffer is resident too.
+  return std::reduce(outputs.begin(), outputs.end(), (2 * chunk_bytes) + scratch + reader_bytes);
 }
 
 }  // namespace
@@ -52,16 +53,15 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
   const auto jobs_that_fit = [&](std::size_t size) {
     return (half_ - for_readers_) / job_bytes(stages, lane, size);
   };
-  std::size_t chunk_bytes =
-      chunk_size_.value_or(lane == Lane::cpu ? cpu_chunk_bytes : cuda_chunk_bytes);
+  std::size_t chunk_bytes = chunk_size_.value_or(usual_chunk_bytes);
   while (!chunk_size_ && chunk_bytes > least_chosen_chunk_bytes &&
          jobs_that_fit(chunk_bytes) <= threads) {
     chunk_bytes /= 2;
   }
   const std::uint64_t each = job_bytes(stages, lane, chunk_bytes);
   if (jobs_that_fit(chunk_bytes) == 0) refuse(for_readers_ == 0 ? each : 4 * each);
-  // One more, since the last free job is kept for the oldest piece.
-  const std::size_t jobs = std::min(jobs_that_fit(chunk_bytes), (jobs_per_thread * threads) + 1);
+
+  const std::size_t jobs = std::min(jobs_that_fit(chunk_bytes), jobs_wanted(lane, threads));
   return {.jobs = jobs,
           .chunk_bytes = chunk_bytes,
           .output_bytes = stages.output_bytes(chunk_bytes),

@@ -4,11 +4,29 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
 #include "pipeline/io/input_stream.hpp"
 
 namespace headrace {
 namespace {
+
+/// Plain stores leave the data in the last-level cache, where the GPU's copy engine finds it.
+/// memcpy and pread send more of it to memory and back, which is what bounds a busy host.
+#ifdef __x86_64__
+[[gnu::target("prfchw")]]
+#endif
+void copy_through_cache(Bytes from, Buffer to) {
+  constexpr std::size_t line = 64;
+  constexpr std::size_t ahead = 2048;
+  std::size_t done = 0;
+  for (; done + line <= from.size(); done += line) {
+    __builtin_prefetch(from.data() + done + ahead, /*for writing*/ 0, /*into level 2*/ 2);
+    __builtin_prefetch(to.data() + done + ahead, /*for writing*/ 1);
+    std::memcpy(&to[done], &from[done], line);
+  }
+  std::ranges::copy(from.subspan(done), to.subspan(done).begin());
+}
 
 class MappedLoan final : public Loan {
  public:
@@ -38,10 +56,9 @@ class RangePiece final : public Piece {
     const std::uint64_t start = offset_;
     const std::size_t size = std::min<std::uint64_t>(range_.end - start, chunk.space().size());
     Reading reading;
-    if (chunk.may_borrow() && chunk.space().size() >= Mapping::granule) {
-      reading.loan = lend(size, chunk);
+    if (chunk.space().size() < Mapping::granule || !map(size, chunk, reading)) {
+      copy(size, chunk, reading.faults);
     }
-    if (!reading.loan) copy(size, chunk, reading.faults);
 
     const LargeFile& file = *range_.file;
     if (offset_ == file.input().size && size_of(file.descriptor()) > offset_) {
@@ -59,15 +76,22 @@ class RangePiece final : public Piece {
   }
 
  private:
-  /// Null if the pages cannot be had. A plain read then gets them, or learns why not.
-  std::unique_ptr<Loan> lend(std::size_t size, ChunkBuilder& chunk) {
-    if (range_.mapping->bytes().empty()) return nullptr;
+  /// False if the pages cannot be had. A plain read then gets them, or learns why not.
+  bool map(std::size_t size, ChunkBuilder& chunk, Reading& reading) {
+    if (range_.mapping->bytes().empty()) return false;
     const Bytes pages = range_.mapping->bytes().subspan(offset_ - range_.mapping_offset, size);
     auto loan = std::make_unique<MappedLoan>(range_, pages);
-    if (!Mapping::load(pages)) return nullptr;
-    chunk.borrow(Segment{.input = range_.file->id(), .position = position(), .data = pages});
+    if (!Mapping::load(pages)) return false;
+    if (chunk.may_borrow()) {
+      chunk.borrow(Segment{.input = range_.file->id(), .position = position(), .data = pages});
+      reading.loan = std::move(loan);
+    } else {
+      copy_through_cache(pages, chunk.space());
+      loan->verify();
+      chunk.add(range_.file->id(), position(), size);
+    }
     offset_ += size;
-    return loan;
+    return true;
   }
 
   void copy(std::size_t size, ChunkBuilder& chunk, std::vector<Fault>& faults) {

@@ -36,9 +36,8 @@ struct FileRange {
   std::uint64_t end;
 };
 
-/// Lends mapped pages where it may and chunks are large enough, and otherwise reads into the
-/// chunk's buffer. If the file has shrunk the run fails, since other pieces may have counted what
-/// is now gone.
+/// Lends mapped pages, or copies them where it may not. Small chunks are read instead. If the file
+/// has shrunk the run fails, since other pieces may have counted what is now gone.
 std::unique_ptr<Piece> make_range_piece(FileRange range);
 
 }  // namespace headrace
