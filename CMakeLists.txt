@@ -8,6 +8,7 @@ option(HEADRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanit
 
 include(cmake/Compiler.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Media.cmake)
 include(cmake/Modules.cmake)
 
 find_package(CLI11 2.1 REQUIRED)

@@ -6,6 +6,9 @@ target_link_libraries(headrace_kernel_bench PRIVATE headrace_kernels benchmark::
 add_executable(headrace_bare_read bare_read.cpp)
 target_link_libraries(headrace_bare_read PRIVATE Threads::Threads)
 
+add_executable(headrace_nvdec_ceiling nvdec_ceiling.cpp)
+target_link_libraries(headrace_nvdec_ceiling PRIVATE PkgConfig::FFMPEG Threads::Threads)
+
 if(HEADRACE_HAS_CUDA)
   target_sources(headrace_kernel_bench PRIVATE kernels_cuda.cu)
   target_link_libraries(headrace_kernel_bench PRIVATE headrace_cuda_kernels)

@@ -26,6 +26,8 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "cuda-kernels": rows.cuda_kernels,
     "video": video_rows.video_speed,
     "video-memory": video_rows.video_memory,
+    "nvdec": video_rows.beside_nvdec,
+    "y4m": video_rows.raw_frames_beside_the_bus,
 }
 
 

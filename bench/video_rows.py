@@ -3,12 +3,14 @@
 import json
 import shlex
 import shutil
+import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from rows import Bench, Row
-from timing import Command, Runs, expect, output_of, race
+from rows import Bench, Row, rate_row
+from timing import Command, Runs, expect, kernel_rates, output_of, race
 
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 
@@ -30,11 +32,11 @@ def as_h264(bench: Bench, height: int, seconds: int) -> Path:
     return whole
 
 
-def run(bench: Bench, config: str, clip: Path) -> Command:
-    return [bench.programs / "headrace", "run", config, clip, "--json"]
+def run(bench: Bench, config: str, clip: Path, *flags: str) -> Command:
+    return [bench.programs / "headrace", "run", config, clip, "--json", *flags]
 
 
-def gray_by_ffmpeg(bench: Bench, clip: Path) -> object:
+def gray_by_ffmpeg(bench: Bench, clip: Path) -> Any:
     gray = [
         *FFMPEG,
         "-i",
@@ -88,3 +90,60 @@ def video_memory(bench: Bench) -> Iterator[Row]:
     job = "`video_histogram`, 10 minutes of 720p: peak resident"
     beside = f"1 minute: {peaks[0]:.0f} MiB"
     yield Row(job, f"{peaks[1]:.0f} MiB", beside, f"{ratio:.2f}", "≤ 1.1", ratio <= 1.1)
+
+
+def check_repeats(runs: Runs, once: Any, copies: int, decoder: str) -> None:
+    for result in runs.results:
+        wanted = [count * copies for count in once["histogram"]["counts"]]
+        expect("the gray of a repeated clip", result["results"]["histogram"]["counts"], wanted)
+        expect("its decoders", {entry["decoder"] for entry in result["inputs"]}, {decoder})
+
+
+def streaming_seconds(runs: Runs) -> float:
+    return float(statistics.median(result["run"]["streaming_seconds"] for result in runs.results))
+
+
+def beside_nvdec(bench: Bench) -> Iterator[Row]:
+    part, short = as_h264(bench, 1080, 10), as_h264(bench, 1080, 20)
+    once = gray_by_ffmpeg(bench, part)
+    batch = bench.scratch / "batch"
+    batch.mkdir()
+    for number in range(60):
+        shutil.copy(short, batch / f"{number}.mp4")
+    program = bench.programs / "headrace_nvdec_ceiling"
+    ceiling = max(float(output_of([program, part, str(streams)])) for streams in (7, 14, 21))
+    loop = float(output_of([sys.executable, Path(__file__).with_name("opencv_loop.py"), short]))
+
+    for name, path, copies, least in (
+        ("60 files of 20 s", batch, 120, 0.9),
+        ("one file of 10 minutes", as_h264(bench, 1080, 600), 60, 0.7),
+    ):
+        (runs,) = race(run(bench, "video_histogram", path, "--device", "cuda"), rounds=3)
+        check_repeats(runs, once, copies, "nvdec")
+        frames = sum(entry["frames"] for entry in runs.results[0]["inputs"])
+        rate = frames / streaming_seconds(runs)
+        job = f"`video_histogram --device cuda`, {name}"
+        beside = f"NVDEC alone: {ceiling:,.0f} frames/s"
+        met = rate >= least * ceiling
+        figures = (f"{rate:,.0f} frames/s", beside, f"{rate / ceiling:.2f}", f"≥ {least}")
+        yield Row(f"{job}, start-up aside", *figures, met)
+        rate = frames / runs.median
+        beside = f"OpenCV loop: {loop:,.0f} frames/s"
+        yield Row(f"{job}, whole process", f"{rate:,.0f} frames/s", beside, f"{rate / loop:.1f}")
+
+
+def raw_frames_beside_the_bus(bench: Bench) -> Iterator[Row]:
+    part, whole = bench.scratch / "part.y4m", bench.scratch / "whole.y4m"
+    gray = ["-frames:v", "100", "-s", "1500x1000", "-pix_fmt", "gray"]
+    output_of([*FFMPEG, "-i", footage(bench), *gray, part])
+    header, frames = part.read_bytes().split(b"\n", 1)
+    copies = 54
+    with whole.open("wb") as file:
+        file.writelines([header, b"\n", *[frames] * copies])
+    rates = kernel_rates(bench.programs / "headrace_kernel_bench", bench.texts, "cuda/pinned_copy")
+    bus = rates["cuda/pinned_copy/16MiB"]
+    (runs,) = race(run(bench, "video_histogram", whole, "--device", "cuda"), rounds=5)
+    check_repeats(runs, gray_by_ffmpeg(bench, part), copies, "none")
+    rate = runs.results[0]["run"]["bytes"] / 1e9 / streaming_seconds(runs)
+    job = "`video_histogram --device cuda`, 8 GB of 1500x1000 gray Y4M, start-up aside"
+    yield rate_row(job, rate, "pinned copy", bus, 0.7)

@@ -22,18 +22,28 @@ function(headrace_index module role)
   endforeach()
 endfunction()
 
-# headrace_family(NAME [SOURCES type...] [STAGES type...] [FILES file...])
+# headrace_family(NAME [SOURCES type...] [STAGES type...] [FILES file...] [STAGE_FILES file...]
+#                 [LIBRARIES target...])
 #
 # Builds the folder NAME into a host module and a CUDA module. Each type is declared in
-# NAME/type.cpp; FILES are what else the host module needs from that folder.
+# NAME/type.cpp; FILES are what else the host module needs from that folder, and LIBRARIES what it
+# links. STAGE_FILES go into both modules.
 function(headrace_family name)
-  cmake_parse_arguments(PARSE_ARGV 1 family "" "" "SOURCES;STAGES;FILES")
+  cmake_parse_arguments(PARSE_ARGV 1 family "" "" "SOURCES;STAGES;FILES;STAGE_FILES;LIBRARIES")
   list(TRANSFORM family_SOURCES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE source_files)
   list(TRANSFORM family_STAGES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE stage_files)
   list(TRANSFORM family_FILES PREPEND "${name}/")
 
+  if(family_STAGE_FILES)
+    list(TRANSFORM family_STAGE_FILES PREPEND "${name}/")
+    add_library(${name}_stage_files OBJECT ${family_STAGE_FILES})
+    set_target_properties(${name}_stage_files PROPERTIES CXX_VISIBILITY_PRESET hidden)
+    target_link_libraries(${name}_stage_files PRIVATE fmt::fmt)
+    list(APPEND stage_files $<TARGET_OBJECTS:${name}_stage_files>)
+  endif()
+
   headrace_module(${name} ${source_files} ${stage_files} ${family_FILES})
-  target_link_libraries(module_${name} PRIVATE headrace_kernels)
+  target_link_libraries(module_${name} PRIVATE ${family_LIBRARIES} headrace_kernels)
   headrace_index(${name} source ${family_SOURCES})
   headrace_index(${name} stage ${family_STAGES})
 

@@ -6,6 +6,13 @@
 // What cudaStream_t points to. Naming it keeps CUDA's headers out of the code that calls kernels.
 struct CUstream_st;
 
+// For a function that both kinds of kernel call, and that cannot be constexpr.
+#ifdef __CUDACC__
+#define HEADRACE_ANYWHERE __host__ __device__
+#else
+#define HEADRACE_ANYWHERE
+#endif
+
 namespace headrace::kernels {
 
 using Bytes = std::span<const std::uint8_t>;

@@ -4,6 +4,13 @@
 #include <string_view>
 #include <vector>
 
+// For a plain loop that the compiler can vectorise: it is built for AVX2 too.
+#ifdef __x86_64__
+#define HEADRACE_VECTORISED [[gnu::target_clones("avx2", "default")]]
+#else
+#define HEADRACE_VECTORISED
+#endif
+
 namespace headrace::kernels {
 
 /// The instruction sets that CPU kernels are built for, slowest first.

@@ -1,7 +1,12 @@
 add_library(headrace_engine SHARED
   archive.cpp
+  array_file.cpp
+  block_pool.cpp
   chunk.cpp
   run.cpp
+  source.cpp
+  spool.cpp
+  stage_folder.cpp
   table.cpp
   value.cpp
   config/checker.cpp
@@ -19,8 +24,9 @@ add_library(headrace_engine SHARED
   describe/schema.cpp
   engine/budget.cpp
   engine/engine.cpp
-  engine/engine_thread.cpp
+  engine/engine_threads.cpp
   engine/flow_graph.cpp
+  engine/frame_plan.cpp
   engine/gpu_lane.cpp
   engine/gpu_slot.cpp
   engine/job_pool.cpp
@@ -35,16 +41,19 @@ add_library(headrace_engine SHARED
   inputs/paths.cpp
   inputs/pattern.cpp
   inputs/walker.cpp
+  io/cached_copy.cpp
   io/file_source.cpp
   io/input_stream.cpp
   io/mapping.cpp
   io/pages.cpp
   io/range_piece.cpp
+  io/spill_file.cpp
   io/stream_piece.cpp
   io/surveying_source.cpp
   modules/registry.cpp
   results/escape.cpp
   results/json.cpp
+  results/mirror.cpp
   results/output_folder.cpp
   results/table_file.cpp
   results/terminal.cpp

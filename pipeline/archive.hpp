@@ -13,10 +13,17 @@ namespace headrace {
 
 static_assert(std::endian::native == std::endian::little);
 
+class StateWriter;
+
+/// A part of a state that has a save() and a load() of its own.
+template <class T>
+concept SavesItself = requires(const T& part, StateWriter& out) { part.save(out); };
+
 /// A number, or an array or struct of integers with no padding, whose every byte has a meaning.
 template <class T>
-concept Plain = std::is_floating_point_v<T> ||
-                (std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>);
+concept Plain =
+    !SavesItself<T> && (std::is_floating_point_v<T> ||
+                        (std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>));
 
 class StateWriter {
  public:
@@ -29,10 +36,16 @@ class StateWriter {
 
  private:
   void put(const Plain auto& value) { write(&value, sizeof value); }
+  void put(const SavesItself auto& part) { part.save(*this); }
   void put(const std::string& text) { put_all(text); }
   template <Plain T>
   void put(const std::vector<T>& items) {
     put_all(items);
+  }
+  template <SavesItself T>
+  void put(const std::vector<T>& parts) {
+    put(std::uint64_t{parts.size()});
+    for (const T& part : parts) put(part);
   }
   void put_all(const auto& items) {
     put(std::uint64_t{items.size()});
@@ -62,10 +75,16 @@ class StateReader {
 
  private:
   void get(Plain auto& value) { read(&value, sizeof value); }
+  void get(SavesItself auto& part) { part.load(*this); }
   void get(std::string& text) { get_all(text); }
   template <Plain T>
   void get(std::vector<T>& items) {
     get_all(items);
+  }
+  template <SavesItself T>
+  void get(std::vector<T>& parts) {
+    parts.clear();
+    for (auto left = next<std::uint64_t>(); left > 0; --left) get(parts.emplace_back());
   }
   // Grows by steps, so that a damaged length meets the end of the stream before it takes memory.
   void get_all(auto& items) {

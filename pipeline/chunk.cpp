@@ -1,5 +1,6 @@
 #include "pipeline/chunk.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace headrace {
@@ -32,7 +33,19 @@ void ChunkBuilder::borrow(const Segment& segment) {
   size_ = segment.data.size();
 }
 
+Buffer ChunkBuilder::take(std::size_t size) {
+  constexpr std::size_t alignment = 64;
+  if (size <= space().size()) {
+    const Buffer part = space().first(size);
+    size_ += std::min(space().size(), (size + alignment - 1) / alignment * alignment);
+    return part;
+  }
+  blocks_.push_back(overflow_ != nullptr ? overflow_->take(size) : allocate_on_host(size));
+  return {blocks_.back().get(), size};
+}
+
 void ChunkBuilder::clear() {
+  release();
   size_ = 0;
   segments_.clear();
   frames_.clear();

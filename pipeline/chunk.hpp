@@ -2,14 +2,20 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
+#include "pipeline/block_pool.hpp"
 #include "pipeline/frame.hpp"
 
 namespace headrace {
 
 using Bytes = std::span<const std::uint8_t>;
 using Buffer = std::span<std::uint8_t>;
+
+inline Bytes bytes_of(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
 
 /// What the chunks of a stream hold. Documents also read as bytes, and frames as rows.
 enum class Kind : std::uint8_t { bytes, documents, frames, rows };
@@ -22,8 +28,8 @@ struct Segment {
   Bytes data;
 };
 
-/// What a stage sees at a time. In a stage's CUDA form the data is in device memory, while the
-/// list of segments stays on the host.
+/// What a stage sees at a time. In a stage's CUDA form the data and the pixels are in device
+/// memory, while the lists stay on the host.
 struct Chunk {
   Bytes data;
   /// In input order. They cover `data` with no gap.
@@ -41,8 +47,8 @@ class ChunkBuilder {
   static constexpr std::size_t most_segments = 1024;
 
   ChunkBuilder() = default;
-  explicit ChunkBuilder(Buffer buffer, bool may_borrow = false)
-      : buffer_(buffer), may_borrow_(may_borrow) {}
+  explicit ChunkBuilder(Buffer buffer, BlockPool* overflow = nullptr, bool may_borrow = false)
+      : buffer_(buffer), overflow_(overflow), may_borrow_(may_borrow) {}
 
   /// Where the next segment's data goes.
   [[nodiscard]] Buffer space() const { return buffer_.subspan(size_); }
@@ -57,15 +63,28 @@ class ChunkBuilder {
 
   /// Makes the chunk of one segment that lies elsewhere, with no copy.
   void borrow(const Segment& segment);
-  /// Adds a frame that lies elsewhere.
-  void borrow(const Frame& frame) { frames_.push_back(frame); }
+
   /// False where the data must be in this buffer, which is pinned.
   [[nodiscard]] bool may_borrow() const { return may_borrow_; }
 
+  /// Room that lasts as long as the chunk. What the buffer cannot hold comes from a pool.
+  Buffer take(std::size_t size);
+  Canvas canvas(Size size, std::size_t channels) {
+    return Canvas::packed(take(size.pixels() * channels).data(), size, channels);
+  }
+  /// The frame's pixels are on a canvas(), in the chunk that it was made from, or under a Loan.
+  void add(const Frame& frame) { frames_.push_back(frame); }
+  /// For moving their pixels between the host and a device.
+  std::span<Frame> frames() { return frames_; }
+
+  /// Ends what take() gave, and keeps the lists.
+  void release() { blocks_.clear(); }
   void clear();
 
  private:
   Buffer buffer_;
+  BlockPool* overflow_ = nullptr;
+  std::vector<Block> blocks_;
   bool may_borrow_ = false;
   std::size_t size_ = 0;
   std::vector<Segment> segments_;

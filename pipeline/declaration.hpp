@@ -59,6 +59,16 @@ struct TableField {
   std::vector<std::string> columns;
 };
 
+/// What a stage does with frames. The source, and the transforms above the stage, make only that.
+struct FrameUse {
+  /// It reads their gray, or their RGB if an `rgb` stage is upstream.
+  bool analyses = true;
+  /// It puts them in its files: in colour, unless a `gray` stage is upstream.
+  bool shows = false;
+  /// For a transform. One that sets none passes on what it is given.
+  std::optional<Colour> makes = {};
+};
+
 struct Declaration {
   std::string type;
   std::string summary;
@@ -69,9 +79,17 @@ struct Declaration {
   /// The files that a source takes from a folder or a glob, unless `include` is set. Empty for all.
   std::vector<std::string> extensions = {};
   Order order = Order::none;
+  FrameUse frames = {};
   std::vector<Option> options = {};
+  /// A test of the options together. It returns what is wrong, to follow the stage's name, or "".
+  std::string (*check)(const Value& options) = nullptr;
   std::vector<Field> results = {};
   std::vector<TableField> tables = {};
+  /// What else it writes under `--out`. A * in a name stands for any text, slashes too. The name of
+  /// a file that is made for each input starts with one.
+  std::vector<Field> files = {};
+  /// Whether those files are all that it is for, so that a run with no `--out` picks a folder.
+  bool must_write = false;
 };
 
 }  // namespace headrace

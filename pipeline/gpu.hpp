@@ -17,8 +17,8 @@ namespace headrace {
 /// and does the waiting: nothing here blocks.
 class Gpu {
  public:
-  /// What one update may take with scratch(), and again with fetch(). `collect` may fetch any
-  /// amount.
+  /// What is set aside for the scratch() of one update, and again for its fetch(). More comes from
+  /// a pool.
   static constexpr std::size_t scratch_bytes = std::size_t{64} << 10;
 
   Gpu() = default;

@@ -32,6 +32,8 @@ struct FrameFacts {
   /// Of its first frame, as displayed.
   std::uint64_t width = 0;
   std::uint64_t height = 0;
+  std::string codec = {};
+  /// "cpu", "nvdec" or "none". The engine makes it "mixed" if that changes within the input.
   std::string decoder = {};
   /// The engine counts these.
   std::uint64_t frames = 0;

@@ -13,6 +13,7 @@ class AnyCudaStage;
 class AnyStage;
 class Device;
 class Gpu;
+class Painter;
 class Source;
 struct SourceSetup;
 struct StageSetup;
@@ -42,6 +43,7 @@ struct Module {
   std::vector<CudaStageType> cuda_stages;
   /// Starts the GPU, or throws saying why it cannot.
   std::unique_ptr<Device> (*open_device)() = nullptr;
+  const Painter* painter = nullptr;
 };
 
 /// What the files of this shared library have registered. Being hidden, each library has its own.

@@ -23,14 +23,15 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
   const std::string note = listing.passed_over.described();
   if (control.on_note && !note.empty()) control.on_note(note);
 
+  Result result{.inputs = std::move(listing.inputs)};
   std::optional<OutputFolder> out;
   if (config.run.out) {
     if (const std::optional<FileId> id = file_id(config.file)) listing.files_read.insert(*id);
-    out.emplace(config, listing.files_read);
+    out.emplace(config, result.inputs, listing.files_read,
+                /*resuming=*/control.resume_from != nullptr);
   }
 
-  Result result{.inputs = std::move(listing.inputs)};
-  Value::Map figures = run_engine(config, registry, control, result);
+  Value::Map figures = run_engine(config, registry, control, out ? &*out : nullptr, result);
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
   figures.insert(figures.begin(), {"seconds", seconds.count()});
   figures.insert(figures.end(), {{"limited", listing.limited},

@@ -51,6 +51,18 @@ struct Reading {
   std::unique_ptr<Loan> loan = {};
 };
 
+/// What a piece takes beyond a small buffer and its chunks' own. It starts once that is to be had.
+struct Needs {
+  /// From its first read to its last.
+  std::uint64_t memory = 0;
+  /// For each of its chunks on the way. With `memory`, one of these must fit in
+  /// SourceSetup::memory.
+  std::uint64_t chunk_memory = 0;
+  /// Whether its reads wait for something else to do the work, such as NVDEC. It then holds one of
+  /// the source's sessions, and is read on an engine thread.
+  bool session = false;
+};
+
 /// The unit of parallel reading. Calls to one piece never overlap, but may come from any thread.
 class Piece {
  public:
@@ -62,12 +74,10 @@ class Piece {
   /// Tells this piece from every other.
   [[nodiscard]] virtual Bookmark start() const = 0;
 
-  /// What it holds from its first read to its last, if that is more than a small buffer. Pieces
-  /// wait until theirs fits in SourceSetup::memory.
-  [[nodiscard]] virtual std::uint64_t memory() const { return 0; }
+  [[nodiscard]] virtual Needs needs() const { return {}; }
 
-  /// Reads the next chunk, which may be empty, and never waits. A bad input is a fault; an
-  /// exception fails the run.
+  /// Reads the next chunk, which may be empty, and never waits unless it needs a session. A bad
+  /// input is a fault; an exception fails the run.
   virtual Reading read(ChunkBuilder& chunk) = 0;
 
   /// Called before the first read, when an earlier run has counted everything up to `bookmark`.
@@ -85,6 +95,18 @@ struct SourceSetup {
   std::size_t threads;
   /// Set when the run is being stopped. It may be null.
   const std::atomic<bool>* stop;
+  /// The GPU that the chunks go to, if any. Frames may be made in its memory.
+  Device* device = nullptr;
+  /// What the stages read of frames.
+  Views views = {.gray = true};
+  /// The memory that they take for one of a size. Throws InputError if they cannot take it at all.
+  std::function<std::uint64_t(Size)> stage_memory = [](Size /*size*/) { return 0; };
+
+  /// For one frame, as the source gives it and as the stages work on it. A chunk takes no more
+  /// frames than fit in its space() by this measure, but always one.
+  [[nodiscard]] std::uint64_t frame_memory(Size size) const;
+  /// Throws InputError if the frames are larger than the limit, or than the budget allows.
+  [[nodiscard]] Needs needs_for(Size frames, std::uint64_t decoder_memory) const;
 };
 
 class Source {
@@ -103,6 +125,9 @@ class Source {
   virtual std::function<void()> next_survey() { return {}; }
   /// False while next_piece() must not be called, because it needs a survey to finish.
   [[nodiscard]] virtual bool is_ready() const { return true; }
+
+  /// How many pieces that need a session may be open at once.
+  [[nodiscard]] virtual std::size_t sessions() const { return 1; }
 };
 
 /// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`.

@@ -21,7 +21,8 @@
 //   HEADRACE_STAGE(Example);
 //
 // A transform's two updates take a ChunkBuilder& after the chunk, and it has
-// `std::size_t output_bytes(std::size_t input_bytes) const`.
+// `std::size_t output_bytes(std::size_t input_bytes) const` or, for frames,
+// `Size output_size(Size input) const`.
 //
 // Many threads call update at once, each with a state of its own. `commit` is given the state of
 // everything from the start of the run, each time that has grown, and moves what is final out of it
@@ -37,9 +38,10 @@
 
 #include "pipeline/any_stage.hpp"
 #include "pipeline/declaration.hpp"
-
 #include "pipeline/input.hpp"
 #include "pipeline/module.hpp"
+#include "pipeline/spool.hpp"
+#include "pipeline/stage_folder.hpp"
 #include "pipeline/table.hpp"
 
 namespace headrace {
@@ -49,12 +51,19 @@ struct StageSetup {
   const Value& options;
   /// What the stage is fed: one that it accepts, or one that reads as that.
   Kind kind;
+  /// For frames: what they are, and what the stages behind this one read of its output.
+  Colour colour;
+  Views wanted;
   /// Outlives the stage.
   const Inputs& inputs;
   /// The stage's share of the memory budget. Its states must spill, or throw, at that.
   std::uint64_t memory;
   /// One for each table that the stage declares. They outlive it.
   std::span<Table> tables;
+  /// For its other files. Null if the run has no output folder. It outlives the stage.
+  const StageFolder* folder;
+  /// An empty one, for each state to copy.
+  Spool spool;
 
   /// Only the tables that the stage asks for here are part of its result.
   [[nodiscard]] Table& table(std::string_view name) const {
@@ -75,7 +84,10 @@ struct Stateless {
 namespace detail {
 
 template <class T>
-concept Transform = requires { &T::output_bytes; };
+concept MakesFrames = requires { &T::output_size; };
+
+template <class T>
+concept Transform = MakesFrames<T> || requires { &T::output_bytes; };
 
 template <class T>
 concept HasCudaForm = requires { typename T::Cuda; };
@@ -124,8 +136,14 @@ class StageOf final : public AnyStage {
   }
 
   [[nodiscard]] std::size_t output_bytes(std::size_t input_bytes) const override {
-    if constexpr (Transform<T>) return stage_.output_bytes(input_bytes);
-    return 0;
+    if constexpr (Transform<T> && !MakesFrames<T>) return stage_.output_bytes(input_bytes);
+    return MakesFrames<T> ? input_bytes
+                          : 0;  // A source gives no more frames than that has room for.
+  }
+
+  [[nodiscard]] Size output_size(Size input) const override {
+    if constexpr (MakesFrames<T>) return stage_.output_size(input);
+    return {};
   }
 
   void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output) const override {

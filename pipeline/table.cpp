@@ -1,12 +1,6 @@
 #include "pipeline/table.hpp"
 
-#include <fcntl.h>
-
-#include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 #include <stdexcept>
-#include <system_error>
 
 namespace headrace {
 namespace {
@@ -36,7 +30,7 @@ void Table::add(const Value::List& cells) {
   if (cells.size() != columns().size()) {
     throw std::invalid_argument("a row of the table " + name() + " needs a cell for each column");
   }
-  if (++rows_ > first_rows && !out_ && shown_ != Shown::whole) return;
+  if (++rows_ > first_rows && !is_written_ && shown_ != Shown::whole) return;
   StateWriter out(recent_);
   for (const Value& cell : cells) put_cell(cell, out);
   spill_if_full();
@@ -44,34 +38,14 @@ void Table::add(const Value::List& cells) {
 
 void Table::spill_if_full() {
   if (recent_.tellp() < block_bytes) return;
-  const std::string folder = out_ ? *out_ : std::filesystem::temp_directory_path().string();
-  const auto fail = [&] {
-    const int error = errno;
-    throw std::system_error(error, std::generic_category(), "cannot write a table in " + folder);
-  };
-  if (!file_) {
-    std::string path = folder + "/.headrace-XXXXXX";
-    file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
-    if (!file_) fail();
-    unlink(path.c_str());
-  }
-  for (std::string_view rest = recent_.view(); !rest.empty();) {
-    const ssize_t written = write(file_.get(), rest.data(), rest.size());
-    if (written < 0) fail();
-    rest.remove_prefix(written);
-  }
-  spilled_.push_back((spilled_.empty() ? 0 : spilled_.back()) + recent_.view().size());
+  spilled_.push_back(file_->append(bytes_of(recent_.view())));
   recent_.str("");
 }
 
 std::string Table::block(std::size_t index) const {
   if (index == spilled_.size()) return recent_.str();
-  const std::uint64_t start = index == 0 ? 0 : spilled_[index - 1];
-  std::string bytes(spilled_[index] - start, '\0');
-  if (pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(start)) !=
-      std::ssize(bytes)) {
-    throw std::runtime_error("cannot read back the table " + name());
-  }
+  std::string bytes(spilled_[index].size, '\0');
+  file_->read(spilled_[index], bytes.data());
   return bytes;
 }
 

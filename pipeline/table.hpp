@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -8,7 +9,7 @@
 
 #include "pipeline/archive.hpp"
 #include "pipeline/declaration.hpp"
-#include "pipeline/io/descriptor.hpp"
+#include "pipeline/io/spill_file.hpp"
 #include "pipeline/value.hpp"
 
 namespace headrace {
@@ -28,14 +29,18 @@ class Table {
 
   /// `out` is the run's output folder, if it has one.
   Table(TableField field, std::optional<std::string> out)
-      : field_(std::move(field)), out_(std::move(out)) {}
+      : field_(std::move(field)),
+        is_written_(out),
+        file_(std::make_unique<SpillFile>(std::move(out))) {}
 
   /// A table that its stage never opens is left out of the result.
   void open() { is_open_ = true; }
   [[nodiscard]] bool is_open() const { return is_open_; }
 
-  /// Call it before the first row.
+  // Call these before the first row.
   void show(Shown shown) { shown_ = shown; }
+  /// For a last column that only some configs have.
+  void add_column(std::string name) { field_.columns.push_back(std::move(name)); }
 
   /// One number, text or null for each column.
   void add(const Value::List& cells);
@@ -58,14 +63,14 @@ class Table {
   void spill_if_full();
 
   TableField field_;
-  std::optional<std::string> out_;
+  bool is_written_;
   bool is_open_ = false;
   Shown shown_ = Shown::nowhere;
   std::uint64_t rows_ = 0;
   std::ostringstream recent_;
-  Descriptor file_;
-  /// Where each block of whole rows ends in the file.
-  std::vector<std::uint64_t> spilled_;
+  std::unique_ptr<SpillFile> file_;
+  /// Each is a block of whole rows.
+  std::vector<SpillFile::Extent> spilled_;
 };
 
 }  // namespace headrace

@@ -1,7 +1,7 @@
 headrace_family(bytes
   SOURCES bytes
   STAGES histogram
-  FILES frame_tables.cpp)
+  STAGE_FILES brightness.cpp frame_statistics.cpp)
 
 headrace_family(text
   SOURCES text
@@ -11,10 +11,23 @@ headrace_family(text
 headrace_family(video
   SOURCES video
   STAGES scene_cuts
-  FILES container_end.cpp cut_finder.cpp decoder.cpp demuxer.cpp ffmpeg.cpp frame_index.cpp
-        luma.cpp packet_judge.cpp selection.cpp video_piece.cpp)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswscale)
-target_link_libraries(module_video PRIVATE PkgConfig::FFMPEG)
-
+  FILES container_end.cpp cpu_decoder.cpp demuxer.cpp ffmpeg.cpp frame_index.cpp mapped_piece.cpp
+        nvdec.cpp nvdec_decoder.cpp packet_judge.cpp picture_reader.cpp second_try.cpp selection.cpp
+        video_piece.cpp
+  STAGE_FILES cut_finder.cpp shot_list.cpp
+  LIBRARIES PkgConfig::FFMPEG PkgConfig::NVDEC ${CMAKE_DL_LIBS})
 headrace_precompile(module_video)
+
+headrace_family(images
+  SOURCES images
+  FILES image_header.cpp jpeg_check.cpp painter.cpp plot.cpp
+  LIBRARIES OpenCV::imgcodecs PkgConfig::IMAGE_FORMATS)
+headrace_precompile(module_images <opencv2/imgproc.hpp>)
+headrace_index(images painter opencv)
+
+headrace_family(frames
+  STAGES gray rgb resize
+  LIBRARIES headrace_opencv_kernels)
+
+headrace_family(files
+  STAGES write)

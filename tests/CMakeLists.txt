@@ -5,7 +5,9 @@ include(GoogleTest)
 add_executable(headrace_tests
   ../cli/progress_line.cpp
   cli/commands_test.cpp
+  kernels/colour_test.cpp
   kernels/histogram_test.cpp
+  kernels/resize_test.cpp
   kernels/word_count_test.cpp
   pipeline/config_test.cpp
   pipeline/engine_test.cpp
@@ -16,13 +18,19 @@ add_executable(headrace_tests
   pipeline/machine_test.cpp
   pipeline/modules_test.cpp
   pipeline/output_folder_test.cpp
+  pipeline/scheduler_test.cpp
+  pipeline/spool_test.cpp
   pipeline/table_test.cpp
   stages/conformance.cpp
+  stages/frames_test.cpp
   stages/histogram_test.cpp
+  stages/images_test.cpp
   stages/scene_cuts_test.cpp
   stages/text_test.cpp
   stages/video_test.cpp
   stages/word_count_test.cpp
+  stages/write_test.cpp
+  support/clips.cpp
   support/erratic_source.cpp
   support/fake_device.cpp
   support/folder.cpp
@@ -32,7 +40,8 @@ add_executable(headrace_tests
   support/shell.cpp
   support/test_types.cpp)
 target_link_libraries(headrace_tests PRIVATE
-  headrace_engine headrace_kernels fmt::fmt nlohmann_json::nlohmann_json GTest::gmock rapidcheck)
+  headrace_engine headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
+  nlohmann_json::nlohmann_json GTest::gmock rapidcheck)
 
 # Optimising a test takes longer than running it. Only the references see much data.
 target_compile_options(headrace_tests PRIVATE -O0)

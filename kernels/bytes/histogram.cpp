@@ -27,6 +27,16 @@ class Tables {
     for (std::size_t table = 0; table < data.size(); ++table) ++tables_[table][data[table]];
   }
 
+  void add_every(std::size_t step, Bytes data) {
+    std::size_t at = 0;
+    for (; at + ((count - 1) * step) < data.size(); at += count * step) {
+#pragma GCC unroll 8
+      for (std::size_t table = 0; table < count; ++table)
+        ++tables_[table][data[at + (table * step)]];
+    }
+    for (; at < data.size(); at += step) ++tables_[0][data[at]];
+  }
+
   void add_to(std::span<std::uint64_t, byte_values> counts) const {
     for (const auto& table : tables_) {
       for (std::size_t value = 0; value < byte_values; ++value) counts[value] += table[value];
@@ -46,17 +56,22 @@ class Tables {
 void count_bytes(Bytes data, std::span<std::uint64_t, byte_values> counts) {
   while (data.size() >= fewest_bytes) {
     const std::size_t size = std::min(data.size(), most_bytes);
-    count_pixels(data.data(), size, 1, size, counts);
+    count_plane(Plane::packed(data.data(), {size, 1}, 1), counts);
     data = data.subspan(size);
   }
   for (const std::uint8_t value : data) ++counts[value];
 }
 
-void count_pixels(const std::uint8_t* first_row, std::size_t width, std::size_t height,
-                  std::size_t stride, std::span<std::uint64_t, byte_values> counts) {
-  Tables tables;
-  for (std::size_t y = 0; y < height; ++y) tables.add({first_row + (y * stride), width});
-  tables.add_to(counts);
+void count_plane(const Plane& plane, std::span<std::uint64_t> counts) {
+  for (std::size_t channel = 0; channel < plane.channels; ++channel) {
+    Tables tables;
+    for (std::size_t y = 0; y < plane.size.height; ++y) {
+      const Bytes row(plane.at(0, y), plane.row_bytes());
+      plane.channels == 1 ? tables.add(row)
+                          : tables.add_every(plane.channels, row.subspan(channel));
+    }
+    tables.add_to(counts.subspan(channel * byte_values).first<byte_values>());
+  }
 }
 
 }  // namespace headrace::kernels

@@ -1,37 +1,19 @@
 #include <algorithm>
 
-#include "kernels/bytes/histogram.hpp"
-#include "kernels/launch.cuh"
+#include "kernels/bytes/shared_bins.cuh"
 
 namespace headrace::kernels::cuda {
 namespace {
 
-constexpr unsigned block_threads = 1024;
+constexpr unsigned block_threads = SharedBins::block_threads;
 constexpr std::size_t load_bytes = sizeof(uint4);
-
-/// Each lane of a warp has a column of bins in its own bank of shared memory, so the lanes never
-/// collide, even when every byte has the same value.
-struct Bins {
-  unsigned columns[byte_values][warp_lanes];
-
-  __device__ void add(unsigned value) { atomicAdd(&columns[value][threadIdx.x % warp_lanes], 1); }
-
-  __device__ void add(const uint4& sixteen) {
-    for (const unsigned four : {sixteen.x, sixteen.y, sixteen.z, sixteen.w}) {
-      for (int byte = 0; byte < 4; ++byte) add(__byte_perm(four, 0, 0x4440 + byte));
-    }
-  }
-};
 
 /// The data is `head` single bytes, then `loads` aligned runs of 16, then the rest of `size`.
 __global__ void __launch_bounds__(block_threads)
     count(const std::uint8_t* data, std::size_t head, std::size_t loads, std::size_t size,
           unsigned long long* counts) {
-  __shared__ Bins bins;
-  for (unsigned i = threadIdx.x; i < byte_values * warp_lanes; i += block_threads) {
-    bins.columns[i / warp_lanes][i % warp_lanes] = 0;
-  }
-  __syncthreads();
+  __shared__ SharedBins bins;
+  bins.clear();
 
   const auto* const body = reinterpret_cast<const uint4*>(data + head);
   const std::size_t thread = std::size_t{blockIdx.x} * block_threads + threadIdx.x;
@@ -47,14 +29,7 @@ __global__ void __launch_bounds__(block_threads)
   const std::size_t in_tail = head + loads * load_bytes + thread;
   if (thread < head) bins.add(data[thread]);
   if (in_tail < size) bins.add(data[in_tail]);
-  __syncthreads();
-
-  if (threadIdx.x >= byte_values) return;
-  unsigned long long sum = 0;
-  for (unsigned column = 0; column < warp_lanes; ++column) {
-    sum += bins.columns[threadIdx.x][(column + threadIdx.x) % warp_lanes];
-  }
-  if (sum != 0) atomicAdd(counts + threadIdx.x, sum);
+  bins.add_to(counts);
 }
 
 }  // namespace

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
-#include <utility>
 #include <vector>
+
+#include "kernels/simd.hpp"
+#include "kernels/video/upright.hpp"
 
 namespace headrace::kernels {
 namespace {
@@ -14,9 +16,41 @@ constexpr int cells = std::tuple_size_v<Thumbnail>;
 /// Keeps noise in a flat picture from looking like change. In levels of gray.
 constexpr int least_contrast = 8;
 
-std::pair<std::size_t, std::size_t> pixels_of(std::size_t cell, std::size_t of, std::size_t size) {
-  const std::size_t begin = cell * size / of;
-  return {begin, std::max(begin + 1, (cell + 1) * size / of)};
+/// Adds up to this many rows in 16 bits, which takes half the time of 32.
+constexpr std::size_t most_rows = 256;
+
+HEADRACE_VECTORISED void sum_columns(const Plane& gray, std::size_t top, std::size_t bottom,
+                                     std::uint16_t* __restrict sums) {
+  const std::size_t width = gray.size.width;
+  std::fill_n(sums, width, 0);
+  for (std::size_t y = top; y < bottom; ++y) {
+    const std::uint8_t* const row = gray.at(0, y);
+    for (std::size_t x = 0; x < width; ++x) sums[x] += row[x];
+  }
+}
+
+Thumbnail average_cells(const Plane& gray) {
+  Thumbnail thumbnail{};
+  std::vector<std::uint16_t> columns(gray.size.width);
+  for (std::size_t row = 0; row < thumbnail_height; ++row) {
+    const CellSpan down(row, thumbnail_height, gray.size.height);
+    std::array<std::uint32_t, thumbnail_width> sums{};
+    for (std::size_t top = down.begin; top < down.end; top += most_rows) {
+      sum_columns(gray, top, std::min(down.end, top + most_rows), columns.data());
+      for (std::size_t cell = 0; cell < thumbnail_width; ++cell) {
+        const CellSpan across(cell, thumbnail_width, gray.size.width);
+        sums[cell] += std::accumulate(&columns[across.begin], columns.data() + across.end, 0U);
+      }
+    }
+    for (std::size_t cell = 0; cell < thumbnail_width; ++cell) {
+      const CellSpan across(cell, thumbnail_width, gray.size.width);
+      const auto area =
+          static_cast<std::uint32_t>((down.end - down.begin) * (across.end - across.begin));
+      thumbnail[(row * thumbnail_width) + cell] =
+          static_cast<std::uint8_t>((sums[cell] + (area / 2)) / area);
+    }
+  }
+  return thumbnail;
 }
 
 /// The sum of the distances from the mean, which is rounded down.
@@ -29,24 +63,11 @@ int contrast(const Thumbnail& thumbnail) {
 
 }  // namespace
 
-Thumbnail make_thumbnail(const std::uint8_t* first_row, std::size_t width, std::size_t height,
-                         std::size_t stride) {
-  Thumbnail thumbnail{};
-  std::vector<std::uint32_t> columns(width);
-  std::uint32_t* const sums = columns.data();
-  for (std::size_t row = 0; row < thumbnail_height; ++row) {
-    const auto [top, bottom] = pixels_of(row, thumbnail_height, height);
-    std::ranges::fill(columns, 0);
-    for (std::size_t y = top; y < bottom; ++y) {
-      for (std::size_t x = 0; x < width; ++x) sums[x] += first_row[(y * stride) + x];
-    }
-    for (std::size_t column = 0; column < thumbnail_width; ++column) {
-      const auto [left, right] = pixels_of(column, thumbnail_width, width);
-      const std::uint64_t area = (bottom - top) * (right - left);
-      thumbnail[(row * thumbnail_width) + column] =
-          static_cast<std::uint8_t>(std::accumulate(sums + left, sums + right, area / 2) / area);
-    }
-  }
+Thumbnail make_thumbnail(const Picture& picture) {
+  if (!picture.luma) return average_cells(Upright(Picture::of(picture.rgb), 1).plane());
+  Thumbnail thumbnail = average_cells(picture.luma);
+  if (picture.limited_range)
+    std::ranges::transform(thumbnail, thumbnail.begin(), gray_of_limited_luma);
   return thumbnail;
 }
 

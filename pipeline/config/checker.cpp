@@ -88,6 +88,16 @@ Value::Map Checker::read_options(const Node& map, const std::vector<Option>& opt
   return values;
 }
 
+Value Checker::read_declared(const Node& map, const std::vector<Option>& common,
+                             const Declaration& declaration, const std::string& owner) {
+  const std::size_t earlier = problems_->count();
+  Value values = read_options(map, all_options(common, declaration), owner, {"type"});
+  if (declaration.check == nullptr || problems_->count() > earlier) return values;
+  const std::string fault = declaration.check(values);
+  if (!fault.empty()) report(map.key_place, owner + " " + fault);
+  return values;
+}
+
 Value Checker::read_option(const Node& node, const Option& option, const std::string& owner) {
   const std::optional<Value> value = parse_value(option, node, folder_);
   std::string fault = "must be " + expected_value(option);

@@ -30,6 +30,10 @@ class Checker {
   Value::Map read_options(const Node& map, const std::vector<Option>& options,
                           const std::string& owner, std::vector<std::string> other_keys);
 
+  /// The options of a source or a stage, checked one by one and then together.
+  Value read_declared(const Node& map, const std::vector<Option>& common,
+                      const Declaration& declaration, const std::string& owner);
+
  private:
   void report_unknown_keys(const Node& map, const std::vector<std::string>& known,
                            const std::string& owner);

@@ -31,14 +31,22 @@ void read_source(const Node& node, const std::string& folder, Registry& registry
   if (!checker.is_map(node, owner, "{type: text}")) return;
   config.source = registry.source(checker.read_type(node, registry.source_types(), owner));
   if (config.source == nullptr) return;
-  config.source_options = checker.read_options(
-      node, all_options(source_options(), config.source->declaration), owner, {"type"});
+  config.source_options =
+      checker.read_declared(node, source_options(), config.source->declaration, owner);
   const Node* const paths = node.find("paths");
   config.inputs.base = paths != nullptr && paths->place.flag.empty() ? folder : "";
   config.inputs.paths = texts_of(config.source_options["paths"]);
   config.inputs.include = texts_of(config.source_options["include"]);
   config.inputs.extensions = config.source->declaration.extensions;
   config.inputs.exclude = texts_of(config.source_options["exclude"]);
+}
+
+void choose_a_folder_if_needed(const Config& config, Value::Map& run) {
+  const auto must_write = [](const StageConfig& stage) {
+    return stage.type->declaration.must_write;
+  };
+  Value& out = std::ranges::find(run, "out", &Value::Map::value_type::first)->second;
+  if (out.is_null() && std::ranges::any_of(config.stages, must_write)) out = "out/" + config.name;
 }
 
 void use_run_options(const Value& values, Config& config) {
@@ -116,10 +124,10 @@ Config load_config(const ConfigRequest& request, Registry& registry) {
   }
   const Node* const run_node = root.find("run");
   const bool has_run = run_node != nullptr && checker.is_map(*run_node, "\"run\"", "{threads: 4}");
-  const Value run =
-      checker.read_options(has_run ? *run_node : Node{}, run_options(), "\"run\"", {});
+  Value::Map run = checker.read_options(has_run ? *run_node : Node{}, run_options(), "\"run\"", {});
   problems.throw_if_any();
 
+  choose_a_folder_if_needed(config, run);
   use_run_options(run, config);
   config.resolved = resolve(config, top["description"].as<std::string>(), run);
   return config;

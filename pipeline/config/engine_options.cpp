@@ -39,7 +39,8 @@ const std::vector<Option>& run_options() {
        .min = 1},
       {.name = "out",
        .type = OptionType::path,
-       .description = "The folder for result.json and the stages' tables."},
+       .description = "The folder for result.json, and for the stages' tables and files. A config "
+                      "with a `write` stage has out/CONFIG_NAME by default."},
       {.name = "tables",
        .type = OptionType::choice,
        .description = "The format of the tables in that folder.",

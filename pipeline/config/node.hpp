@@ -39,6 +39,7 @@ class Problems {
   explicit Problems(std::string file) : file_(std::move(file)) {}
 
   void add(const Place& place, const std::string& message);
+  [[nodiscard]] std::size_t count() const { return found_.size(); }
   /// Throws a UsageError with them in the order of the file, if there are any.
   void throw_if_any();
 

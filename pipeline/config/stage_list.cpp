@@ -64,8 +64,8 @@ class StageList {
     }
     stage.type = registry.stage(checker_->read_type(node, registry.stage_types(), owner(node.key)));
     if (stage.type != nullptr) {
-      stage.options = checker_->read_options(
-          node, all_options(stage_options(), stage.type->declaration), owner(node.key), {"type"});
+      stage.options =
+          checker_->read_declared(node, stage_options(), stage.type->declaration, owner(node.key));
     }
     return stage;
   }

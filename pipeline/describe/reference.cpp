@@ -66,7 +66,8 @@ std::string plain_description(const Declaration& declaration, const std::vector<
                         fallback.empty() ? "" : "; default " + fallback, option.description);
   }
   return text + plain_fields("Results", declaration.results) +
-         plain_fields("Tables, written with --out", with_columns(declaration.tables));
+         plain_fields("Tables, written with --out", with_columns(declaration.tables)) +
+         plain_fields("Files, written with --out", declaration.files);
 }
 
 std::string markdown_options(const std::vector<Option>& options) {
@@ -94,7 +95,8 @@ std::string markdown_types(const std::vector<const Declaration*>& types, Registr
     text += fmt::format("\n### `{}`\n\n{} {}\n{}{}{}", type->type, type->summary,
                         streams_of(*type, registry), markdown_options(type->options),
                         markdown_fields("Result", type->results),
-                        markdown_fields("Table", with_columns(type->tables)));
+                        markdown_fields("Table", with_columns(type->tables)) +
+                            markdown_fields("File", type->files));
   }
   return text;
 }

@@ -2,9 +2,7 @@
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
-#include <deque>
 #include <stdexcept>
-#include <vector>
 
 #include "pipeline/device/device.hpp"
 #include "pipeline/io/pages.hpp"
@@ -56,6 +54,13 @@ class CudaStream final : public DeviceStream {
           "copy from the GPU");
   }
 
+  void download(const Plane& on_device, const Canvas& pinned) override {
+    check(cudaMemcpy2DAsync(pinned.data, pinned.stride, on_device.data, on_device.stride,
+                            on_device.row_bytes(), on_device.size.height, cudaMemcpyDeviceToHost,
+                            handle()),
+          "copy from the GPU");
+  }
+
   void zero(Buffer on_device) override {
     check(cudaMemsetAsync(on_device.data(), 0, on_device.size(), handle()), "clear GPU memory");
   }
@@ -97,24 +102,25 @@ class CudaDevice final : public Device {
   // Every module has its own copy of the CUDA runtime, and each follows the thread's context.
   void activate() override { check(cudaSetDevice(ordinal), "start the GPU"); }
 
-  Buffer allocate(std::size_t size) override {
+  Block allocate(std::size_t size) override {
+    activate();
     void* memory = nullptr;
     check(cudaMalloc(&memory, device_aligned(size)),
           fmt::format("allocate {} bytes on the GPU", size));
-    on_device_.emplace_back(memory);
-    return {static_cast<std::uint8_t*>(memory), size};
+    return {static_cast<std::uint8_t*>(memory), cudaFree};
   }
 
-  Buffer allocate_pinned(std::size_t size) override { return pinned_.emplace_back(size).bytes(); }
+  Block allocate_pinned(std::size_t size) override {
+    activate();
+    const auto pages = std::make_shared<PinnedPages>(size);
+    return {pages, pages->bytes().data()};
+  }
 
   std::unique_ptr<DeviceStream> make_stream() override { return std::make_unique<CudaStream>(); }
 
  private:
   /// The first that CUDA_VISIBLE_DEVICES allows.
   static constexpr int ordinal = 0;
-
-  std::vector<Owned<void, cudaFree>> on_device_;
-  std::deque<PinnedPages> pinned_;
 };
 
 std::string why_no_gpu(cudaError_t status) {

@@ -22,6 +22,7 @@ class DeviceStream {
   virtual void upload(Bytes pinned, Buffer on_device) = 0;
   /// May block if `on_host` is not pinned.
   virtual void download(Bytes on_device, Buffer on_host) = 0;
+  virtual void download(const Plane& on_device, const Canvas& pinned) = 0;
   virtual void zero(Buffer on_device) = 0;
   /// Marks the end of the work queued so far.
   virtual void mark() = 0;
@@ -29,7 +30,7 @@ class DeviceStream {
   virtual void wait() = 0;
 };
 
-/// Owns all the memory that it hands out, and must outlive its streams.
+/// It must outlive its streams and its memory. Thread-safe.
 class Device {
  public:
   /// Allocations start at a multiple of this, and are padded to one.
@@ -43,8 +44,8 @@ class Device {
   [[nodiscard]] virtual std::string name() const = 0;
   /// Makes this the device on which the calling thread launches kernels.
   virtual void activate() = 0;
-  virtual Buffer allocate(std::size_t size) = 0;
-  virtual Buffer allocate_pinned(std::size_t size) = 0;
+  virtual Block allocate(std::size_t size) = 0;
+  virtual Block allocate_pinned(std::size_t size) = 0;
   virtual std::unique_ptr<DeviceStream> make_stream() = 0;
 };
 

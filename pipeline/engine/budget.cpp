@@ -24,6 +24,9 @@ std::size_t jobs_wanted(Lane lane, std::size_t threads) {
   return lane == Lane::cpu ? (2 * threads) + 1 : threads + std::max<std::size_t>(2, threads / 2);
 }
 
+/// Each NVDEC session holds a job while it decodes, however few threads there are.
+constexpr std::size_t least_jobs_for_nvdec = 24;
+
 /// A job's lists of segments, and the buffers of the readers in its part of the window.
 constexpr std::size_t reader_bytes = std::size_t{192} << 10;
 
@@ -61,7 +64,9 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
   const std::uint64_t each = job_bytes(stages, lane, chunk_bytes);
   if (jobs_that_fit(chunk_bytes) == 0) refuse(for_readers_ == 0 ? each : 4 * each);
 
-  const std::size_t jobs = std::min(jobs_that_fit(chunk_bytes), jobs_wanted(lane, threads));
+  std::size_t wanted = jobs_wanted(lane, threads);
+  if (lane == Lane::cuda && for_readers_ > 0) wanted = std::max(wanted, least_jobs_for_nvdec);
+  const std::size_t jobs = std::min(jobs_that_fit(chunk_bytes), wanted);
   return {.jobs = jobs,
           .chunk_bytes = chunk_bytes,
           .output_bytes = stages.output_bytes(chunk_bytes),

@@ -1,6 +1,7 @@
 // How one memory budget is split before a run starts.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -19,6 +20,11 @@ struct Buffers {
   std::vector<std::size_t> output_bytes;
   /// What the jobs leave for readers that hold much, such as decoders.
   std::uint64_t reader_memory;
+
+  /// What a pool keeps for reuse is no longer counted against any piece, so it is kept small.
+  [[nodiscard]] std::uint64_t pool_limit() const {
+    return std::min(reader_memory / 4, std::uint64_t{1} << 30);
+  }
 };
 
 /// The list of inputs comes off the top. Half of the rest is for buffers and readers, and the

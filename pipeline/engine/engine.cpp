@@ -12,6 +12,7 @@
 #include "pipeline/engine/machine.hpp"
 #include "pipeline/error.hpp"
 #include "pipeline/io/pages.hpp"
+#include "pipeline/results/output_folder.hpp"
 
 namespace headrace {
 namespace {
@@ -31,31 +32,35 @@ bool is_set(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
 
 class Engine {
  public:
-  Engine(const Config& config, Registry& registry, const Inputs& inputs, const RunControl& control)
+  Engine(const Config& config, Registry& registry, const Inputs& inputs, const RunControl& control,
+         OutputFolder* out)
       : config_(&config),
         inputs_(&inputs),
+        out_(out),
         lane_(config.run.device == DeviceChoice::cuda ? Lane::cuda : Lane::cpu),
         threads_(config.run.threads ? *config.run.threads : usable_cores()),
         budget_(config, inputs),
-        stages_(config, inputs, budget_.stage_share()),
+        stages_(config, registry, inputs, budget_.stage_share(), out),
         buffers_(budget_.fit_buffers(stages_, lane_, threads_)),
         piece_bytes_(buffers_.chunk_bytes),
-        reduction_(stages_, inputs.size()) {
+        reduction_(stages_, inputs.size()),
+        cpu_pool_(allocate_on_host, buffers_.pool_limit()) {
     if (control.resume_from != nullptr) load(*control.resume_from);
-    source_ = config.source->make({.options = config.source_options,
-                                   .inputs = inputs,
-                                   .piece_bytes = piece_bytes_,
-                                   .memory = buffers_.reader_memory,
-                                   .threads = threads_,
-                                   .stop = control.stop});
-    if (lane_ == Lane::cuda) {
-      if (config.source->declaration.emits == Kind::frames) {
-        throw std::runtime_error(
-            "frames are decoded and counted on the CPU only; use --device cpu");
-      }
-      gpu_.emplace(registry.open_device(), registry, stages_, buffers_);
+    if (lane_ == Lane::cuda) device_ = registry.open_device();
+    source_ =
+        config.source->make({.options = config.source_options,
+                             .inputs = inputs,
+                             .piece_bytes = piece_bytes_,
+                             .memory = buffers_.reader_memory,
+                             .threads = threads_,
+                             .stop = control.stop,
+                             .device = device_.get(),
+                             .views = stages_.wanted_of_source(),
+                             .stage_memory = std::bind_front(&StageTree::memory_for, &stages_)});
+    if (device_) {
+      gpu_.emplace(*device_, registry, stages_, buffers_);
     } else {
-      Carver memory(cpu_memory_.emplace(block_bytes(buffers_)).bytes());
+      Carver memory(cpu_memory_.emplace(block_bytes(buffers_)).bytes(), cpu_pool_);
       cpu_jobs_ = carve_jobs(buffers_, memory, /*may_borrow=*/true);
     }
   }
@@ -106,7 +111,7 @@ class Engine {
     return {{"streaming_seconds", streaming_.count()},
             {"bytes", ledger.bytes},
             {"chunks", Value::Map{{"cpu", ledger.cpu_chunks}, {"cuda", ledger.cuda_chunks}}},
-            {"gpu", gpu_ ? gpu_->name() : Value()},
+            {"gpu", device_ ? device_->name() : Value()},
             {"threads", threads_},
             {"memory", budget_.total()},
             {"chunk_size", buffers_.chunk_bytes}};
@@ -114,6 +119,7 @@ class Engine {
 
  private:
   void save(std::ostream& stream) const {
+    if (out_ != nullptr) out_->keep_unfinished();
     StateWriter out(stream);
     out(saved_state_format, piece_bytes_);
     stages_.save_totals(out);
@@ -138,6 +144,7 @@ class Engine {
 
   const Config* config_;
   const Inputs* inputs_;
+  OutputFolder* out_;
   Lane lane_;
   std::size_t threads_;
   Budget budget_;
@@ -145,6 +152,8 @@ class Engine {
   Buffers buffers_;
   std::uint64_t piece_bytes_;
   Reduction reduction_;
+  BlockPool cpu_pool_;
+  std::unique_ptr<Device> device_;
   std::unique_ptr<Source> source_;  // Before the jobs, whose loans may refer to it.
   std::optional<Pages> cpu_memory_;
   std::vector<Job> cpu_jobs_;
@@ -155,8 +164,8 @@ class Engine {
 }  // namespace
 
 Value::Map run_engine(const Config& config, Registry& registry, const RunControl& control,
-                      Result& result) {
-  Engine engine(config, registry, result.inputs, control);
+                      OutputFolder* out, Result& result) {
+  Engine engine(config, registry, result.inputs, control, out);
   engine.stream(control);
   engine.report(result);
   return engine.figures();

@@ -9,6 +9,7 @@
 //
 // A read hands its piece back to `schedule` at once, so the next read overlaps this chunk's stages.
 // A source that must look through a file to split it has `schedule` send that work to `survey`.
+// A piece whose reads wait, as for NVDEC, is read in `await_read`, on the way to its lane.
 // Dotted edges cross an engine thread. No node limits or reorders messages: the fixed number of
 // jobs is the back-pressure, and order is restored on states in `reduce`.
 #include "pipeline/engine/flow_graph.hpp"
@@ -24,7 +25,7 @@
 #include <stdexcept>
 #include <variant>
 
-#include "pipeline/engine/engine_thread.hpp"
+#include "pipeline/engine/engine_threads.hpp"
 #include "pipeline/engine/pipe_watcher.hpp"
 
 namespace headrace {
@@ -47,6 +48,7 @@ class FlowGraph {
   explicit FlowGraph(const Flow& parts) : parts_(parts), cpu_steps_(parts.stages.steps()) {
     flow::make_edge(survey_, schedule_);
     flow::make_edge(await_pipe_, schedule_);
+    flow::make_edge(await_read_, after_read_);
     flow::make_edge(cpu_lane_, reduce_);
     flow::make_edge(gpu_lane_, gpu_finish_);
     flow::make_edge(gpu_finish_, reduce_);
@@ -64,7 +66,7 @@ class FlowGraph {
 
  private:
   using PipeNode = flow::async_node<EmptyPipe, News>;
-  using GpuNode = flow::async_node<Job*, Job*>;
+  using AsyncNode = flow::async_node<Job*, Job*>;
 
   void schedule(const News& news) {
     if (const auto* piece = std::get_if<OpenPiece*>(&news))
@@ -72,7 +74,9 @@ class FlowGraph {
     if (const auto* job = std::get_if<Job*>(&news)) parts_.scheduler.job_is_done(**job);
     while (!draining()) {
       Job* const job = parts_.scheduler.next_job();
-      if (job != nullptr) {
+      if (job != nullptr && job->piece->needs.session) {
+        await_read_.try_put(job);
+      } else if (job != nullptr) {
         send_to_lane(*job);
       } else if (const Survey survey = parts_.scheduler.next_survey()) {
         survey_.try_put(survey);
@@ -90,16 +94,29 @@ class FlowGraph {
     }
   }
 
-  void read(Job& job) {
-    if (job.phase != Phase::any_order) return;
+  static void fill(Job& job) {
     job.input.clear();
     for (ChunkBuilder& output : job.outputs) output.clear();
     job.reading = job.piece->reader->read(job.input);
+    if (job.reading.finished) job.piece->reader.reset();
+  }
+
+  void await_read(Job& job, AsyncNode::gateway_type& gateway) {
+    session_readers_.post([this, &gateway, hold = hold_open(gateway), &job] {
+      attempt([&] {
+        fill(job);
+        gateway.try_put(&job);
+      });
+    });
+  }
+
+  void read(Job& job) {
+    if (job.phase != Phase::any_order) return;
+    if (!job.piece->needs.session) fill(job);
     for (const Fault& fault : job.reading.faults) parts_.on_fault(fault);
 
-    if (job.reading.finished) {
-      job.piece->reader.reset();
-    } else if (job.reading.wait_for) {
+    if (job.reading.finished) return;
+    if (job.reading.wait_for) {
       await_pipe_.try_put({.piece = job.piece, .descriptor = *job.reading.wait_for});
     } else {
       schedule_.try_put(job.piece);
@@ -119,7 +136,7 @@ class FlowGraph {
     leave_lane(job);
   }
 
-  void launch_on_gpu(Job& job, GpuNode::gateway_type& gateway) {
+  void launch_on_gpu(Job& job, AsyncNode::gateway_type& gateway) {
     read(job);
     parts_.gpu->launch(job);
     gpu_waiter_.post([this, &gateway, hold = hold_open(gateway), &job] {
@@ -137,10 +154,11 @@ class FlowGraph {
 
   void leave_lane(Job& job) {
     parts_.stages.take_back_states(job);
-    if (job.reading.loan && parts_.stages.is_last_phase(job.phase)) {
-      job.reading.loan->verify();
-      job.reading.loan.reset();
-    }
+    if (!parts_.stages.is_last_phase(job.phase)) return;
+    if (job.reading.loan) job.reading.loan->verify();
+    job.reading.loan.reset();
+    job.input.release();
+    for (ChunkBuilder& output : job.outputs) output.release();
   }
 
   void reduce(Job& job) {
@@ -171,6 +189,14 @@ class FlowGraph {
     };
   }
 
+  /// The same for work that ends on an engine thread, which passes the job on.
+  std::function<void(Job*, AsyncNode::gateway_type&)> on_job_aside(
+      void (FlowGraph::*work)(Job&, AsyncNode::gateway_type&)) {
+    return [this, work](Job* job, AsyncNode::gateway_type& gateway) {
+      attempt([&] { (this->*work)(*job, gateway); });
+    };
+  }
+
   /// The graph does not end while the result, or a copy of it, lives.
   template <class Gateway>
   static std::shared_ptr<Gateway> hold_open(Gateway& gateway) {
@@ -194,18 +220,20 @@ class FlowGraph {
                        [this](const EmptyPipe& pipe, PipeNode::gateway_type& gateway) {
                          attempt([&] { await_pipe(pipe, gateway); });
                        }};
+  AsyncNode await_read_{graph_, flow::unlimited, on_job_aside(&FlowGraph::await_read)};
+  flow::function_node<Job*, Job*> after_read_{graph_, flow::unlimited,
+                                              on_job(&FlowGraph::send_to_lane)};
   // A lane with a limit queues its jobs first in, first out, which reads files from front to back.
   flow::function_node<Job*, Job*> cpu_lane_{graph_, parts_.threads, on_job(&FlowGraph::run_on_cpu)};
-  GpuNode gpu_lane_{graph_, parts_.threads, [this](Job* job, GpuNode::gateway_type& gateway) {
-                      attempt([&] { launch_on_gpu(*job, gateway); });
-                    }};
+  AsyncNode gpu_lane_{graph_, parts_.threads, on_job_aside(&FlowGraph::launch_on_gpu)};
   flow::function_node<Job*, Job*> gpu_finish_{graph_, flow::unlimited,
                                               on_job(&FlowGraph::finish_on_gpu)};
   flow::function_node<Job*, Job*> reduce_{graph_, flow::serial, on_job(&FlowGraph::reduce)};
 
   // After the nodes, so that these threads have ended before the nodes do.
   PipeWatcher pipe_watcher_{[this] { return draining(); }};
-  EngineThread gpu_waiter_;
+  EngineThreads session_readers_{parts_.scheduler.sessions()};
+  EngineThreads gpu_waiter_;
 };
 
 }  // namespace

@@ -4,17 +4,20 @@
 
 namespace headrace {
 
-GpuLane::GpuLane(std::unique_ptr<Device> device, Registry& registry, StageTree& stages,
-                 const Buffers& buffers)
-    : device_(std::move(device)),
+GpuLane::GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers)
+    : device_(&device),
+      pinned_pool_(std::bind_front(&Device::allocate_pinned, &device), buffers.pool_limit()),
+      device_pool_(std::bind_front(&Device::allocate, &device), buffers.pool_limit()),
       stages_(&stages),
       forms_(stages.size()),
       copied_back_(stages.size()) {
   const std::size_t bytes = block_bytes(buffers) + (buffers.jobs * GpuSlot::scratch_for(buffers));
-  Carver pinned(device_->allocate_pinned(bytes));
-  Carver on_device(device_->allocate(bytes));
+  pinned_ring_ = device.allocate_pinned(bytes);
+  device_ring_ = device.allocate(bytes);
+  Carver pinned({pinned_ring_.get(), bytes}, pinned_pool_);
+  Carver on_device({device_ring_.get(), bytes}, device_pool_);
   jobs_ = carve_jobs(buffers, pinned, /*may_borrow=*/false);
-  for (Job& job : jobs_) job.gpu = &slots_.emplace_back(*device_, buffers, on_device, pinned);
+  for (Job& job : jobs_) job.gpu = &slots_.emplace_back(device, buffers, on_device, pinned);
   place_stages(registry);
 }
 
@@ -38,13 +41,17 @@ void GpuLane::place_stages(Registry& registry) {
     (forms_[step.stage] ? device_steps_ : host_steps_).push_back(step);
     const std::optional<std::size_t> input = stages_->config(step.stage).input;
     if (!forms_[step.stage] && input && forms_[*input]) copied_back_[*input] = true;
+    host_reads_source_ |= !forms_[step.stage] && !input;
   }
 }
 
 void GpuLane::launch(Job& job) {
   GpuSlot& slot = *job.gpu;
   device_->activate();
-  if (job.phase == Phase::any_order && !device_steps_.empty()) slot.upload(job.input.chunk());
+  if (job.phase == Phase::any_order) {
+    if (!device_steps_.empty()) slot.upload(job.input);
+    if (host_reads_source_) slot.download_frames(job.input);
+  }
   for (const auto& [stage, phase] : device_steps_) {
     const Chunk chunk = slot.chunk(stages_->config(stage).input);
     if (phase != job.phase || chunk.empty()) continue;
@@ -59,6 +66,7 @@ void GpuLane::launch(Job& job) {
 
 void GpuLane::finish(Job& job) {
   job.gpu->deliver(*stages_);
+  if (stages_->is_last_phase(job.phase)) job.gpu->clear();
   stages_->run_on_host(job, host_steps_);
 }
 

@@ -15,10 +15,8 @@ namespace headrace {
 /// CUDA form and its input is there. The others run on the host once the device is done.
 class GpuLane {
  public:
-  GpuLane(std::unique_ptr<Device> device, Registry& registry, StageTree& stages,
-          const Buffers& buffers);
+  GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers);
 
-  [[nodiscard]] std::string name() const { return device_->name(); }
   std::span<Job> jobs() { return jobs_; }
 
   // A job passes through these three in each phase. Only wait() blocks.
@@ -34,7 +32,11 @@ class GpuLane {
   /// Runs `action` on every CUDA form, outside the flow graph, and waits for the device.
   void with_each_form(const std::function<void(std::size_t, GpuSlot&)>& action);
 
-  std::unique_ptr<Device> device_;
+  Device* device_;
+  Block pinned_ring_;
+  Block device_ring_;
+  BlockPool pinned_pool_;
+  BlockPool device_pool_;
   StageTree* stages_;
   /// Null for a stage that runs on the host.
   std::vector<std::unique_ptr<AnyCudaStage>> forms_;
@@ -42,6 +44,7 @@ class GpuLane {
   std::vector<Step> host_steps_;
   /// Which transforms on the device feed a stage on the host.
   std::vector<bool> copied_back_;
+  bool host_reads_source_ = false;
   std::vector<Job> jobs_;
   std::deque<GpuSlot> slots_;  // Last, so that the streams end before what they use.
 };

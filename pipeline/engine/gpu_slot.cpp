@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "pipeline/io/cached_copy.hpp"
+
 namespace headrace {
 namespace {
 
@@ -14,27 +16,74 @@ Buffer mirror(const Chunk& chunk, ChunkBuilder& target) {
   return data;
 }
 
+void pack(const Plane& plane, Buffer to) {
+  if (plane.stride == plane.row_bytes()) return copy_through_cache({plane.data, to.size()}, to);
+  for (std::size_t y = 0; y < plane.size.height; ++y) {
+    copy_through_cache({plane.at(0, y), plane.row_bytes()}, to.subspan(y * plane.row_bytes()));
+  }
+}
+
 }  // namespace
 
 GpuSlot::GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carver& pinned)
     : device_(&device),
       input_(on_device.take(buffers.chunk_bytes)),
-      outputs_(on_device.take_builders(buffers.output_bytes)),
+      outputs_(on_device.take_each(buffers.output_bytes)),
       device_scratch_(on_device.take(scratch_for(buffers))),
       pinned_scratch_(pinned.take(scratch_for(buffers))),
-      free_device_scratch_(device_scratch_),
-      free_pinned_scratch_(pinned_scratch_),
+
       stream_(device.make_stream()) {}
 
-void GpuSlot::upload(const Chunk& pinned) {
-  input_.clear();
-  for (ChunkBuilder& output : outputs_) output.clear();
-  stream_->upload(pinned.data, mirror(pinned, input_));
+void GpuSlot::upload(ChunkBuilder& pinned) {
+  const Chunk chunk = pinned.chunk();
+  if (!chunk.frames.empty()) return upload_frames(pinned);
+  stream_->upload(chunk.data, mirror(chunk, input_));
+}
+
+// The planes are packed into the pinned buffer, so that one copy takes them all.
+void GpuSlot::upload_frames(ChunkBuilder& pinned) {
+  std::size_t size = 0;
+  for (const Frame& frame : pinned.frames()) {
+    if (!frame.is_on_device) size += frame.picture.packed_bytes();
+  }
+  const Buffer packed = pinned.take(size);
+  const Buffer on_device = input_.take(size);
+  std::size_t offset = 0;
+  for (Frame frame : pinned.frames()) {
+    for (Plane* const plane : frame.picture.planes()) {
+      if (!*plane || frame.is_on_device) continue;
+      pack(*plane, packed.subspan(offset, plane->packed_bytes()));
+      *plane = Plane::packed(&on_device[offset], plane->size, plane->channels);
+      offset += plane->packed_bytes();
+    }
+    frame.is_on_device = true;
+    input_.add(frame);
+  }
+  if (size > 0) stream_->upload(packed, on_device);
+}
+
+void GpuSlot::download_frames(ChunkBuilder& pinned) {
+  for (Frame& frame : pinned.frames()) {
+    if (!std::exchange(frame.is_on_device, false)) continue;
+    for (Plane* const plane : frame.picture.planes()) {
+      if (!*plane) continue;
+      const Canvas copy = pinned.canvas(plane->size, plane->channels);
+      stream_->download(*plane, copy);
+      *plane = copy.read_only();
+    }
+  }
 }
 
 void GpuSlot::download(std::size_t stage, ChunkBuilder& pinned) {
   const Chunk output = outputs_[stage].chunk();
-  stream_->download(output.data, mirror(output, pinned));
+  if (output.frames.empty()) return stream_->download(output.data, mirror(output, pinned));
+  for (const Frame& frame : output.frames) pinned.add(frame);
+  download_frames(pinned);
+}
+
+void GpuSlot::clear() {
+  input_.clear();
+  for (ChunkBuilder& output : outputs_) output.clear();
 }
 
 Chunk GpuSlot::chunk(std::optional<std::size_t> stage) const {
@@ -46,25 +95,25 @@ void GpuSlot::deliver(const StageTree& stages) {
     stages.as_stage(fetch.stage, [&] { fetch.then(fetch.copy); });
   }
   unpinned_.clear();
-  free_device_scratch_ = Carver(device_scratch_);
-  free_pinned_scratch_ = Carver(pinned_scratch_);
+  device_scratch_.clear();
+  pinned_scratch_.clear();
 }
 
 Buffer GpuSlot::take_scratch(std::size_t size) {
-  const Buffer memory = free_device_scratch_.take(size);
+  const Buffer memory = device_scratch_.take(size);
   stream_->zero(memory);
   return memory;
 }
 
 Buffer GpuSlot::take_resident(std::size_t size) {
-  const Buffer memory = device_->allocate(size);
+  const Buffer memory(resident_.emplace_back(device_->allocate(size)).get(), size);
   stream_->zero(memory);
   return memory;
 }
 
 void GpuSlot::copy_back(Bytes on_device, std::function<void(Buffer)> then) {
   const Buffer copy = may_block_ ? unpinned_.emplace_back(on_device.size()).bytes()
-                                 : free_pinned_scratch_.take(on_device.size());
+                                 : pinned_scratch_.take(on_device.size());
   stream_->download(on_device, copy);
   fetches_.push_back({.stage = stage_, .copy = copy, .then = std::move(then)});
 }

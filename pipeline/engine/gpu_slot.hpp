@@ -25,17 +25,22 @@ class GpuSlot final : public Gpu {
   [[nodiscard]] CUstream_st* stream() const override { return stream_->handle(); }
   [[nodiscard]] DeviceStream& queue() const { return *stream_; }
 
-  /// Forgets the last chunk, and starts the copy of this one.
-  void upload(const Chunk& pinned);
+  /// Starts the copy of the source's chunk, but not of frames that are on the device already.
+  void upload(ChunkBuilder& pinned);
+  /// Starts to bring those of the chunk's frames that are on the device into its own memory.
+  void download_frames(ChunkBuilder& pinned);
   /// Starts the copy of a transform's output to the host.
   void download(std::size_t stage, ChunkBuilder& pinned);
+
+  /// Forgets the chunk, once the device is done with it.
+  void clear();
 
   /// The source's chunk on the device, or the output of a stage.
   [[nodiscard]] Chunk chunk(std::optional<std::size_t> stage) const;
   ChunkBuilder& output(std::size_t stage) { return outputs_[stage]; }
 
   /// Whose calls of fetch() follow. Outside the flow graph they may block, so they go to ordinary
-  /// memory, and have no limit.
+  /// memory.
   void set_caller(std::size_t stage, bool may_block) {
     stage_ = stage;
     may_block_ = may_block;
@@ -50,6 +55,8 @@ class GpuSlot final : public Gpu {
     std::function<void(Buffer)> then;
   };
 
+  void upload_frames(ChunkBuilder& pinned);
+
   Buffer take_scratch(std::size_t size) override;
   Buffer take_resident(std::size_t size) override;
   void zero(Buffer on_device) override { stream_->zero(on_device); }
@@ -58,10 +65,9 @@ class GpuSlot final : public Gpu {
   Device* device_;
   ChunkBuilder input_;
   std::vector<ChunkBuilder> outputs_;
-  Buffer device_scratch_;
-  Buffer pinned_scratch_;
-  Carver free_device_scratch_;
-  Carver free_pinned_scratch_;
+  ChunkBuilder device_scratch_;
+  ChunkBuilder pinned_scratch_;
+  std::vector<Block> resident_;
   std::size_t stage_ = 0;
   bool may_block_ = false;
   std::deque<Pages> unpinned_;

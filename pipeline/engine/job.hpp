@@ -21,7 +21,7 @@ struct OpenPiece {
   /// Pieces are numbered from 0 with no gap.
   std::uint64_t number = 0;
   Bookmark start = {};
-  std::uint64_t memory = 0;
+  Needs needs = {};
   std::unique_ptr<Piece> reader = {};
 
   // Only the scheduler touches these.

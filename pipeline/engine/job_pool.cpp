@@ -1,25 +1,19 @@
 #include "pipeline/engine/job_pool.hpp"
 
-#include <stdexcept>
-
 #include "pipeline/device/device.hpp"
 
 namespace headrace {
 
-Buffer Carver::take(std::size_t size) {
-  if (device_aligned(size) > rest_.size()) {
-    throw std::length_error(
-        "it asked for more scratch memory, or fetched more, than a chunk has room for");
-  }
+ChunkBuilder Carver::take(std::size_t size, bool may_borrow) {
   const Buffer part = rest_.first(size);
   rest_ = rest_.subspan(device_aligned(size));
-  return part;
+  return ChunkBuilder(part, overflow_, may_borrow);
 }
 
-std::vector<ChunkBuilder> Carver::take_builders(const std::vector<std::size_t>& sizes) {
+std::vector<ChunkBuilder> Carver::take_each(const std::vector<std::size_t>& sizes) {
   std::vector<ChunkBuilder> builders;
   builders.reserve(sizes.size());
-  for (const std::size_t size : sizes) builders.emplace_back(take(size));
+  for (const std::size_t size : sizes) builders.push_back(take(size));
   return builders;
 }
 
@@ -32,8 +26,8 @@ std::size_t block_bytes(const Buffers& buffers) {
 std::vector<Job> carve_jobs(const Buffers& buffers, Carver& host_memory, bool may_borrow) {
   std::vector<Job> jobs(buffers.jobs);
   for (Job& job : jobs) {
-    job.input = ChunkBuilder(host_memory.take(buffers.chunk_bytes), may_borrow);
-    job.outputs = host_memory.take_builders(buffers.output_bytes);
+    job.input = host_memory.take(buffers.chunk_bytes, may_borrow);
+    job.outputs = host_memory.take_each(buffers.output_bytes);
   }
   return jobs;
 }

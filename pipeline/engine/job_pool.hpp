@@ -11,14 +11,15 @@ namespace headrace {
 /// Hands out consecutive, aligned parts of a block of memory.
 class Carver {
  public:
-  explicit Carver(Buffer block) : rest_(block) {}
+  /// What outgrows a part goes to `overflow`.
+  Carver(Buffer block, BlockPool& overflow) : rest_(block), overflow_(&overflow) {}
 
-  /// Throws std::length_error if the block is used up.
-  Buffer take(std::size_t size);
-  std::vector<ChunkBuilder> take_builders(const std::vector<std::size_t>& sizes);
+  ChunkBuilder take(std::size_t size, bool may_borrow = false);
+  std::vector<ChunkBuilder> take_each(const std::vector<std::size_t>& sizes);
 
  private:
   Buffer rest_;
+  BlockPool* overflow_;
 };
 
 /// The size of a block from which the chunks and outputs of all the jobs can be carved.

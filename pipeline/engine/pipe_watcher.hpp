@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "pipeline/engine/engine_thread.hpp"
+#include "pipeline/engine/engine_threads.hpp"
 #include "pipeline/io/descriptor.hpp"
 
 namespace headrace {
@@ -30,7 +30,7 @@ class PipeWatcher {
   Descriptor bell_;  // Rung when there is one more pipe to watch.
   std::mutex mutex_;
   std::vector<Watch> added_;
-  EngineThread thread_;
+  EngineThreads thread_;
 };
 
 }  // namespace headrace

@@ -20,19 +20,21 @@ void load_faults(auto& faults, StateReader& in) {
 /// The earliest facts of an input stand, and the counts add up.
 void add_facts(std::map<InputId, FrameFacts>& all, const FrameFacts& later) {
   const auto [entry, is_first] = all.try_emplace(later.input, later);
-  if (!is_first) entry->second.frames += later.frames;
+  if (is_first) return;
+  entry->second.frames += later.frames;
+  if (entry->second.decoder != later.decoder) entry->second.decoder = "mixed";
 }
 
 void save_facts(const std::map<InputId, FrameFacts>& all, StateWriter& out) {
   out(std::uint64_t{all.size()});
   for (const auto& [input, facts] : all)
-    out(input, facts.width, facts.height, facts.decoder, facts.frames);
+    out(input, facts.width, facts.height, facts.codec, facts.decoder, facts.frames);
 }
 
 void load_facts(std::map<InputId, FrameFacts>& all, StateReader& in) {
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
     FrameFacts facts;
-    in(facts.input, facts.width, facts.height, facts.decoder, facts.frames);
+    in(facts.input, facts.width, facts.height, facts.codec, facts.decoder, facts.frames);
     add_facts(all, facts);
   }
 }
@@ -89,7 +91,7 @@ void Reduction::count(Job& job, PieceSum& piece) {
   }
   for (const Frame& frame : chunk.frames) {
     ledger_.gave_data.at(frame.input) = 1;
-    ledger_.bytes += frame.luma.width * frame.luma.height;
+    ledger_.bytes += frame.picture.size().pixels();
   }
   if (job.reading.facts) {
     job.reading.facts->frames = chunk.frames.size();

@@ -20,7 +20,8 @@ Scheduler::Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_m
     : source_(&source),
       earlier_(std::move(earlier)),
       window_(window_per_job * jobs.size()),
-      free_reader_memory_(reader_memory) {
+      free_reader_memory_(reader_memory),
+      free_sessions_(source.sessions()) {
   for (Job& job : jobs) free_jobs_.push_back(&job);
 }
 
@@ -28,23 +29,33 @@ Job* Scheduler::next_job() {
   while (free_readers_.empty() && !source_ended_ && open_.size() < window_ && source_->is_ready()) {
     open_a_piece();
   }
-  if (free_readers_.empty() || free_jobs_.empty()) return nullptr;
-  OpenPiece& piece = *free_readers_.begin()->second;
-  if (free_jobs_.size() == 1 && &piece != &open_.front()) return nullptr;
-
-  if (piece.jobs_started == 0) {
-    if (piece.memory > free_reader_memory_) return nullptr;
-    free_reader_memory_ -= piece.memory;
+  for (const auto& [number, piece] : free_readers_) {
+    if (free_jobs_.size() <= (piece == &open_.front() ? 0 : 1)) return nullptr;
+    if (!afford(*piece)) {
+      if (piece->jobs_started == 0) return nullptr;
+      continue;
+    }
+    Job& job = *free_jobs_.back();
+    free_jobs_.pop_back();
+    job.piece = piece;
+    job.number = piece->jobs_started++;
+    job.phase = Phase::any_order;
+    ++piece->jobs_out;
+    free_readers_.erase(job.piece->number);
+    return &job;
   }
+  return nullptr;
+}
 
-  free_readers_.erase(free_readers_.begin());
-  Job& job = *free_jobs_.back();
-  free_jobs_.pop_back();
-  job.piece = &piece;
-  job.number = piece.jobs_started++;
-  job.phase = Phase::any_order;
-  ++piece.jobs_out;
-  return &job;
+bool Scheduler::afford(const OpenPiece& piece) {
+  const bool starts = piece.jobs_started == 0;
+  if (!starts && piece.jobs_out == 0) return true;
+  const std::uint64_t memory = piece.needs.chunk_memory + (starts ? piece.needs.memory : 0);
+  const std::size_t sessions = starts && piece.needs.session ? 1 : 0;
+  if (memory > free_reader_memory_ || sessions > free_sessions_) return false;
+  free_reader_memory_ -= memory;
+  free_sessions_ -= sessions;
+  return true;
 }
 
 void Scheduler::open_a_piece() {
@@ -72,16 +83,21 @@ void Scheduler::open_a_piece() {
   }
   if (earlier.bookmark) reader->resume(*earlier.bookmark);
   open_.push_back(
-      {.number = number, .start = start, .memory = reader->memory(), .reader = std::move(reader)});
+      {.number = number, .start = start, .needs = reader->needs(), .reader = std::move(reader)});
   reader_is_free(open_.back());
 }
 
 void Scheduler::reader_is_free(OpenPiece& piece) { free_readers_.emplace(piece.number, &piece); }
 
 void Scheduler::job_is_done(Job& job) {
-  --job.piece->jobs_out;
-  job.piece->finished |= job.reading.finished;
-  if (job.reading.finished) free_reader_memory_ += job.piece->memory;
+  OpenPiece& piece = *job.piece;
+  piece.finished |= job.reading.finished;
+  if (--piece.jobs_out > 0) {
+    free_reader_memory_ += piece.needs.chunk_memory;
+  } else if (piece.finished) {
+    free_reader_memory_ += piece.needs.chunk_memory + piece.needs.memory;
+    free_sessions_ += piece.needs.session ? 1 : 0;
+  }
   free_jobs_.push_back(&job);
   while (!open_.empty() && open_.front().finished && open_.front().jobs_out == 0) open_.pop_front();
 }

@@ -12,12 +12,15 @@ namespace headrace {
 
 /// Pairs free jobs with pieces whose readers are free, the oldest piece first. Two rules keep a run
 /// from deadlock and within its budget: the last free job goes only to the oldest piece, and pieces
-/// open only within a window of that one. A piece that holds much
-/// memory starts only when that fits, and in order. Not thread-safe.
+/// open only within a window of that one. Pieces start in order, each once its needs can be met.
+/// Those include one chunk; it gets further ones on their way while memory is left. Not
+/// thread-safe.
 class Scheduler {
  public:
   /// Passes over what `earlier` says has been counted.
   Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory, Counted earlier);
+
+  [[nodiscard]] std::size_t sessions() const { return source_->sessions(); }
 
   /// Null if nothing can start now.
   Job* next_job();
@@ -32,11 +35,14 @@ class Scheduler {
 
  private:
   void open_a_piece();
+  /// Takes what the piece needs for one more job, or returns false.
+  bool afford(const OpenPiece& piece);
 
   Source* source_;
   Counted earlier_;
   std::size_t window_;
   std::uint64_t free_reader_memory_;
+  std::size_t free_sessions_;
   std::vector<Job*> free_jobs_;
   std::deque<OpenPiece> open_;
   std::map<std::uint64_t, OpenPiece*> free_readers_;

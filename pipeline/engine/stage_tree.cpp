@@ -5,24 +5,40 @@
 #include <stdexcept>
 #include <utility>
 
+#include "pipeline/error.hpp"
 #include "pipeline/stage.hpp"
 
 namespace headrace {
+namespace {
 
-StageTree::StageTree(const Config& config, const Inputs& inputs, std::uint64_t share)
-    : configs_(config.stages), order_(config.order) {
+/// Every chunk on its way and every open piece may have a state with a few spools.
+std::size_t spool_bytes(std::uint64_t share) {
+  return std::clamp<std::uint64_t>(share / 512, 4 << 10, 256 << 10);
+}
+
+}  // namespace
+
+StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inputs,
+                     std::uint64_t share, const OutputFolder* out)
+    : configs_(config.stages), order_(config.order), frames_(config), spill_(config.run.out) {
   for (const StageConfig& stage : configs_) {
     has_turns_ |= stage.type->declaration.order == Order::total;
     std::vector<Table>& tables = tables_.emplace_back();
     for (const TableField& field : stage.type->declaration.tables) {
       tables.emplace_back(field, config.run.out);
     }
+    if (out != nullptr) folders_.emplace_back(*out, registry, stage.name);
+    const FramePlan::Stage& frames = frames_.stages[stages_.size()];
     as_stage(stages_.size(), [&] {
       stages_.push_back(stage.type->make({.options = stage.options,
                                           .kind = stage.kind,
+                                          .colour = frames.colour,
+                                          .wanted = frames.wanted,
                                           .inputs = inputs,
                                           .memory = share,
-                                          .tables = tables}));
+                                          .tables = tables,
+                                          .folder = out != nullptr ? &folders_.back() : nullptr,
+                                          .spool = Spool(spill_, spool_bytes(share))}));
       totals_.push_back(stages_.back()->make_state());
     });
   }
@@ -35,6 +51,28 @@ std::vector<std::size_t> StageTree::output_bytes(std::size_t chunk_bytes) const 
     sizes[stage] = stages_[stage]->output_bytes(input ? sizes[*input] : chunk_bytes);
   }
   return sizes;
+}
+
+std::uint64_t StageTree::memory_for(Size frame) const {
+  std::vector<Size> made(size());
+  std::uint64_t memory = 0;
+  for (const std::size_t stage : order_) {
+    const Size given = configs_[stage].input ? made[*configs_[stage].input] : frame;
+    made[stage] = stages_[stage]->output_size(given);
+    if (made[stage].pixels() > most_pixels) {
+      throw InputError(fmt::format("would be {}x{} after stage \"{}\", and the limit is {} pixels",
+                                   made[stage].width, made[stage].height, configs_[stage].name,
+                                   most_pixels));
+    }
+    const FramePlan::Stage& plan = frames_.stages[stage];
+    memory += made[stage].pixels() * plan.wanted.bytes_per_pixel();
+    // A stage that does more than analyse a frame may first make an upright copy of it.
+    const Declaration& declaration = configs_[stage].type->declaration;
+    if (declaration.emits || !declaration.frames.analyses) {
+      memory += given.pixels() * plan.reads.bytes_per_pixel();
+    }
+  }
+  return memory;
 }
 
 std::vector<Step> StageTree::steps(const std::function<bool(std::size_t)>& must_wait) const {
@@ -161,7 +199,6 @@ void StageTree::rethrow_from(std::size_t stage) const {
   std::string cause = "it threw something that is not a std::exception";
   try {
     throw;
-
   } catch (const std::bad_alloc&) {
     cause = "out of memory";
   } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -9,8 +10,10 @@
 #include <vector>
 
 #include "pipeline/config/config.hpp"
+#include "pipeline/engine/frame_plan.hpp"
 #include "pipeline/engine/job.hpp"
 #include "pipeline/result.hpp"
+#include "pipeline/stage_folder.hpp"
 
 namespace headrace {
 
@@ -23,8 +26,9 @@ struct Step {
 /// The stages of a run with their states, whichever lane runs them.
 class StageTree {
  public:
-  /// Each stage may use `share` bytes.
-  StageTree(const Config& config, const Inputs& inputs, std::uint64_t share);
+  /// Each stage may use `share` bytes. `out` is null if the run has no output folder.
+  StageTree(const Config& config, Registry& registry, const Inputs& inputs, std::uint64_t share,
+            const OutputFolder* out);
 
   [[nodiscard]] std::size_t size() const { return stages_.size(); }
   [[nodiscard]] const StageConfig& config(std::size_t stage) const { return configs_[stage]; }
@@ -32,6 +36,10 @@ class StageTree {
 
   /// The room that each stage's output needs, for a chunk of `chunk_bytes` from the source.
   [[nodiscard]] std::vector<std::size_t> output_bytes(std::size_t chunk_bytes) const;
+
+  [[nodiscard]] Views wanted_of_source() const { return frames_.wanted_of_source; }
+  /// See SourceSetup::stage_memory.
+  [[nodiscard]] std::uint64_t memory_for(Size frame) const;
 
   /// Every stage, after the one that it reads. If the run has turns at all, stages for which
   /// `must_wait` holds take theirs too.
@@ -83,7 +91,10 @@ class StageTree {
 
   std::vector<StageConfig> configs_;
   std::vector<std::size_t> order_;
+  FramePlan frames_;
   std::vector<std::vector<Table>> tables_;
+  std::deque<StageFolder> folders_;
+  SpillFile spill_;
   std::vector<std::unique_ptr<AnyStage>> stages_;
   bool has_turns_ = false;
   States totals_;

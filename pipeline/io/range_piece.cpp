@@ -4,29 +4,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
+#include "pipeline/io/cached_copy.hpp"
 #include "pipeline/io/input_stream.hpp"
 
 namespace headrace {
 namespace {
-
-/// Plain stores leave the data in the last-level cache, where the GPU's copy engine finds it.
-/// memcpy and pread send more of it to memory and back, which is what bounds a busy host.
-#ifdef __x86_64__
-[[gnu::target("prfchw")]]
-#endif
-void copy_through_cache(Bytes from, Buffer to) {
-  constexpr std::size_t line = 64;
-  constexpr std::size_t ahead = 2048;
-  std::size_t done = 0;
-  for (; done + line <= from.size(); done += line) {
-    __builtin_prefetch(from.data() + done + ahead, /*for writing*/ 0, /*into level 2*/ 2);
-    __builtin_prefetch(to.data() + done + ahead, /*for writing*/ 1);
-    std::memcpy(&to[done], &from[done], line);
-  }
-  std::ranges::copy(from.subspan(done), to.subspan(done).begin());
-}
 
 class MappedLoan final : public Loan {
  public:

@@ -113,6 +113,15 @@ std::unique_ptr<Device> Registry::open_device() {
   return std::ranges::find_if(modules_, opens)->open_device();
 }
 
+const Painter& Registry::painter() {
+  const std::scoped_lock lock(mutex_);
+  const auto paints = [](const Module& module) { return module.painter != nullptr; };
+  if (std::ranges::none_of(modules_, paints) && !load_indexed("painter", "opencv")) {
+    throw std::runtime_error("no module can draw pictures; build Headrace again");
+  }
+  return *std::ranges::find_if(modules_, paints)->painter;
+}
+
 template <class Type>
 std::vector<std::string> Registry::names(std::string_view role,
                                          std::vector<Type> Module::* list) const {

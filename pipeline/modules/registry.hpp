@@ -40,6 +40,8 @@ class Registry {
   /// Throws, saying why, if there is no GPU to use.
   std::unique_ptr<Device> open_device();
 
+  const Painter& painter();
+
   /// Sorted. They load nothing.
   [[nodiscard]] std::vector<std::string> source_types() const;
   [[nodiscard]] std::vector<std::string> stage_types() const;

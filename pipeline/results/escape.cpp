@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <charconv>
 
 namespace headrace {
 namespace {
@@ -55,6 +56,18 @@ std::string escaped(std::string_view bytes, bool controls_too) {
 }  // namespace
 
 std::string as_text(std::string_view bytes) { return escaped(bytes, false); }
+
+std::string from_text(std::string_view text) {
+  std::string bytes;
+  while (!text.empty()) {
+    auto byte = static_cast<std::uint8_t>(text[0]);
+    const bool is_escape = text.size() >= 4 && text.starts_with("\\x");
+    if (is_escape) std::from_chars(&text[2], text.data() + 4, byte, 16);
+    bytes += static_cast<char>(byte);
+    text.remove_prefix(is_escape ? 4 : 1);
+  }
+  return bytes;
+}
 
 std::string for_terminal(std::string_view bytes) { return escaped(bytes, true); }
 

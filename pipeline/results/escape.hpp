@@ -10,6 +10,9 @@ namespace headrace {
 /// Escapes the bytes that are not UTF-8, and a backslash before an x.
 std::string as_text(std::string_view bytes);
 
+/// Undoes as_text().
+std::string from_text(std::string_view text);
+
 /// Escapes control characters too.
 std::string for_terminal(std::string_view bytes);
 

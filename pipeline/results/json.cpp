@@ -73,6 +73,7 @@ Value describe_input(const Result& result, InputId input) {
   entry.insert(entry.end(), {{"frames", facts.frames},
                              {"width", facts.width},
                              {"height", facts.height},
+                             {"codec", facts.codec},
                              {"decoder", facts.decoder}});
   return entry;
 }

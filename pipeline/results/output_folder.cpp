@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include "pipeline/error.hpp"
+#include "pipeline/io/spill_file.hpp"
 #include "pipeline/results/escape.hpp"
 #include "pipeline/results/json.hpp"
 #include "pipeline/results/table_file.hpp"
@@ -24,6 +26,9 @@ constexpr const char* result_name = "result.json";
 constexpr const char* manifest_name = ".headrace-outputs.json";
 constexpr const char* aside_name = ".headrace-unfinished";
 constexpr int manifest_format = 1;
+constexpr std::size_t most_problems = 10;
+/// With more files than this, syncing their whole file system once takes less time.
+constexpr std::size_t most_synced_singly = 64;
 
 bool is_there(const fs::path& path) {
   std::error_code ignored;
@@ -34,14 +39,29 @@ bool stays_inside(const fs::path& name) {
   return name.has_filename() && name.is_relative() && std::ranges::count(name, "..") == 0;
 }
 
+/// The files at any depth, as paths below `folder`.
+std::set<std::string> files_below(const fs::path& folder) {
+  std::set<std::string> names;
+  if (!fs::is_directory(folder)) return names;
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (!entry.is_directory())
+      names.insert(entry.path().native().substr(folder.native().size() + 1));
+  }
+  return names;
+}
+
 }  // namespace
 
-OutputFolder::OutputFolder(const Config& config, const FileIds& files_read)
-    : config_(&config), folder_(config.run.out.value_or(".")), aside_(folder_ / aside_name) {
-  planned_.insert(result_name);
+OutputFolder::OutputFolder(const Config& config, const Inputs& inputs, const FileIds& files_read,
+                           bool resuming)
+    : config_(&config),
+      folder_(config.run.out.value_or(".")),
+      aside_(folder_ / aside_name),
+      keeps_unfinished_(resuming) {
   for (const StageConfig& stage : config.stages) {
-    for (const TableField& table : stage.type->declaration.tables) {
-      planned_.insert(table_name(stage.name, table.name));
+    for (const Field& file : stage.type->declaration.files) {
+      if (file.name.starts_with('*') && !mirror_) mirror_.emplace(inputs);
     }
   }
   try {
@@ -73,9 +93,28 @@ void OutputFolder::claim(const FileIds& files_read) {
   }
   locked_ = true;
   read_manifest();
+  plan();
   refuse_collisions(files_read);
-  fs::remove_all(aside_);  // What a killed run left.
+  if (!keeps_unfinished_) fs::remove_all(aside_);  // What a killed run left.
   fs::create_directory(aside_);
+}
+
+// The names of a stage's own files are not known yet, so it plans any that could be one of them.
+void OutputFolder::plan() {
+  planned_.insert(result_name);
+  for (const StageConfig& stage : config_->stages) {
+    const Declaration& declaration = stage.type->declaration;
+    for (const TableField& table : declaration.tables) {
+      planned_.insert(table_name(stage.name, table.name));
+    }
+    if (declaration.files.empty()) continue;
+    for (const std::string& name : files_below(folder_ / stage.name)) {
+      const auto matches = [&name](const Field& file) {
+        return fnmatch(file.name.c_str(), name.c_str(), 0) == 0;
+      };
+      if (std::ranges::any_of(declaration.files, matches)) planned_.insert(stage.name + '/' + name);
+    }
+  }
 }
 
 void OutputFolder::read_manifest() {
@@ -86,7 +125,8 @@ void OutputFolder::read_manifest() {
     const nlohmann::json manifest = nlohmann::json::parse(std::ifstream(path));
     if (manifest.at("format") == manifest_format) {
       owner = manifest.at("config");
-      earlier_ = manifest.at("files").get<Names>();
+      for (const std::string& name : manifest.at("files").get<Names>())
+        earlier_.insert(from_text(name));
     }
   } catch (const nlohmann::json::exception&) {
     owner.clear();
@@ -110,56 +150,93 @@ void OutputFolder::refuse_collisions(const FileIds& files_read) const {
   touched.insert(earlier_.begin(), earlier_.end());
   std::vector<std::string> problems;
   for (const std::string& name : touched) {
-    const fs::path path = folder_ / name;
-    const std::optional<FileId> id = file_id(path);
-    const bool parent_blocks =
-        is_there(path.parent_path()) && !fs::is_directory(path.parent_path());
+    const std::optional<FileId> id = file_id(folder_ / name);
     if (id && files_read.contains(*id)) {
       problems.push_back(fmt::format("the run would replace {}, which it reads; give another --out",
-                                     path.string()));
-    } else if (parent_blocks || fs::is_directory(path) ||
-               (is_there(path) && !earlier_.contains(name))) {
-      problems.push_back(fmt::format(
-          "{} is in the way, and no run of Headrace wrote it; move it, or give another --out",
-          (parent_blocks ? path.parent_path() : path).string()));
+                                     (folder_ / name).string()));
+    } else if (std::string obstacle = obstacle_to(name); !obstacle.empty()) {
+      problems.push_back(std::move(obstacle));
     }
+    if (problems.size() == most_problems) break;
   }
   if (!problems.empty()) throw UsageError(problems);
 }
 
+std::string OutputFolder::obstacle_to(const std::string& name) const {
+  fs::path there = name;
+  while (!there.empty() && !is_there(folder_ / there)) there = there.parent_path();
+  const bool is_free = fs::is_directory(folder_ / there) ? there != name : earlier_.contains(there);
+  if (is_free) return "";
+  return fmt::format(
+      "{} is in the way, and no run of Headrace wrote it; move it, or give another --out",
+      (folder_ / there).string());
+}
+
 void OutputFolder::clean_up() {
   std::error_code ignored;
-  if (locked_) fs::remove_all(aside_, ignored);
+  if (locked_ && !keeps_unfinished_) fs::remove_all(aside_, ignored);
   for (const fs::path& folder : made_) rmdir(folder.c_str());  // Only if nothing was published.
 }
 
+void OutputFolder::write(const std::string& name, Bytes bytes, std::uint64_t offset) const {
+  const fs::path path = aside_ / name;
+  std::error_code seen_again_by_open;
+  fs::create_directories(path.parent_path(), seen_again_by_open);
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (!file || !write_at(file.get(), bytes, offset)) TextSink(nullptr, folder_ / name).fail();
+}
+
+OutputFolder::Names OutputFolder::sync_stage_files() const {
+  Names names = files_below(aside_);
+  if (names.size() > most_synced_singly) {
+    if (syncfs(lock_.get()) != 0) TextSink(nullptr, folder_).fail();
+    return names;
+  }
+  for (const std::string& name : names) {
+    const Descriptor file(open((aside_ / name).c_str(), O_WRONLY | O_CLOEXEC));
+    if (fsync(file.get()) != 0) TextSink(nullptr, folder_ / name).fail();
+  }
+  return names;
+}
+
 void OutputFolder::publish(const Result& result) {
-  Names tables;
+  Names published = sync_stage_files();
   for (const StageResult& stage : result.stages) {
     for (const Table& table : stage.tables) {
-      const std::string& name = *tables.insert(table_name(stage.name, table.name())).first;
+      const std::string& name = *published.insert(table_name(stage.name, table.name())).first;
       write_aside(name, [&](TextSink& out) { write_table(table, config_->run.tables, out); });
     }
   }
   write_aside(result_name, [&](TextSink& out) { write_json(result, out); });
+  published.insert(result_name);
+  for (const std::string& name : published) {
+    if (const std::string obstacle = obstacle_to(name); !obstacle.empty()) {
+      throw std::runtime_error(obstacle);
+    }
+  }
 
   // At every moment from here, the manifest covers all the outputs in the folder, and a result.json
   // stands only beside its own tables.
-  Names published = tables;
-  published.insert(result_name);
   Names old_and_new = published;
   old_and_new.insert(earlier_.begin(), earlier_.end());
   write_manifest(old_and_new);
   fs::remove(folder_ / result_name);
-  for (const std::string& name : tables) move_in(name);
   for (const std::string& name : earlier_) {
-    if (published.contains(name)) continue;
-    fs::remove(folder_ / name);
-    rmdir((folder_ / name).parent_path().c_str());
+    if (!published.contains(name)) remove_output(name);
+  }
+  for (const std::string& name : published) {
+    if (name != result_name) move_in(name);
   }
   move_in(result_name);
   if (old_and_new != published) write_manifest(published);
   fsync(lock_.get());
+  keeps_unfinished_ = false;
+}
+
+void OutputFolder::remove_output(const std::string& name) const {
+  fs::remove(folder_ / name);
+  fs::path folder = fs::path(name).parent_path();
+  while (!folder.empty() && rmdir((folder_ / folder).c_str()) == 0) folder = folder.parent_path();
 }
 
 std::string OutputFolder::table_name(const std::string& stage, const std::string& table) const {

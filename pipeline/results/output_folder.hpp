@@ -10,6 +10,7 @@
 #include "pipeline/inputs/paths.hpp"
 #include "pipeline/io/descriptor.hpp"
 #include "pipeline/result.hpp"
+#include "pipeline/results/mirror.hpp"
 #include "pipeline/results/text_sink.hpp"
 
 namespace headrace {
@@ -18,11 +19,22 @@ namespace headrace {
 /// Headrace's, so that a run replaces those and no others.
 class OutputFolder {
  public:
-  /// Makes the folder if need be. Throws UsageError if the run could not publish there.
-  OutputFolder(const Config& config, const FileIds& files_read);
+  /// Makes the folder if need be. Throws UsageError if the run could not publish there. A run that
+  /// is `resuming` takes over the files that the earlier one left unfinished.
+  OutputFolder(const Config& config, const Inputs& inputs, const FileIds& files_read,
+               bool resuming);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
+
+  /// Only if a stage declares files for each input.
+  [[nodiscard]] const Mirror& mirror() const {
+    return mirror_.value();
+  }  // NOLINT(*-optional-access)
+  /// Writes a part of a stage's file aside. Thread-safe.
+  void write(const std::string& name, Bytes bytes, std::uint64_t offset) const;
+  /// A saved state counts on what has been written aside, so that stays if the run does not end.
+  void keep_unfinished() { keeps_unfinished_ = true; }
 
   /// Writes every file aside, and only then moves them in, result.json last. If writing fails, the
   /// earlier run's outputs are as they were.
@@ -32,8 +44,13 @@ class OutputFolder {
   using Names = std::set<std::string>;
 
   void claim(const FileIds& files_read);
+  void plan();
   void read_manifest();
   void refuse_collisions(const FileIds& files_read) const;
+  /// Why `name` cannot be written, or "".
+  [[nodiscard]] std::string obstacle_to(const std::string& name) const;
+  [[nodiscard]] Names sync_stage_files() const;
+  void remove_output(const std::string& name) const;
   void clean_up();
 
   [[nodiscard]] std::string table_name(const std::string& stage, const std::string& table) const;
@@ -48,6 +65,8 @@ class OutputFolder {
   std::vector<std::filesystem::path> made_;
   Descriptor lock_;
   bool locked_ = false;
+  bool keeps_unfinished_;
+  std::optional<Mirror> mirror_;
   Names planned_;
   Names earlier_;
 };

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "kernels/bytes/histogram.hpp"
 
@@ -21,6 +23,23 @@ inline double entropy_of(std::span<const std::uint64_t> counts) {
   return entropy;
 }
 
+/// Value v falls in bin v * bins / 256.
+inline std::int64_t lowest_in_bin(std::size_t bin, std::size_t bins) {
+  return static_cast<std::int64_t>(((bin * kernels::byte_values) + bins - 1) / bins);
+}
+
+struct Statistics {
+  double mean;
+  double deviation;
+  double entropy;
+  std::uint64_t p1;
+  std::uint64_t p50;
+  std::uint64_t p99;
+  /// The shares at 0 and at 255.
+  double black;
+  double white;
+};
+
 /// How often each byte value occurred. The statistics need at least one count.
 struct ByteCounts {
   std::array<std::uint64_t, kernels::byte_values> of{};
@@ -35,6 +54,19 @@ struct ByteCounts {
     return mean_of([](double value) { return value; });
   }
 
+  [[nodiscard]] std::vector<std::uint64_t> in_bins(std::size_t bins) const {
+    std::vector<std::uint64_t> counts(bins);
+    for (std::size_t value = 0; value < of.size(); ++value)
+      counts[value * bins / of.size()] += of[value];
+    return counts;
+  }
+
+  [[nodiscard]] Statistics statistics() const {
+    return {mean(),         deviation(),    entropy_of(of), percentile(1),
+            percentile(50), percentile(99), share_of(0),    share_of(255)};
+  }
+
+ private:
   /// Of the population.
   [[nodiscard]] double deviation() const {
     return std::sqrt(
@@ -53,7 +85,6 @@ struct ByteCounts {
     return static_cast<double>(of[value]) / static_cast<double>(total());
   }
 
- private:
   template <class Function>
   [[nodiscard]] double mean_of(Function function) const {
     double sum = 0;
@@ -62,6 +93,20 @@ struct ByteCounts {
     }
     return sum / static_cast<double>(total());
   }
+};
+
+/// One for bytes or for gray, and three for RGB.
+using ChannelCounts = std::vector<ByteCounts>;
+
+inline void add_counts(ChannelCounts& counts, const ChannelCounts& more) {
+  for (std::size_t channel = 0; channel < counts.size(); ++channel)
+    counts[channel].add(more.at(channel).of);
+}
+
+struct Channel {
+  std::string name;
+  /// In a plot.
+  std::array<std::uint8_t, 3> rgb = {70, 80, 95};
 };
 
 }  // namespace headrace

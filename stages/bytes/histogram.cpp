@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "kernels/video/gray.hpp"
+#include "kernels/video/colour.hpp"
 #include "pipeline/stage.hpp"
-#include "stages/bytes/frame_tables.hpp"
+#include "stages/bytes/frame_statistics.hpp"
 
 namespace headrace {
 namespace {
@@ -14,117 +14,173 @@ using kernels::byte_values;
 class Histogram {
  public:
   static Declaration declare() {
-    return {.type = "histogram",
-            .summary = "Counts how often each byte value, or each level of gray, occurs.",
-            .accepts = {Kind::bytes, Kind::frames},
-            .order = Order::adjacent,
-            .options = {{.name = "bins",
-                         .type = OptionType::integer,
-                         .description = "How many bins share the 256 values. A value v falls in "
-                                        "bin floor(v * bins / 256).",
-                         .fallback = byte_values,
-                         .min = 1,
-                         .max = byte_values},
-                        {.name = "per_frame",
-                         .type = OptionType::boolean,
-                         .description = "For frames, also make the table `frames`.",
-                         .fallback = false}},
-            .results = {{"counts", "The number of bytes or pixels in each bin."},
-                        {"total", "The number of bytes or pixels."},
-                        {"mean", "The mean value, whatever the bins. Null with no data."},
-                        {"entropy", "The Shannon entropy of `counts`, in bits."}},
-            .tables = {{"counts",
-                        "A row for each bin, with its lowest and highest value.",
-                        {"bin", "low", "high", "count"}},
-                       FrameTables::files_field(),
-                       FrameTables::frames_field()}};
+    return {
+        .type = "histogram",
+        .summary = "Counts how often each byte value, or each level of gray or of RGB, occurs.",
+        .accepts = {Kind::bytes, Kind::frames},
+        .order = Order::adjacent,
+        .options = {{.name = "bins",
+                     .type = OptionType::integer,
+                     .description = "How many bins share the 256 values. A value v falls in "
+                                    "bin floor(v * bins / 256).",
+                     .fallback = byte_values,
+                     .min = 1,
+                     .max = byte_values},
+                    {.name = "per_frame",
+                     .type = OptionType::boolean,
+                     .description = "For frames, also make the table `frames` and `frames.npy`.",
+                     .fallback = false}},
+        .results = {{"counts",
+                     "The number of bytes or pixels in each bin. For RGB, three such lists."},
+                    {"total", "The number of bytes or pixels."},
+                    {"mean",
+                     "The mean value, whatever the bins. Null with no data. For RGB, three."},
+                    {"entropy", "The Shannon entropy of `counts`, in bits. For RGB, three."}},
+        .tables = {{"counts",
+                    "A row for each bin, with its lowest and highest value. For RGB, every table "
+                    "has three times the rows, and a last column `channel`.",
+                    {"bin", "low", "high", "count"}},
+                   FrameStatistics::files_field(),
+                   FrameStatistics::frames_field()},
+        .files = FrameStatistics::files()};
   }
 
   explicit Histogram(const StageSetup& setup)
-      : bins_(setup.options["bins"].as<std::int64_t>()), table_(&setup.table("counts")) {
-    if (setup.kind == Kind::frames) frames_.emplace(setup, setup.options["per_frame"].as<bool>());
+      : bins_(setup.options["bins"].as<std::int64_t>()),
+        channels_(channels_of(setup.kind, setup.colour)),
+        table_(&setup.table("counts")),
+        spool_(setup.spool) {
+    if (is_rgb()) table_->add_column("channel");
+    if (setup.kind == Kind::frames) frames_.emplace(setup, channels_);
   }
 
   struct State {
-    ByteCounts counts;
-    FrameTables::Pending rows;
+    ChannelCounts counts;
+    FrameStatistics::State frames;
 
+    explicit State(const Histogram& stage) : counts(stage.channels_.size()), frames(stage.spool_) {}
     void merge(State&& later) {
-      counts.add(later.counts.of);
-      rows.merge(std::move(later.rows));
+      add_counts(counts, later.counts);
+      frames.merge(std::move(later.frames));
     }
-    void save(StateWriter& out) const { out(counts, rows.files, rows.frames); }
-    void load(StateReader& in) { in(counts, rows.files, rows.frames); }
+    void save(StateWriter& out) const { out(counts, frames); }
+    void load(StateReader& in) { in(counts, frames); }
   };
 
   void update(State& state, const Chunk& chunk) const {
-    if (!frames_) return kernels::count_bytes(chunk.data, state.counts.of);
+    kernels::count_bytes(chunk.data, state.counts[0].of);
     for (const Frame& frame : chunk.frames) {
-      const ByteCounts gray = count_gray(frame);
-      state.counts.add(gray.of);
-      frames_->add(state.rows, frame, gray);
+      std::vector<std::uint64_t> counts(channels_.size() * byte_values);
+      kernels::count_plane(plane_of(frame), counts);
+      add_frame(state, frame, counts);
     }
   }
 
   class Cuda {
    public:
-    Cuda(const Histogram& /*stage*/, Gpu& gpu)
-        : counts_(gpu.resident<std::uint64_t>(byte_values)) {}
+    Cuda(const Histogram& stage, Gpu& gpu)
+        : stage_(&stage), counts_(gpu.resident<std::uint64_t>(byte_values)) {}
 
-    void update(State& /*state*/, const Chunk& chunk, Gpu& gpu) const {
-      kernels::cuda::count_bytes(gpu.stream(), chunk.data, counts_);
+    void update(State& state, const Chunk& chunk, Gpu& gpu) const {
+      if (chunk.frames.empty())
+        return kernels::cuda::count_bytes(gpu.stream(), chunk.data, counts_);
+      std::vector<Plane> planes;
+      planes.reserve(chunk.frames.size());
+      for (const Frame& frame : chunk.frames) planes.push_back(stage_->plane_of(frame));
+      const std::size_t each = stage_->channels_.size() * byte_values;
+      const std::span counts = gpu.scratch<std::uint64_t>(planes.size() * each);
+      kernels::cuda::count_planes(gpu.stream(), planes, counts);
+      gpu.fetch(counts,
+                [this, &state, each, frames = chunk.frames](std::span<const std::uint64_t> all) {
+                  for (std::size_t i = 0; i < frames.size(); ++i) {
+                    stage_->add_frame(state, frames[i], all.subspan(i * each, each));
+                  }
+                });
     }
 
     void collect(State& state, Gpu& gpu) const {
-      gpu.fetch(counts_, [&state](std::span<const std::uint64_t> all) { state.counts.add(all); });
+      gpu.fetch(counts_,
+                [&state](std::span<const std::uint64_t> all) { state.counts[0].add(all); });
       gpu.clear(counts_);
     }
 
    private:
+    const Histogram* stage_;
+    /// For bytes, which have no counts but the totals.
     std::span<std::uint64_t, byte_values> counts_;
   };
 
   void commit(State& state) const {
-    if (frames_) frames_->write(state.rows, /*at_end=*/false);
+    if (frames_) frames_->commit(state.frames);
   }
 
   [[nodiscard]] Report report(State& state) const {
-    if (frames_) frames_->write(state.rows, /*at_end=*/true);
-    std::vector<BarChart::Bar> bins;
-    for (std::int64_t value = 0; value < std::ssize(state.counts.of); ++value) {
-      if (value * bins_ / byte_values == bins.size()) bins.push_back({value, value, 0});
-      bins.back().high = value;
-      bins.back().count += state.counts.of[value];
+    if (frames_) frames_->finish(state.frames, state.counts);
+    const std::uint64_t total = state.counts[0].total();
+    Value::List counts;
+    Value::List means;
+    Value::List entropies;
+    std::vector<BarChart> charts;
+    for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
+      const std::vector<std::uint64_t> bins = state.counts[channel].in_bins(bins_);
+      counts.push_back(Value::list_of(bins));
+      means.emplace_back();
+      if (total > 0) means.back() = state.counts[channel].mean();
+      entropies.emplace_back(entropy_of(bins));
+      charts.push_back(list_bins(bins, channels_[channel].name));
     }
-    std::vector<std::uint64_t> counts;
-    for (const BarChart::Bar& bin : bins) {
-      table_->add({counts.size(), bin.low, bin.high, bin.count});
-      counts.push_back(bin.count);
-    }
-    const std::uint64_t total = state.counts.total();
-    return {.values = {{"counts", Value::list_of(counts)},
+    const auto one_or_three = [this](const Value::List& all) {
+      return is_rgb() ? Value(all) : all[0];
+    };
+    return {.values = {{"counts", one_or_three(counts)},
                        {"total", total},
-                       {"mean", total == 0 ? Value() : state.counts.mean()},
-                       {"entropy", entropy_of(counts)}},
-            .charts = {{.x_label = frames_ ? "gray" : "byte", .bars = bins}}};
+                       {"mean", one_or_three(means)},
+                       {"entropy", one_or_three(entropies)}},
+            .charts = charts};
   }
 
  private:
-  /// The counts are stretched to full range instead of the pixels, which are read only once.
-  static ByteCounts count_gray(const Frame& frame) {
-    const Plane& plane = frame.luma;
-    ByteCounts luma;
-    kernels::count_pixels(plane.data, plane.width, plane.height, plane.stride, luma.of);
-    if (!frame.limited_range) return luma;
-    ByteCounts gray;
-    for (int y = 0; y < std::ssize(luma.of); ++y)
-      gray.of[kernels::gray_of_limited_luma(y)] += luma.of[y];
-    return gray;
+  static std::vector<Channel> channels_of(Kind kind, Colour colour) {
+    if (colour != Colour::rgb) return {{kind == Kind::frames ? "gray" : "byte"}};
+    return {{"red", {215, 50, 40}}, {"green", {30, 150, 60}}, {"blue", {40, 90, 215}}};
   }
 
-  std::int64_t bins_;
+  [[nodiscard]] bool is_rgb() const { return channels_.size() > 1; }
+  [[nodiscard]] Plane plane_of(const Frame& frame) const {
+    return is_rgb() ? frame.picture.rgb : frame.picture.luma;
+  }
+
+  /// The counts are stretched to full range instead of the pixels, which are read only once.
+  void add_frame(State& state, const Frame& frame, std::span<const std::uint64_t> stored) const {
+    const bool stretches = frame.picture.limited_range && !is_rgb();
+    ChannelCounts counts(channels_.size());
+    for (std::size_t i = 0; i < stored.size(); ++i) {
+      const auto level = static_cast<std::uint8_t>(i);
+      counts[i / byte_values].of[stretches ? kernels::gray_of_limited_luma(level) : level] +=
+          stored[i];
+    }
+    add_counts(state.counts, counts);
+    if (frames_) frames_->add(state.frames, frame, counts);
+  }
+
+  [[nodiscard]] BarChart list_bins(const std::vector<std::uint64_t>& bins,
+                                   const std::string& channel) const {
+    BarChart chart{.x_label = channel, .bars = {}};
+    for (std::size_t bin = 0; bin < bins_; ++bin) {
+      chart.bars.push_back(
+          {lowest_in_bin(bin, bins_), lowest_in_bin(bin + 1, bins_) - 1, bins[bin]});
+      Value::List cells{bin, chart.bars[bin].low, chart.bars[bin].high, bins[bin]};
+      if (is_rgb()) cells.emplace_back(channel);
+      table_->add(cells);
+    }
+    return chart;
+  }
+
+  std::size_t bins_;
+  std::vector<Channel> channels_;
   Table* table_;
-  std::optional<FrameTables> frames_;
+  Spool spool_;
+  std::optional<FrameStatistics> frames_;
 };
 
 HEADRACE_STAGE(Histogram);

@@ -2,19 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace headrace::video {
-namespace {
-
-template <class Array>
-auto joined(const Array& left, std::size_t left_count, const Array& right,
-            std::size_t right_count) {
-  std::vector both(left.begin(), left.begin() + left_count);
-  both.insert(both.end(), right.begin(), right.begin() + right_count);
-  return both;
-}
-
-}  // namespace
 
 // After a flash the picture comes back, so the least unlikeness across the frame is low. In fast
 // motion every step is large, so the median of the steps around it is taken off.
@@ -41,49 +31,69 @@ void CutFinder::judge(std::span<const Glimpse> frames, std::size_t at) {
   if (across - motion >= threshold_) found_.push_back(frames[at].moment);
 }
 
+bool CutFinder::continues(const Moment& moment) const {
+  return !clips_.empty() && clips_.back().head.at(0).moment.is_in_sequence_with(moment);
+}
+
+bool CutFinder::may_start_a_shot(const Moment& moment, const kernels::Thumbnail& thumbnail) const {
+  return !continues(moment) ||
+         kernels::unlikeness(clips_.back().tail.back().thumbnail, thumbnail) >= threshold_;
+}
+
 void CutFinder::add(const Moment& moment, const kernels::Thumbnail& thumbnail) {
   const Glimpse glimpse{.moment = moment, .thumbnail = thumbnail};
   append({.frames = 1, .head = {glimpse}, .tail = {glimpse}});
 }
 
 void CutFinder::merge(CutFinder&& later) {
-  for (const Clip& clip : later.clips_) append(clip);
+  for (Clip& clip : later.clips_) append(std::move(clip));
   found_.insert(found_.end(), later.found_.begin(), later.found_.end());
 }
 
-void CutFinder::append(const Clip& next) {
-  if (clips_.empty() || clips_.back().head[0].moment.input != next.head[0].moment.input) {
-    return clips_.push_back(next);
-  }
+void CutFinder::append(Clip next) {
+  if (!continues(next.head.at(0).moment)) return clips_.push_back(std::move(next));
   Clip& clip = clips_.back();
-  const std::vector<Glimpse> seam = joined(clip.tail, clip.kept(), next.head, next.kept());
+  std::vector<Glimpse>& seam = clip.tail;
+  seam.insert(seam.end(), next.head.begin(), next.head.end());
   for (std::size_t at = reach; at + reach <= seam.size(); ++at) judge(seam, at);
 
-  const std::vector<Glimpse> start = joined(clip.head, clip.kept(), next.head, next.kept());
-  const std::vector<Glimpse> end = joined(clip.tail, clip.kept(), next.tail, next.kept());
+  if (clip.frames < edge)
+    clip.head.assign(seam.begin(), seam.begin() + std::min(edge, seam.size()));
+  if (next.frames > edge) seam = std::move(next.tail);
+  seam.erase(seam.begin(), seam.end() - std::min(edge, seam.size()));
   clip.frames += next.frames;
-  std::ranges::copy(std::span(start).first(clip.kept()), clip.head.begin());
-  std::ranges::copy(std::span(end).last(clip.kept()), clip.tail.begin());
 }
 
-std::vector<Moment> CutFinder::take_first_input() {
+// Near the two ends of a sequence, a frame is judged by what there is.
+CutFinder::Settled CutFinder::take_settled(bool is_end_of_run) {
+  Settled settled;
+  const bool is_whole = is_end_of_run || clips_.size() > 1;
+  if (clips_.empty() || (!is_whole && clips_.front().frames < edge)) return settled;
   const Clip& clip = clips_.front();
-  // Near its two ends, a frame is judged by what there is.
-  const std::size_t kept = clip.kept();
-  for (std::size_t at = 1; at < kept; ++at) {
-    if (at < reach) judge(std::span(clip.head).first(kept), at);
-    const bool is_past_the_head = clip.frames - kept + at >= reach;
-    if (is_past_the_head && at + reach > kept) judge(std::span(clip.tail).first(kept), at);
+  const std::size_t kept = clip.head.size();
+  if (!std::exchange(gave_first_, !is_whole)) {
+    settled.first = clip.head[0].moment;
+    for (std::size_t at = 1; at < std::min(reach, kept); ++at) judge(clip.head, at);
   }
-  std::vector<Moment> moments{clip.head[0].moment};
-  std::erase_if(found_, [&moments](const Moment& moment) {
-    if (moment.input != moments[0].input) return false;
-    moments.push_back(moment);
+  for (std::size_t at = 1; is_whole && at < kept; ++at) {
+    const bool is_past_the_head = clip.frames - kept + at >= reach;
+    if (is_past_the_head && at + reach > kept) judge(clip.tail, at);
+  }
+  std::erase_if(found_, [&](const Moment& moment) {
+    if (!moment.is_in_sequence_with(clip.head[0].moment)) return false;
+    settled.above_threshold.push_back(moment);
     return true;
   });
-  std::ranges::sort(moments);
-  clips_.erase(clips_.begin());
-  return moments;
+  std::ranges::sort(settled.above_threshold, {}, &Moment::frame);
+  if (is_whole) {
+    settled.last = clip.tail.back().moment;
+    clips_.erase(clips_.begin());
+  }
+  return settled;
+}
+
+std::uint64_t CutFinder::memory() const {
+  return found_.empty() ? 0 : found_.size() * 3 * found_.back().preview_size.pixels();
 }
 
 }  // namespace headrace::video

@@ -1,49 +1,57 @@
 #pragma once
 
-#include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "kernels/video/thumbnail.hpp"
-#include "pipeline/archive.hpp"
+#include "stages/video/moment.hpp"
 
 namespace headrace::video {
 
-struct Moment {
-  std::uint64_t input = 0;
-  std::uint64_t frame = 0;
-  std::int64_t nanoseconds = 0;
-
-  auto operator<=>(const Moment&) const = default;
-};
-
-/// Finds the frames that score above a threshold, in a stretch of frames that may span inputs. A
-/// score looks `reach` frames each way, so it keeps only each input's first and last thumbnails,
+/// Finds the frames that score above a threshold, in a stretch of frames that may span sequences. A
+/// score looks `reach` frames each way, so it keeps only each sequence's first and last thumbnails,
 /// and scores a seam when it is merged.
 class CutFinder {
  public:
   /// The longest flash is one frame shorter.
   static constexpr std::size_t reach = 4;
 
+  /// What can no longer change about the first sequence. Each part is given once.
+  struct Settled {
+    std::optional<Moment> first;
+    /// In order.
+    std::vector<Moment> above_threshold;
+    std::optional<Moment> last;
+  };
+
   explicit CutFinder(double threshold) : threshold_(threshold) {}
 
+  /// False if the frame, were it added next, would surely be neither a first one nor a cut.
+  [[nodiscard]] bool may_start_a_shot(const Moment& moment,
+                                      const kernels::Thumbnail& thumbnail) const;
   void add(const Moment& moment, const kernels::Thumbnail& thumbnail);
   void merge(CutFinder&& later);
 
-  /// How many inputs it holds frames of.
-  [[nodiscard]] std::size_t inputs() const { return clips_.size(); }
+  /// Only for a finder that has seen everything from the start of the run.
+  Settled take_settled(bool is_end_of_run);
 
-  /// Removes the first input, which must be whole. Returns its first frame, and then those above
-  /// the threshold.
-  std::vector<Moment> take_first_input();
+  /// Of the previews that wait to be taken.
+  [[nodiscard]] std::uint64_t memory() const;
 
-  void save(StateWriter& out) const { out(clips_, found_); }
-  void load(StateReader& in) { in(clips_, found_); }
+  void save(StateWriter& out) const { out(clips_, found_, gave_first_); }
+  void load(StateReader& in) {
+    in(clips_, found_);
+    gave_first_ = in.next<std::uint8_t>() != 0;
+  }
 
  private:
   struct Glimpse {
     Moment moment;
     kernels::Thumbnail thumbnail{};
+
+    void save(StateWriter& out) const { out(moment, thumbnail); }
+    void load(StateReader& in) { in(moment, thumbnail); }
   };
 
   /// One frame short of what a score sees, so that no frame is scored twice.
@@ -51,18 +59,22 @@ class CutFinder {
 
   struct Clip {
     std::uint64_t frames = 0;
-    std::array<Glimpse, edge> head{};
-    std::array<Glimpse, edge> tail{};
+    /// Up to `edge` each. They overlap in a short clip.
+    std::vector<Glimpse> head = {};
+    std::vector<Glimpse> tail = {};
 
-    [[nodiscard]] std::size_t kept() const { return std::min<std::size_t>(frames, edge); }
+    void save(StateWriter& out) const { out(frames, head, tail); }
+    void load(StateReader& in) { in(frames, head, tail); }
   };
 
-  void append(const Clip& next);
+  [[nodiscard]] bool continues(const Moment& moment) const;
+  void append(Clip next);
   void judge(std::span<const Glimpse> frames, std::size_t at);
 
   double threshold_;
   std::vector<Clip> clips_;
   std::vector<Moment> found_;
+  bool gave_first_ = false;
 };
 
 }  // namespace headrace::video

@@ -1,29 +1,38 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 
 #include "stages/video/ffmpeg.hpp"
 
 namespace headrace::video {
 
-/// One of libavcodec's decoders, on the calling thread alone.
+/// A fast decoder cannot vouch for its next frames. Those that it has given are right.
+class Doubt : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Turns packets into frames. One of libavcodec's on the calling thread is the reference: it says
+/// what a damaged or unusual stream holds. The others are fast, and throw Doubt at such a stream.
 class Decoder {
  public:
-  /// Throws InputError if FFmpeg has no decoder for the codec. If the file `has_index`, the
-  /// caller knows which frames are sound, and must drop the others.
-  Decoder(const AVCodecParameters& codec, AVRational time_base, bool has_index);
+  enum class Type : std::uint8_t { reference, threaded, nvdec };
+
+  Decoder() = default;
+  Decoder(const Decoder&) = delete;
+  Decoder& operator=(const Decoder&) = delete;
+  virtual ~Decoder() = default;
+
+  [[nodiscard]] virtual Type type() const = 0;
 
   /// Null says that no more packets will come. If a packet is `only_a_reference`, the decoder may
-  /// skip it when no other frame needs it. Returns what is wrong with the packet, or "".
-  std::string send(const AVPacket* packet, bool only_a_reference);
+  /// give no frame for it, and skip it when no other frame needs it. Returns what is wrong with the
+  /// packet, or "".
+  virtual std::string send(const AVPacket* packet, bool only_a_reference) = 0;
 
   /// The next frame in display order, or null if that takes another packet.
-  Picture receive();
-
-  [[nodiscard]] std::string name() const { return context_->codec->name; }
-
- private:
-  CodecContext context_;
+  virtual Decoded receive() = 0;
 };
 
 }  // namespace headrace::video

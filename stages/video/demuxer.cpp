@@ -127,9 +127,15 @@ bool Demuxer::can_seek_exactly() const {
   return is_mp4() || std::string_view(format_->iformat->name).starts_with("matroska");
 }
 
-bool Demuxer::is_sideways() const {
+// The stored pixel (p, q) is displayed at (ap + cq, bp + dq).
+kernels::Turn Demuxer::turn() const {
   const auto* const matrix = reinterpret_cast<const std::int32_t*>(display_matrix(*stream_));
-  return matrix != nullptr && std::abs(std::abs(av_display_rotation_get(matrix)) - 90) < 1;
+  if (matrix == nullptr) return {};
+  const double angle = std::abs(av_display_rotation_get(matrix));
+  const auto [a, b, c, d] = std::array{matrix[0], matrix[1], matrix[3], matrix[4]};
+  if (std::abs(angle - 90) < 1) return {.swapped = true, .mirrored_x = b < 0, .mirrored_y = c < 0};
+  if (angle < 1 || angle > 179) return {.mirrored_x = a < 0, .mirrored_y = d < 0};
+  return {};
 }
 
 double Demuxer::seconds_at(std::int64_t pts) const {

@@ -26,8 +26,8 @@ class Demuxer {
   [[nodiscard]] const AVStream& stream() const { return *stream_; }
   /// Whether every packet has its own time in the container, by which it can be found again.
   [[nodiscard]] bool can_seek_exactly() const;
-  /// Whether the file asks for its frames to be turned by 90 or 270 degrees.
-  [[nodiscard]] bool is_sideways() const;
+  /// The quarter turns and the mirroring that the file asks for. Any other angle is ignored.
+  [[nodiscard]] kernels::Turn turn() const;
   /// From the start of the file, as a player shows it.
   [[nodiscard]] double seconds_at(std::int64_t pts) const;
   /// For frames that have no time of their own.

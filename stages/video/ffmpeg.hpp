@@ -6,6 +6,7 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
+#include <atomic>
 #include <memory>
 #include <new>
 #include <string>
@@ -21,7 +22,7 @@ using FormatContext = std::unique_ptr<AVFormatContext, FreeWith<avformat_close_i
 using CodecContext = std::unique_ptr<AVCodecContext, FreeWith<avcodec_free_context>>;
 using CodecParameters = std::unique_ptr<AVCodecParameters, FreeWith<avcodec_parameters_free>>;
 using Packet = std::unique_ptr<AVPacket, FreeWith<av_packet_free>>;
-using Picture = std::unique_ptr<AVFrame, FreeWith<av_frame_free>>;
+using Decoded = std::unique_ptr<AVFrame, FreeWith<av_frame_free>>;
 
 template <class T>
 T* allocated(T* object) {
@@ -29,8 +30,8 @@ T* allocated(T* object) {
   return object;
 }
 
-/// More than 16K by 8K. Decoders refuse a larger frame before they take memory for it.
-constexpr std::int64_t most_pixels = std::int64_t{1} << 27;
+/// With the size, format and colour tags of the stream, and no pixels.
+Decoded frame_like(const AVCodecParameters& codec);
 
 std::string error_text(int status);
 
@@ -49,6 +50,20 @@ class LoggedError {
  private:
   std::string text_;
   std::string* outer_;
+};
+
+/// Sees the errors that a decoder logs, on whichever thread, once it is that decoder's `opaque`.
+class DecoderWatch {
+ public:
+  DecoderWatch();
+  DecoderWatch(const DecoderWatch&) = delete;
+  DecoderWatch& operator=(const DecoderWatch&) = delete;
+  ~DecoderWatch();
+
+  [[nodiscard]] bool saw_an_error() const { return saw_an_error_; }
+
+ private:
+  std::atomic<bool> saw_an_error_ = false;
 };
 
 }  // namespace headrace::video

@@ -1,8 +1,7 @@
-#include <cmath>
-
-#include "kernels/video/gray.hpp"
+#include "kernels/video/preview.hpp"
 #include "pipeline/stage.hpp"
 #include "stages/video/cut_finder.hpp"
+#include "stages/video/shot_list.hpp"
 
 namespace headrace::video {
 namespace {
@@ -15,6 +14,7 @@ class SceneCuts {
         .summary = "Finds the frames at which a new shot starts.",
         .accepts = {Kind::frames},
         .order = Order::adjacent,
+        .frames = {.shows = true},
         .options = {{.name = "threshold",
                      .type = OptionType::number,
                      .description = "The least score of a cut. Lower finds more. Two unrelated "
@@ -29,57 +29,130 @@ class SceneCuts {
         .tables = {{"cuts",
                     "The first frame of each new shot, counted from 0. It is in the JSON "
                     "results too.",
-                    {"path", "frame", "seconds"}}}};
+                    {"path", "frame", "seconds"}}},
+        .files = ShotList::files()};
   }
 
   explicit SceneCuts(const StageSetup& setup)
       : threshold_(setup.options["threshold"].as<double>()),
         min_length_(setup.options["min_length"].as<std::int64_t>()),
+        memory_(setup.memory),
         inputs_(&setup.inputs),
+        folder_(setup.folder),
         cuts_(&setup.table("cuts")) {
     cuts_->show(Table::Shown::whole);
   }
 
-  struct State : CutFinder {
-    explicit State(const SceneCuts& stage) : CutFinder(stage.threshold_) {}
+  struct State {
+    CutFinder finder;
+    ShotList shots;
+    std::uint64_t memory;
+
+    explicit State(const SceneCuts& stage)
+        : finder(stage.threshold_), shots(stage.folder_), memory(stage.memory_) {}
+    void merge(State&& later) {
+      finder.merge(std::move(later.finder));
+      if (finder.memory() <= memory) return;
+      throw std::runtime_error(
+          "the pictures for its contact sheets outgrew its share; raise --memory");
+    }
+    void save(StateWriter& out) const { out(finder, shots); }
+    void load(StateReader& in) { in(finder, shots); }
   };
 
-  static void update(State& state, const Chunk& chunk) {
+  void update(State& state, const Chunk& chunk) const {
     for (const Frame& frame : chunk.frames) {
-      const Plane& luma = frame.luma;
-      kernels::Thumbnail thumbnail =
-          kernels::make_thumbnail(luma.data, luma.width, luma.height, luma.stride);
-      if (frame.limited_range) {
-        std::ranges::transform(thumbnail, thumbnail.begin(), kernels::gray_of_limited_luma);
+      const kernels::Thumbnail thumbnail = kernels::make_thumbnail(frame.picture);
+      Moment moment = Moment::of(frame);
+      if (folder_ != nullptr && state.finder.may_start_a_shot(moment, thumbnail)) {
+        moment.preview_size = preview_size(frame);
+        Moment::Pixels rgb(3 * moment.preview_size.pixels());
+        kernels::preview(frame.picture, Canvas::packed(rgb.data(), moment.preview_size, 3));
+        moment.preview = std::make_shared<Moment::Pixels>(std::move(rgb));
       }
-      state.add({frame.input, frame.number, std::llround(frame.seconds * 1e9)}, thumbnail);
+      state.finder.add(moment, thumbnail);
     }
   }
 
-  /// The last input may go on in the next chunk.
-  void commit(State& state) const {
-    while (state.inputs() > 1) list_cuts(state.take_first_input());
-  }
+  class Cuda {
+   public:
+    Cuda(const SceneCuts& stage, Gpu& /*gpu*/) : has_previews_(stage.folder_ != nullptr) {}
+
+    /// Each frame gets a thumbnail, and then its preview, in one run of memory.
+    void update(State& state, const Chunk& chunk, Gpu& gpu) const {
+      std::size_t total = 0;
+      for (const Frame& frame : chunk.frames)
+        total += thumbnail_bytes + (3 * size_for(frame).pixels());
+      const Buffer all = gpu.scratch<std::uint8_t>(total);
+      std::uint8_t* next = all.data();
+      for (const Frame& frame : chunk.frames) {
+        kernels::cuda::make_thumbnail(gpu.stream(), frame.picture,
+                                      reinterpret_cast<kernels::Thumbnail*>(next));
+        const Canvas canvas = Canvas::packed(next + thumbnail_bytes, size_for(frame), 3);
+        if (has_previews_) kernels::cuda::preview(gpu.stream(), frame.picture, canvas);
+        next += thumbnail_bytes + canvas.packed_bytes();
+      }
+      gpu.fetch(all, [this, &state, frames = chunk.frames](Bytes rest) {
+        for (const Frame& frame : frames) rest = take(frame, rest, state);
+      });
+    }
+
+   private:
+    static constexpr std::size_t thumbnail_bytes = sizeof(kernels::Thumbnail);
+
+    [[nodiscard]] Size size_for(const Frame& frame) const {
+      return has_previews_ ? preview_size(frame) : Size{};
+    }
+
+    Bytes take(const Frame& frame, Bytes fetched, State& state) const {
+      kernels::Thumbnail thumbnail{};
+      std::ranges::copy(fetched.first(thumbnail_bytes), thumbnail.begin());
+      Moment moment = Moment::of(frame);
+      moment.preview_size = size_for(frame);
+      const Bytes rgb = fetched.subspan(thumbnail_bytes, 3 * moment.preview_size.pixels());
+      if (has_previews_) moment.preview = std::make_shared<Moment::Pixels>(rgb.begin(), rgb.end());
+      state.finder.add(moment, thumbnail);
+      return fetched.subspan(thumbnail_bytes + rgb.size());
+    }
+
+    bool has_previews_;
+  };
+
+  void commit(State& state) const { list_shots(state, /*is_end_of_run=*/false); }
 
   [[nodiscard]] Report report(State& state) const {
-    while (state.inputs() > 0) list_cuts(state.take_first_input());
+    list_shots(state, /*is_end_of_run=*/true);
     return {};
   }
 
  private:
-  void list_cuts(const std::vector<Moment>& moments) const {
-    std::uint64_t shot_start = moments[0].frame;
-    for (const Moment& moment : moments) {
-      if (moment.frame - shot_start < min_length_) continue;
-      shot_start = moment.frame;
-      cuts_->add({inputs_->at(moment.input).path, moment.frame,
-                  static_cast<double>(moment.nanoseconds) / 1e9});
+  /// Never larger than the frame.
+  static Size preview_size(const Frame& frame) {
+    const Size size = frame.picture.size();
+    const std::size_t from = std::max(size.width, size.height);
+    const std::size_t to = std::min<std::size_t>(from, 192);
+    return {((size.width * to) + from - 1) / from, ((size.height * to) + from - 1) / from};
+  }
+
+  void list_shots(State& state, bool is_end_of_run) const {
+    while (true) {
+      const CutFinder::Settled settled = state.finder.take_settled(is_end_of_run);
+      if (settled.first) state.shots.start_shot(*settled.first);
+      for (const Moment& moment : settled.above_threshold) {
+        if (moment.frame - state.shots.start_of_shot() < min_length_) continue;
+        state.shots.start_shot(moment);
+        cuts_->add({inputs_->at(moment.input).path, moment.frame, moment.seconds});
+      }
+      if (!settled.last) return;
+      state.shots.end_sequence(*settled.last);
     }
   }
 
   double threshold_;
   std::uint64_t min_length_;
+  std::uint64_t memory_;
   const Inputs* inputs_;
+  const StageFolder* folder_;
   Table* cuts_;
 };
 

@@ -67,6 +67,12 @@ std::vector<Option> Selection::options() {
        .check = check_every}};
 }
 
+std::string Selection::check(const Value& options) {
+  const Selection selection(options);
+  return selection.is_past_the_end(selection.start_) ? R"(needs an "end" that is after its "start")"
+                                                     : "";
+}
+
 Selection::Selection(const Value& options)
     : start_(parse_time(options["start"].as<std::string>()).value_or(0)),
       every_frames_(parse_number<std::int64_t>(options["every"].as<std::string>()).value_or(1)),

@@ -13,6 +13,7 @@ namespace headrace::video {
 class Selection {
  public:
   static std::vector<Option> options();
+  static std::string check(const Value& options);
 
   explicit Selection(const Value& options);
 

@@ -2,19 +2,25 @@ extern "C" {
 #include <libavutil/imgutils.h>
 }
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "pipeline/error.hpp"
 #include "pipeline/io/surveying_source.hpp"
+#include "stages/video/cpu_decoder.hpp"
+#include "stages/video/mapped_piece.hpp"
+#include "stages/video/nvdec_decoder.hpp"
+#include "stages/video/second_try.hpp"
 #include "stages/video/video_piece.hpp"
 
 namespace headrace::video {
 namespace {
 
-/// 16 references, the frames that wait to be shown or are on their way, and motion vectors.
+/// 16 references, the frames that wait to be shown, and motion vectors.
 constexpr std::uint64_t frames_per_decoder = 24;
+constexpr std::uint64_t frames_per_decoder_thread = 3;
+/// FFmpeg's own limit.
+constexpr std::size_t most_decoder_threads = 16;
+/// An engine is idle while its session's last picture is handed over, unless it has others.
+constexpr std::size_t sessions_per_engine = 2;
 /// A piece opens the file and a decoder of its own, so it should be worth many chunks.
 constexpr std::uint64_t chunks_per_piece = 16;
 /// Opening a file takes time in proportion to its length, so a long one gets longer pieces.
@@ -23,67 +29,121 @@ constexpr std::uint64_t most_pieces = 256;
 class Video final : public SurveyingSource {
  public:
   static Declaration declare() {
+    std::vector<Option> options = Selection::options();
+    options.push_back(
+        {.name = "decoder",
+         .type = OptionType::choice,
+         .description =
+             "With `--device cuda`: `auto` takes NVDEC where it gives the very same pixels as "
+             "the CPU. `nvdec` also takes it for MPEG-2, MPEG-4 part 2 and Motion JPEG, "
+             "whose levels may then differ a little.",
+         .fallback = "auto",
+         .choices = {"auto", "cpu", "nvdec"}});
     return {.type = "video",
             .summary = "Gives the frames of each input's first video stream, in display order.",
             .emits = Kind::frames,
             .extensions = {"3gp",  "264", "265",  "asf", "avi", "dv",  "flv",  "h264", "h265",
                            "hevc", "ivf", "m2ts", "m2v", "m4v", "mkv", "mov",  "mp4",  "mpeg",
                            "mpg",  "mts", "mxf",  "ogv", "ts",  "vob", "webm", "wmv",  "y4m"},
-            .options = Selection::options()};
+            .options = options,
+            .check = Selection::check};
   }
 
   explicit Video(const SourceSetup& setup)
-      : SurveyingSource(setup), setup_(setup), selection_(setup.options) {}
+      : SurveyingSource(setup), setup_(setup), selection_(setup.options) {
+    if (setup.device != nullptr && setup.options["decoder"] != "cpu")
+      nvdec_ = Nvdec::open(*setup.device);
+  }
+
+  [[nodiscard]] std::size_t sessions() const override {
+    return nvdec_ ? sessions_per_engine * nvdec_->engines() : setup_.threads;
+  }
 
  private:
+  using File = std::shared_ptr<const VideoFile>;
+
   [[nodiscard]] Pieces split(InputId id) const override {
     Demuxer demuxer(setup_.inputs[id]);
-    const AVCodecParameters& codec = *demuxer.stream().codecpar;
     const auto file = std::make_shared<VideoFile>(
         VideoFile{.id = id,
-                  .input = &setup_.inputs[id],
+                  .setup = &setup_,
                   .stream = demuxer.stream().index,
                   .codec = CodecParameters(allocated(avcodec_parameters_alloc())),
-                  .is_sideways = demuxer.is_sideways(),
-                  .decoder_bytes = decoder_bytes(codec)});
-    if (avcodec_parameters_copy(file->codec.get(), &codec) < 0) throw std::bad_alloc();
+                  .time_base = demuxer.stream().time_base,
+                  .turn = demuxer.turn(),
+                  .seconds_per_frame = demuxer.seconds_per_frame()});
+    if (avcodec_parameters_copy(file->codec.get(), demuxer.stream().codecpar) < 0)
+      throw std::bad_alloc();
+    const std::uint64_t least_frames =
+        chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
 
     Pieces pieces;
-    file->index = scan_packets(demuxer, selection_, setup_.stop);
-    if (file->index.empty()) {
-      pieces.push_back(make_whole_piece(file, selection_));
+    if (const std::optional<RawLayout> layout = find_raw_layout(*file)) {
+      file->index = index_of(*layout, demuxer, selection_);
+      for (const FrameRun& run : cut_into_runs(file->index, least_frames)) {
+        pieces.push_back(make_mapped_piece(file, *layout, run));
+      }
       return pieces;
     }
-    const std::uint64_t least_frames =
-        std::max(chunks_per_piece * setup_.piece_bytes / std::max(1, codec.width * codec.height),
-                 file->index.size() / most_pieces);
-    for (const FrameRun& run : cut_into_runs(file->index, least_frames)) {
-      pieces.push_back(make_indexed_piece(file, run));
+    const Decoding reference = on_the_cpu(*file, 1);
+    file->index = scan_packets(demuxer, selection_, setup_.stop);
+    const std::vector<FrameRun> runs =
+        cut_into_runs(file->index, std::max(least_frames, file->index.size() / most_pieces));
+    const std::optional<Decoding> fast = fast_decoding(*file, reference.needs, runs.size());
+    for (const FrameRun& run : runs) {
+      std::unique_ptr<Piece> piece = make_piece(file, run, reference);
+      pieces.push_back(fast ? with_second_try(make_piece(file, run, *fast), std::move(piece))
+                            : std::move(piece));
     }
     return pieces;
   }
 
-  /// Throws InputError if the frames are too large.
-  [[nodiscard]] std::uint64_t decoder_bytes(const AVCodecParameters& codec) const {
-    const std::int64_t pixels = std::int64_t{codec.width} * codec.height;
-    if (pixels > most_pixels) {
-      throw InputError(fmt::format("has frames of {}x{}, and the limit is {} pixels", codec.width,
-                                   codec.height, most_pixels));
-    }
+  [[nodiscard]] std::unique_ptr<Piece> make_piece(const File& file, FrameRun run,
+                                                  const Decoding& decoding) const {
+    return file->index.empty() ? make_whole_piece(file, selection_, decoding)
+                               : make_indexed_piece(file, run, decoding);
+  }
+
+  static std::uint64_t frame_bytes(const VideoFile& file) {
     const LoggedError ignored;
-    const std::int64_t frame_bytes =
+    const AVCodecParameters& codec = *file.codec;
+    const int bytes =
         av_image_get_buffer_size(AVPixelFormat(codec.format), codec.width, codec.height, 1);
-    const std::uint64_t bytes = frames_per_decoder * std::max(frame_bytes, pixels);
-    if (bytes > setup_.memory) {
-      throw InputError(fmt::format(
-          "needs {} MiB to decode, and the budget leaves {} MiB for that; raise --memory",
-          (bytes >> 20) + 1, setup_.memory >> 20));
+    return std::max<std::uint64_t>(std::max(bytes, 0), file.size().pixels());
+  }
+
+  /// Throws InputError if the frames are too large.
+  [[nodiscard]] Decoding on_the_cpu(const VideoFile& file, std::size_t threads) const {
+    const std::uint64_t frames = frames_per_decoder + (frames_per_decoder_thread * (threads - 1));
+    Needs needs = setup_.needs_for(file.size(), frames * frame_bytes(file));
+    // A chunk holds on to all the planes of a decoder's frame, whichever are read.
+    needs.chunk_memory =
+        std::min(needs.chunk_memory + frame_bytes(file), setup_.memory - needs.memory);
+    return {[threads](const VideoFile& of) { return make_cpu_decoder(of, threads); }, needs};
+  }
+
+  /// NVDEC, or else a decoder with threads of its own if the run has too few pieces for its
+  /// workers.
+  [[nodiscard]] std::optional<Decoding> fast_decoding(const VideoFile& file, const Needs& reference,
+                                                      std::size_t pieces) const {
+    const bool near_enough = setup_.options["decoder"] == "nvdec";
+    if (const auto codec = nvdec_ ? nvdec_->codec_for(*file.codec, near_enough) : std::nullopt) {
+      return Decoding{[nvdec = nvdec_.get(), codec](const VideoFile& of) {
+                        return make_nvdec_decoder(of, *nvdec, *codec);
+                      },
+                      reference};
     }
-    return bytes;
+    const std::size_t cores = setup_.threads / (setup_.inputs.size() * pieces);
+    const std::uint64_t spare = (setup_.memory - reference.memory - reference.chunk_memory) / 2;
+    const std::size_t threads =
+        std::min<std::uint64_t>({cores + 1, most_decoder_threads,
+                                 spare / (frames_per_decoder_thread * frame_bytes(file) + 1)});
+    return cores > 1 && threads > 1 ? std::optional(on_the_cpu(file, threads)) : std::nullopt;
   }
 
   SourceSetup setup_;
   Selection selection_;
+  std::unique_ptr<Nvdec> nvdec_;
 };
 
 HEADRACE_SOURCE(Video);

@@ -6,14 +6,13 @@
 #include <utility>
 
 #include "pipeline/error.hpp"
-#include "stages/video/decoder.hpp"
-#include "stages/video/luma.hpp"
+#include "stages/video/picture_reader.hpp"
 
 namespace headrace::video {
 namespace {
 
 struct LentPictures final : Loan {
-  std::vector<Picture> pictures;
+  std::vector<Decoded> pictures;
 
   void verify() const override {}  // They are the decoder's own copy of the data.
 };
@@ -21,11 +20,15 @@ struct LentPictures final : Loan {
 /// The loop from packets to a chunk of frames. A subclass says which packets and which frames.
 class VideoPiece : public Piece {
  public:
-  VideoPiece(std::shared_ptr<const VideoFile> file, std::uint64_t first)
-      : file_(std::move(file)), first_(first), next_number_(first) {}
+  VideoPiece(std::shared_ptr<const VideoFile> file, std::uint64_t first, Decoding decoding)
+      : file_(std::move(file)),
+        decoding_(std::move(decoding)),
+        first_(first),
+        next_number_(first),
+        pictures_(file_->setup->views) {}
 
   [[nodiscard]] Bookmark start() const final { return {file_->id, first_}; }
-  [[nodiscard]] std::uint64_t memory() const final { return file_->decoder_bytes; }
+  [[nodiscard]] Needs needs() const final { return decoding_.needs; }
   void resume(const Bookmark& bookmark) final {
     counted_ = bookmark.offset;
     catching_up_ = true;
@@ -59,6 +62,7 @@ class VideoPiece : public Piece {
   [[nodiscard]] std::uint64_t next_number() const { return next_number_; }
 
   void note_damage(const std::string& what) {
+    if (decoder_ && decoder_->type() != Decoder::Type::reference) throw Doubt(what);
     if (damage_.empty()) damage_ = fmt::format("is damaged near frame {}: {}", next_number_, what);
   }
 
@@ -77,18 +81,20 @@ class VideoPiece : public Piece {
   bool fill(ChunkBuilder& chunk, LentPictures& lent, Reading& reading) {
     if (!decoder_) {
       demuxer_ = open();
-      decoder_ = std::make_unique<Decoder>(*file_->codec, demuxer_->stream().time_base,
-                                           !file_->index.empty());
+      decoder_ = decoding_.make_decoder(*file_);
     }
-    for (std::size_t pixels = 0; pixels < chunk.space().size() && !chunk.full();) {
-      Picture picture = next_picture();
+    const SourceSetup& setup = *file_->setup;
+    // The next frame is taken to be as large as the last.
+    for (std::uint64_t used = 0, last = 0; used + last <= chunk.space().size() && !chunk.full();
+         used += last) {
+      Decoded picture = next_picture();
       if (!picture) {
         check_complete();
         if (!demuxer_->damage().empty()) damage_ = "is damaged: " + demuxer_->damage();
         return false;
       }
 
-      Frame frame{.input = file_->id};
+      Frame frame{.input = file_->id, .duration = file_->seconds_per_frame};
       const bool is_wanted = identify(*picture, *demuxer_, frame);
       // Damage to a frame that is left out spreads to those that refer to it.
       if (picture->decode_error_flags != 0 && !is_orphan(picture->pts, *demuxer_)) {
@@ -97,19 +103,27 @@ class VideoPiece : public Piece {
       if (is_wanted || frame.number > 0) next_number_ = frame.number + 1;
       const bool is_new = is_wanted && frame.number >= counted_;
       if (is_new) catching_up_ = false;
-      if (!catching_up_) pixels += static_cast<std::size_t>(picture->width) * picture->height;
-      if (!is_new) continue;
-      luma_.describe(picture, frame);
-      chunk.borrow(frame);
-      if (!reading.facts) reading.facts = facts_of(frame);
-      lent.pictures.push_back(std::move(picture));
+      if (!is_new) {
+        const bool is_stopping = setup.stop != nullptr && *setup.stop;
+        last = catching_up_ && !is_stopping
+                   ? 0
+                   : static_cast<std::uint64_t>(picture->width) * picture->height;
+        continue;
+      }
+      frame.is_on_device = decoder_->type() == Decoder::Type::nvdec;
+      frame.picture = pictures_.read(std::move(picture), lent.pictures);
+      frame.picture.turn = file_->turn;
+      last = setup.frame_memory(frame.picture.size());
+      chunk.add(frame);
+      if (!reading.facts)
+        reading.facts = file_->facts_of(frame, frame.is_on_device ? "nvdec" : "cpu");
     }
     return true;
   }
 
-  Picture next_picture() {
+  Decoded next_picture() {
     while (true) {
-      if (Picture picture = decoder_->receive()) return picture;
+      if (Decoded picture = decoder_->receive()) return picture;
       if (drained_) return nullptr;
       const Feed feed = next_packet(*demuxer_);
       drained_ = feed.packet == nullptr;
@@ -121,21 +135,15 @@ class VideoPiece : public Piece {
     }
   }
 
-  [[nodiscard]] FrameFacts facts_of(const Frame& frame) const {
-    return {.input = frame.input,
-            .width = file_->is_sideways ? frame.luma.height : frame.luma.width,
-            .height = file_->is_sideways ? frame.luma.width : frame.luma.height,
-            .decoder = decoder_->name()};
-  }
-
   std::shared_ptr<const VideoFile> file_;
+  Decoding decoding_;
   std::uint64_t first_;
   std::uint64_t next_number_;
   std::uint64_t counted_ = 0;  // The frames before this one are in an earlier run's states.
   std::uint64_t read_ = 0;
   std::unique_ptr<Demuxer> demuxer_;
   std::unique_ptr<Decoder> decoder_;
-  LumaReader luma_;
+  PictureReader pictures_;
   bool catching_up_ = false;
   bool drained_ = false;
   std::string damage_;
@@ -143,11 +151,12 @@ class VideoPiece : public Piece {
 
 class WholePiece final : public VideoPiece {
  public:
-  WholePiece(std::shared_ptr<const VideoFile> file, const Selection& selection)
-      : VideoPiece(std::move(file), 0), selection_(selection) {}
+  WholePiece(std::shared_ptr<const VideoFile> file, const Selection& selection,
+             const Decoding& decoding)
+      : VideoPiece(std::move(file), 0, decoding), selection_(selection) {}
 
  private:
-  std::unique_ptr<Demuxer> open() override { return std::make_unique<Demuxer>(*file().input); }
+  std::unique_ptr<Demuxer> open() override { return std::make_unique<Demuxer>(file().input()); }
 
   Feed next_packet(Demuxer& demuxer) override {
     return {.packet = seconds_ && selection_.is_past_the_end(*seconds_) ? nullptr : demuxer.next()};
@@ -157,7 +166,7 @@ class WholePiece final : public VideoPiece {
     if (picture.best_effort_timestamp != AV_NOPTS_VALUE) {
       frame.seconds = demuxer.seconds_at(picture.best_effort_timestamp);
     } else if (seconds_) {
-      frame.seconds = *seconds_ + demuxer.seconds_per_frame();
+      frame.seconds = *seconds_ + frame.duration;
     }
     seconds_ = frame.seconds;
     frame.number = frames_++;
@@ -183,19 +192,19 @@ class WholePiece final : public VideoPiece {
 class IndexedPiece final : public VideoPiece {
  public:
   IndexedPiece(const std::shared_ptr<const VideoFile>& file, std::span<const IndexedFrame> frames,
-               std::uint64_t first)
-      : VideoPiece(file, first), frames_(frames), first_(first) {
+               std::uint64_t first, const Decoding& decoding)
+      : VideoPiece(file, first, decoding), frames_(frames), first_(first) {
     missing_ = unsent_ = std::ranges::count_if(frames_, &IndexedFrame::is_wanted);
   }
 
  private:
   std::unique_ptr<Demuxer> open() override {
-    auto demuxer = std::make_unique<Demuxer>(*file().input, file().stream);
+    auto demuxer = std::make_unique<Demuxer>(file().input(), file().stream);
     if (first_ == 0) return demuxer;
     demuxer->seek(frames_.front().pts);
     if (skip_to_entry(*demuxer)) return demuxer;
     // The container's own index is wrong.
-    demuxer = std::make_unique<Demuxer>(*file().input, file().stream);
+    demuxer = std::make_unique<Demuxer>(file().input(), file().stream);
     if (!skip_to_entry(*demuxer)) throw InputError("it changed during the run");
     return demuxer;
   }
@@ -213,15 +222,14 @@ class IndexedPiece final : public VideoPiece {
   }
 
   Feed next_packet(Demuxer& demuxer) override {
-    if (sent_past_the_last_ || frames_.empty()) return {};
+    if (frames_.empty()) return {};
     const AVPacket* const packet =
         entry_ != nullptr ? std::exchange(entry_, nullptr) : demuxer.next();
-    if (packet == nullptr) return {};
+    // A VP8 or VP9 packet that shows no frame may have the time of one that does.
+    if (packet == nullptr || (unsent_ == 0 && packet->pts > frames_.back().pts)) return {};
     const IndexedFrame* const frame = frame_at(packet->pts);
     const bool is_wanted = frame != nullptr && frame->is_wanted;
-    // A VP8 or VP9 packet that shows no frame may have the time of one that does.
     if (is_wanted && unsent_ > 0) --unsent_;
-    sent_past_the_last_ = unsent_ == 0 && packet->pts > frames_.back().pts;
     return {.packet = packet, .only_a_reference = !is_wanted};
   }
 
@@ -250,20 +258,19 @@ class IndexedPiece final : public VideoPiece {
   const AVPacket* entry_ = nullptr;
   std::int64_t unsent_;
   std::int64_t missing_;
-  bool sent_past_the_last_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Piece> make_indexed_piece(const std::shared_ptr<const VideoFile>& file,
-                                          FrameRun run) {
+                                          FrameRun run, const Decoding& decoding) {
   const auto frames = std::span(file->index).subspan(run.first, run.end - run.first);
-  return std::make_unique<IndexedPiece>(file, frames, run.first);
+  return std::make_unique<IndexedPiece>(file, frames, run.first, decoding);
 }
 
 std::unique_ptr<Piece> make_whole_piece(std::shared_ptr<const VideoFile> file,
-                                        const Selection& selection) {
-  return std::make_unique<WholePiece>(std::move(file), selection);
+                                        const Selection& selection, const Decoding& decoding) {
+  return std::make_unique<WholePiece>(std::move(file), selection, decoding);
 }
 
 }  // namespace headrace::video

@@ -22,9 +22,9 @@ class CudaKernel : public testing::Test {
 
   /// The text, `copies` times over.
   Bytes upload(const std::string& text, std::size_t copies = 1) {
-    const Buffer pinned = device_->allocate_pinned(text.size());
+    const Buffer pinned = allocate(&Device::allocate_pinned, text.size());
     std::ranges::copy(text, pinned.begin());
-    const Buffer on_device = device_->allocate(text.size() * copies);
+    const Buffer on_device = allocate(&Device::allocate, text.size() * copies);
     for (std::size_t i = 0; i < copies; ++i)
       stream_->upload(pinned, on_device.subspan(i * text.size()));
     return on_device;
@@ -33,8 +33,8 @@ class CudaKernel : public testing::Test {
   /// What `launch` leaves in `count` zeroed items.
   template <class T>
   std::vector<T> results(std::size_t count, const auto& launch) {
-    const Buffer on_device = device_->allocate(count * sizeof(T));
-    const Buffer pinned = device_->allocate_pinned(on_device.size());
+    const Buffer on_device = allocate(&Device::allocate, count * sizeof(T));
+    const Buffer pinned = allocate(&Device::allocate_pinned, on_device.size());
     stream_->zero(on_device);
     launch(stream_->handle(), std::span(reinterpret_cast<T*>(on_device.data()), count));
     stream_->download(on_device, pinned);
@@ -57,7 +57,12 @@ class CudaKernel : public testing::Test {
   }
 
  private:
+  Buffer allocate(Block (Device::*kind)(std::size_t), std::size_t size) {
+    return {memory_.emplace_back((*device_.*kind)(size)).get(), size};
+  }
+
   std::unique_ptr<Device> device_;
+  std::vector<Block> memory_;
   std::unique_ptr<DeviceStream> stream_;
 };
 
@@ -95,6 +100,32 @@ TEST_F(CudaKernel, CountsBytesAtAnyLengthAndAlignment) {
                   testing::ElementsAreArray(plain_histogram(all.substr(offset, size))))
           << offset << " " << size;
     }
+  }
+}
+
+TEST_F(CudaKernel, CountsPlanesOfAnyWidthAlignmentAndNumber) {
+  std::mt19937 random(6);
+  const std::string all = awkward_text(random, 1 << 20);
+  const Bytes on_device = upload(all);
+  for (const std::size_t channels : {1, 3}) {
+    std::vector<Plane> planes;
+    std::vector<std::uint64_t> expected(70 * channels * 256);
+    for (std::size_t i = 0; i < 70; ++i) {
+      Plane plane{&bytes_of(all)[random() % 999],
+                  {1 + (random() % (i * 20 + 1)), 1 + (random() % 200)},
+                  0,
+                  channels};
+      plane.stride = plane.row_bytes() + (random() % 20);
+      for (std::size_t at = 0; at < plane.packed_bytes(); ++at) {
+        ++expected[(((i * channels) + (at % channels)) * 256) +
+                   plane.at(0, at / plane.row_bytes())[at % plane.row_bytes()]];
+      }
+      plane.data = on_device.data() + (plane.data - bytes_of(all).data());
+      planes.push_back(plane);
+    }
+    EXPECT_TRUE(expected == results<std::uint64_t>(expected.size(), [&](auto stream, auto counts) {
+                  kernels::cuda::count_planes(stream, planes, counts);
+                }));
   }
 }
 

@@ -55,11 +55,24 @@ TEST_F(GpuLane, PinsNoMoreThanHalfTheBudget) {
   EXPECT_LE(gpu.pinned_bytes, 16U << 20);
 }
 
-TEST_F(GpuLane, AStageThatTakesTooMuchScratchMemoryIsNamed) {
-  const Pipeline pipeline{"{type: bytes}", "{j: {type: join}}",
-                          write_inputs({std::string(70'000, 'a')})};
-  EXPECT_THAT([&] { run_with(registry, pipeline, {{"device", "cuda"}}); },
-              fails_with("stage \"j\" failed: it asked for more scratch memory"));
+TEST_F(GpuLane, AStageGetsMoreScratchMemoryThanIsSetAside) {
+  const std::string text(2 * Gpu::scratch_bytes, 'a');
+  const Pipeline pipeline{"{type: bytes}", "{j: {type: join}}", write_inputs({text})};
+  EXPECT_EQ(values_of(run_with(registry, pipeline, {{"device", "cuda"}}), "j")["text"], text);
+}
+
+TEST_F(GpuLane, UploadsOnlyThePlanesThatAreReadAndCopiesFramesBackForTheHost) {
+  write_file("a.y4m", "YUV4MPEG2 W2 H2 F1:1 C420 XCOLORRANGE=FULL\nFRAME\nabcdUVFRAME\nefghUV");
+  for (const char* chunk_size : {"1", "1000"}) {
+    FakeGpu::reset();
+    run_with(
+        registry,
+        {"{type: video}", "{t: {type: top_row}, w: {type: write, format: npy}}", {"a.y4m"}, true},
+        {{"device", "cuda"}, {"chunk_size", chunk_size}});
+    EXPECT_THAT(read_file("out/w/frames.npy"), testing::EndsWith("\nabef"));
+    EXPECT_EQ(gpu.uploaded_bytes, 8U);
+    EXPECT_EQ(gpu.downloaded_bytes, 4U);
+  }
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ TEST_F(Tables, KeepEveryRowThroughASaveInAFileThatNobodySees) {
 TEST_F(Tables, SayWhereTheyCannotWriteAndRefuseAWrongRow) {
   Table table = empty("missing");
   EXPECT_THAT([&] { table.add({1, 2}); }, fails_with("a cell for each column"));
-  EXPECT_THAT([&] { fill(table, 0, rows); }, fails_with("cannot write a table in missing"));
+  EXPECT_THAT([&] { fill(table, 0, rows); }, fails_with("cannot keep a temporary file in missing"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "kernels/simd.hpp"
 #include "pipeline/engine/stage_tree.hpp"
+#include "pipeline/results/output_folder.hpp"
 #include "tests/support/references.hpp"
 
 namespace headrace::test {
@@ -63,10 +64,12 @@ void cut_up(InputId input, const Sample& sample, Kind kind, std::mt19937& random
     std::vector<Frame> frames;
     for (std::size_t at = done; kind == Kind::frames && at < done + part.size(); at += unit) {
       const std::size_t number = at / unit;
-      frames.push_back({input,
-                        number,
-                        static_cast<double>(number) / sample_rate,
-                        {&all[at], sample_width, sample_height, sample_width}});
+      frames.push_back(
+          {.input = input,
+           .number = number,
+           .seconds = static_cast<double>(number) / sample_rate,
+           .duration = 1 / sample_rate,
+           .picture = {.luma = Plane::packed(&all[at], {sample_width, sample_height}, 1)}});
     }
     take(kind == Kind::frames ? Chunk{{}, {}, frames} : Chunk{part, {&segment, 1}});
     done += part.size();
@@ -194,9 +197,11 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   const Config config = load(registry, pipeline());
   const StageConfig& entry = config.stages.at(0);
   if (entry.type->declaration.order == Order::total) GTEST_SKIP() << "its states are never merged";
-  Inputs inputs;
-  for (const Sample& sample : samples) inputs.push_back({.path = sample.path});
-  StageTree tree(config, inputs, 1 << 30);
+  if (config.stages.size() > 1) GTEST_SKIP() << "it has no result of its own";
+  Result result;
+  for (const Sample& sample : samples) result.inputs.push_back({.path = sample.path});
+  headrace::OutputFolder folder_out(config, result.inputs, {}, /*resuming=*/false);
+  StageTree tree(config, registry, result.inputs, 1 << 20, &folder_out);
   const AnyStage* const stage = &tree.stage(0);
   const auto reloaded = [&stage](const AnyState& state) {
     std::stringstream stream;
@@ -228,7 +233,10 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
     parts.erase(left + 1);
   }
   tree.totals()[0] = std::move(parts[0]);
-  expect_reference(tree.finish(0));
+  result.stages.push_back(tree.finish(0));
+  result.run = Value::Map{};
+  folder_out.publish(result);
+  expect_reference(result.stages[0]);
 }
 
 TEST_P(CudaConformance, OnManySmallFiles) {

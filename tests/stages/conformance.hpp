@@ -24,7 +24,8 @@ std::vector<std::string_view> frames_of(const Sample& sample);
 std::string as_y4m(const std::string& frames);
 
 struct Enrolment {
-  /// The stage's entry in a config.
+  /// The stage's entry in a config. A transform is followed by a stage that reports on its output:
+  /// "{type: gray}, seen: {type: histogram}".
   std::string yaml;
   /// What everything_in() its result must be. Floats may be off by one part in 10^10.
   Value (*reference)(const std::vector<Sample>& inputs);
@@ -53,7 +54,6 @@ class Conformance : public InScratchFolder, public testing::WithParamInterface<E
   std::vector<Sample> samples;
 };
 
-/// For the streams that reach the GPU.
 class CudaConformance : public Conformance {
  protected:
   void SetUp() override { SKIP_WITHOUT_GPU(); }
@@ -64,13 +64,14 @@ std::vector<Enrolment>& enrolled();
 
 }  // namespace headrace::test
 
-#define HEADRACE_CONFORMS_ON(kind, name, yaml, reference)    \
-  [[maybe_unused]] const bool enrolled_##name =              \
-      (enrolled().push_back({yaml, reference, kind}), true); \
+#define HEADRACE_CONFORMS_ON(kind, name, yaml, reference)                      \
+  [[maybe_unused]] const bool enrolled_##name =                                \
+      (enrolled().push_back({yaml, reference, kind}), true);                   \
+  INSTANTIATE_TEST_SUITE_P(name, CudaConformance,                              \
+                           testing::Values(Enrolment{yaml, reference, kind})); \
   INSTANTIATE_TEST_SUITE_P(name, Conformance, testing::Values(Enrolment{yaml, reference, kind}))
 
-#define HEADRACE_CONFORMS(name, yaml, reference)                                                \
-  INSTANTIATE_TEST_SUITE_P(name, CudaConformance, testing::Values(Enrolment{yaml, reference})); \
+#define HEADRACE_CONFORMS(name, yaml, reference) \
   HEADRACE_CONFORMS_ON(Kind::bytes, name, yaml, reference)
 
 #define HEADRACE_CONFORMS_ON_FRAMES(name, yaml, reference) \

@@ -1,6 +1,8 @@
 #include <cmath>
+#include <opencv2/imgcodecs.hpp>
 
 #include "tests/stages/conformance.hpp"
+#include "tests/support/clips.hpp"
 #include "tests/support/references.hpp"
 
 namespace headrace::test {
@@ -36,7 +38,7 @@ Value reference(const std::vector<Sample>& inputs) {
 HEADRACE_CONFORMS(Histogram, "{type: histogram}", reference<256>);
 HEADRACE_CONFORMS(HistogramOfSeven, "{type: histogram, bins: 7}", reference<7>);
 
-Value frames_reference(const std::vector<Sample>& inputs) {
+Value with_files(const std::vector<Sample>& inputs, std::size_t frame_bytes) {
   Value::List files;
   for (const Sample& input : inputs) {
     std::vector<int> levels(bytes_of(input.content).begin(), bytes_of(input.content).end());
@@ -51,7 +53,7 @@ Value frames_reference(const std::vector<Sample>& inputs) {
     const auto share = [&](int level) {
       return static_cast<double>(std::ranges::count(levels, level)) / count;
     };
-    files.emplace_back(Value::List{input.path, frames_of(input).size(), own["mean"],
+    files.emplace_back(Value::List{input.path, levels.size() / frame_bytes, own["mean"],
                                    std::sqrt(squares / count), own["entropy"], percentile(1),
                                    percentile(50), percentile(99), share(0), share(255)});
   }
@@ -60,7 +62,31 @@ Value frames_reference(const std::vector<Sample>& inputs) {
   return all;
 }
 
+Value frames_reference(const std::vector<Sample>& inputs) {
+  return with_files(inputs, sample_width * sample_height);
+}
+
 HEADRACE_CONFORMS_ON_FRAMES(HistogramOfFrames, "{type: histogram}", frames_reference);
+
+HEADRACE_CONFORMS_ON_FRAMES(Gray, "{type: gray}, seen: {type: histogram}", frames_reference);
+HEADRACE_CONFORMS_ON_FRAMES(Rgb, "{type: rgb}, back: {type: gray}, seen: {type: histogram}",
+                            frames_reference);
+
+/// Each pixel is the mean of two side by side, with ties to even.
+Value narrowed_reference(const std::vector<Sample>& inputs) {
+  std::vector<Sample> narrow;
+  for (const Sample& input : inputs) {
+    const Bytes wide = bytes_of(input.content);
+    std::string& content = narrow.emplace_back(Sample{input.path, ""}).content;
+    for (std::size_t i = 0; i < wide.size(); i += 2)
+      content += static_cast<char>(std::lrint((wide[i] + wide[i + 1]) / 2.0));
+  }
+  return with_files(narrow, sample_width / 2 * sample_height);
+}
+
+HEADRACE_CONFORMS_ON_FRAMES(Resize,
+                            "{type: resize, width: 32, height: 36}, seen: {type: histogram}",
+                            narrowed_reference);
 
 using HistogramStage = InScratchFolder;
 
@@ -71,6 +97,51 @@ TEST_F(HistogramStage, GivesFiguresThatCanBeWorkedOutByHand) {
       values_of(result, "h"),
       (Value::Map{
           {"counts", Value::List{2, 1, 0, 1}}, {"total", 4}, {"mean", 95.5}, {"entropy", 1.5}}));
+}
+
+class FrameOutputs : public OnEachDevice {
+ protected:
+  /// Frame n is flat, at the level that `level_of` gives.
+  void count(int frames, const std::function<int(int)>& level_of, const Settings& settings) {
+    std::string file = "YUV4MPEG2 W2 H1 F25:1 Cmono\n";
+    for (int n = 0; n < frames; ++n)
+      file += "FRAME\n" + std::string(2, static_cast<char>(level_of(n)));
+    run_here({"{type: video}",
+              "{h: {type: histogram, per_frame: true}}",
+              {write_file("a.y4m", file)},
+              true},
+             settings);
+  }
+
+  /// Whether a plot has ink in a part of its field, given as shares of that from the left top.
+  static bool has_ink(const std::string& path, double left, double top) {
+    const cv::Rect part(100 + cvRound(1060 * left), 80 + cvRound(480 * top), 60, 40);
+    return cv::countNonZero(cv::imread(path, cv::IMREAD_GRAYSCALE)(part) < 200) > 0;
+  }
+};
+HEADRACE_ON_EACH_DEVICE(FrameOutputs);
+
+TEST_P(FrameOutputs, TheArrayHasTheCountsOfEachFrameInOrder) {
+  count(700, [](int n) { return n % 251; },
+        {{"chunk_size", "10"}, {"threads", "4"}, {"memory", "16MiB"}});
+  std::vector<std::int64_t> counts(700 * 256);
+  for (int n = 0; n < 700; ++n) counts[(n * 256) + (n % 251)] = 2;
+  EXPECT_TRUE(array_in("out/h/frames.npy", "<i8", {700, 256}) ==
+              std::string(reinterpret_cast<const char*>(counts.data()), 8 * counts.size()));
+}
+
+TEST_P(FrameOutputs, ThePlotsShowTheDataHoweverItWasCutUp) {
+  const auto dark_then_bright = [](int n) { return n < 2000 ? 64 : 192; };
+  count(3000, dark_then_bright, {{"chunk_size", "14"}});
+  EXPECT_TRUE(has_ink("out/h/brightness.png", 0.2, 0.71));
+  EXPECT_TRUE(has_ink("out/h/brightness.png", 0.8, 0.21));
+  EXPECT_FALSE(has_ink("out/h/brightness.png", 0.2, 0.21));
+  EXPECT_TRUE(has_ink("out/h/histogram.png", 0.22, 0.1));
+  EXPECT_FALSE(has_ink("out/h/histogram.png", 0.72, 0.1));
+  EXPECT_TRUE(has_ink("out/h/histogram.png", 0.72, 0.6));
+  const std::string first = read_file("out/h/brightness.png");
+  count(3000, dark_then_bright, {});
+  EXPECT_TRUE(read_file("out/h/brightness.png") == first);
 }
 
 }  // namespace

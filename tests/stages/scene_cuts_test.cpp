@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <opencv2/imgcodecs.hpp>
 
 #include "tests/stages/conformance.hpp"
+#include "tests/support/clips.hpp"
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {
@@ -67,9 +69,8 @@ HEADRACE_CONFORMS_ON_FRAMES(ShortSceneCuts, "{type: scene_cuts, min_length: 1}",
 
 using SceneCutsStage = InScratchFolder;
 
-TEST_F(SceneCutsStage, AFlashIsNoCutAndACutMayBeTheLastFrame) {
-  // A letter for each frame's shot; * is white.
-  const std::string script = "aaaaaaaa***aaaaaaabbbbbbbb*bbbbbbbbc";
+/// A letter for each frame's shot; * is white.
+std::string acted_out(const std::string& script) {
   std::string frames;
   for (const char shot : script) {
     std::mt19937 random(shot);
@@ -77,6 +78,11 @@ TEST_F(SceneCutsStage, AFlashIsNoCutAndACutMayBeTheLastFrame) {
       frames.append(sample_width, shot == '*' ? '\xFF' : static_cast<char>(random()));
     }
   }
+  return frames;
+}
+
+TEST_F(SceneCutsStage, AFlashIsNoCutAndACutMayBeTheLastFrame) {
+  const std::string frames = acted_out("aaaaaaaa***aaaaaaabbbbbbbb*bbbbbbbbc");
   const Result result =
       run_with(registry,
                {"{type: video}", "{c: {type: scene_cuts}}", {write_file("a.y4m", as_y4m(frames))}});
@@ -90,6 +96,56 @@ TEST_F(SceneCutsStage, FindsTheCutInTheSampleWhereTwoPiecesMeet) {
       ended.out,
       testing::ContainsRegex(
           R"("cuts":\[[^{]*\{"path":"[^"]*two_shots.mp4","frame":24,"seconds":2.0\}[^{]*\])"));
+}
+
+using ShotLists = OnEachDevice;
+HEADRACE_ON_EACH_DEVICE(ShotLists);
+
+TEST_P(ShotLists, CountFromOneAndIncludeTheirEnds) {
+  write_file("in/a.y4m", as_y4m(acted_out("aaaaaaaaaabbbbbbb")));
+  write_file("in/sub/b.y4m", as_y4m(acted_out("cc")));
+  run_here({"{type: video}", "{c: {type: scene_cuts}}", {"in"}, true});
+  const std::string heading =
+      "Scene Number,Start Frame,Start Timecode,Start Time (seconds),End Frame,End Timecode,"
+      "End Time (seconds),Length (frames),Length (timecode),Length (seconds)\n";
+  EXPECT_EQ(read_file("out/c/a.y4m/scenes.csv"),
+            heading +
+                "1,1,00:00:00.000,0.000,10,00:00:01.250,1.250,10,00:00:01.250,1.250\n"
+                "2,11,00:00:01.250,1.250,17,00:00:02.125,2.125,7,00:00:00.875,0.875\n");
+  EXPECT_EQ(read_file("out/c/sub/b.y4m/scenes.csv"),
+            heading + "1,1,00:00:00.000,0.000,2,00:00:00.250,0.250,2,00:00:00.250,0.250\n");
+}
+
+TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
+  std::string script;
+  for (char shot = '0'; shot < '0' + 62; ++shot) script.append(6, shot);
+  const Pipeline pipeline{"{type: video}",
+                          "{c: {type: scene_cuts}}",
+                          {write_file("a.y4m", as_y4m(acted_out(script)))},
+                          true};
+  run_with(registry, pipeline);
+  EXPECT_THAT(tree_of("out/c/a.y4m"),
+              testing::ElementsAre("scenes.csv", "shots-1.png", "shots-2.png"));
+  const cv::Mat first_tile =
+      cv::imread("out/c/a.y4m/shots-2.png", cv::IMREAD_GRAYSCALE)(cv::Rect(8, 40, 64, 36)).clone();
+  EXPECT_TRUE(std::string(first_tile.datastart, first_tile.dataend) == acted_out({char('0' + 60)}));
+
+  const std::string sheet = read_file("out/c/a.y4m/shots-1.png");
+  run_here(pipeline, finest);
+  EXPECT_TRUE(read_file("out/c/a.y4m/shots-1.png") == sheet);
+}
+
+TEST_P(ShotLists, AreTheSameForDecodedAndForRgbFramesOnEitherDevice) {
+  const std::string sample = project_folder() / "samples/video/two_shots.mp4";
+  for (const std::string before : {"", "rgb: {type: rgb}, "}) {
+    const Pipeline pipeline{
+        "{type: video}", "{" + before + "c: {type: scene_cuts}}", {sample}, true};
+    run_with(registry, pipeline);
+    const std::string sheet = read_file("out/c/two_shots.mp4/shots-1.png");
+    run_here(pipeline, finest);
+    EXPECT_THAT(read_file("out/c/cuts.csv"), testing::EndsWith(".mp4,24,2.0\n"));
+    EXPECT_TRUE(read_file("out/c/two_shots.mp4/shots-1.png") == sheet);
+  }
 }
 
 }  // namespace

@@ -1,13 +1,12 @@
-// The `video` source, and `histogram` on its frames. The ffmpeg program makes the inputs, and is
-// the reference for their frames.
+// The `video` source, seen through `histogram`.
 #include <cmath>
 #include <filesystem>
 #include <numeric>
 
-#include "kernels/video/gray.hpp"
 #include "pipeline/source.hpp"
+#include "tests/support/clips.hpp"
 #include "tests/support/references.hpp"
-#include "tests/support/running.hpp"
+
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {
@@ -18,29 +17,10 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-constexpr std::size_t pixels = std::size_t{128} * 72;
-constexpr const char* h264 = "-c:v libx264 -preset fast -pix_fmt yuv420p ";
-/// Chunks of one byte put every frame in a chunk of its own, and every group in a piece.
-const Settings finest{{"chunk_size", "1"}, {"threads", "3"}};
+constexpr std::size_t pixels = clip_size.pixels();
 
-class Video : public InScratchFolder {
+class Video : public OnEachDevice {
  protected:
-  void SetUp() override {
-    if (shell("command -v ffmpeg").code != 0) GTEST_SKIP() << "ffmpeg is not installed";
-  }
-
-  static void ffmpeg(const std::string& arguments) {
-    const Ended ended = shell("ffmpeg -v error -y " + arguments);
-    if (ended.code != 0) throw std::runtime_error(arguments + ": " + ended.err);
-  }
-
-  /// Frames of 128x72, ten a second, no two alike.
-  static std::string clip(const std::string& path, const std::string& options, int frames = 50) {
-    ffmpeg("-f lavfi -i testsrc2=size=128x72:rate=10,trim=end_frame=" + std::to_string(frames) +
-           " " + options + " 'file:" + path + "'");
-    return path;
-  }
-
   /// The mean of each frame, and the counts of all.
   struct Gray {
     std::vector<double> means;
@@ -48,10 +28,7 @@ class Video : public InScratchFolder {
   };
 
   static Gray gray_by_ffmpeg(const std::string& path) {
-    const std::string frames =
-        shell("ffmpeg -v quiet -i 'file:" + path +
-              "' -map 0:V:0 -fps_mode passthrough -pix_fmt gray -f rawvideo -")
-            .out;
+    const std::string frames = pixels_by_ffmpeg(path, "gray");
     Gray gray{.means = {}, .counts = Value::list_of(plain_histogram(frames))};
     for (std::size_t at = 0; at < frames.size(); at += pixels) {
       const Bytes frame = bytes_of(frames).subspan(at, pixels);
@@ -67,7 +44,7 @@ class Video : public InScratchFolder {
 
   Result read(const std::string& path, const Settings& settings = finest,
               const std::string& options = "") {
-    return run_with(registry, reading({path}, options), settings);
+    return run_here(reading({path}, options), settings);
   }
 
   template <class T>
@@ -85,23 +62,27 @@ class Video : public InScratchFolder {
   static std::vector<double> seconds(const Result& result) { return column<double>(result, 2); }
   static std::vector<double> means(const Result& result) { return column<double>(result, 3); }
 
-  static FrameFacts facts(const Result& result, InputId input = 0) {
-    return result.frames ? result.frames->at(input) : FrameFacts{};
-  }
+  enum class Nvdec : std::uint8_t { takes_it, does_not };
 
-  void expect_as_ffmpeg(const std::string& path, std::size_t frames) {
+  void expect_as_ffmpeg(const std::string& path, std::size_t frames,
+                        std::optional<Nvdec> nvdec = Nvdec::takes_it) {
     SCOPED_TRACE(path);
     const Gray expected = gray_by_ffmpeg(path);
     ASSERT_EQ(expected.means.size(), frames);
     std::vector<std::int64_t> from_zero(frames);
     std::iota(from_zero.begin(), from_zero.end(), 0);
-    for (const Settings& settings : {finest, Settings{{"threads", "1"}}}) {
+    // With few pieces and many threads, a decoder gets threads of its own.
+    for (const Settings& settings :
+         {finest, Settings{{"threads", "1"}}, Settings{{"threads", "4"}}}) {
       const Result result = read(path, settings);
       EXPECT_THAT(outcomes_of(result), ElementsAre("ok"));
       EXPECT_EQ(values_of(result, "h")["counts"], expected.counts);
       EXPECT_EQ(means(result), expected.means);
       EXPECT_EQ(numbers(result), from_zero);
       EXPECT_EQ(facts(result).frames, frames);
+      if (nvdec) {
+        EXPECT_EQ(facts(result).decoder, on_gpu() && nvdec == Nvdec::takes_it ? "nvdec" : "cpu");
+      }
     }
   }
 
@@ -120,25 +101,15 @@ class Video : public InScratchFolder {
     return pieces;
   }
 };
+HEADRACE_ON_EACH_DEVICE(Video);
 
-const std::string open_groups =
-    h264 + std::string("-g 10 -sc_threshold 0 -x264-params open-gop=1:bframes=3:b-adapt=0");
-
-TEST(Gray, OfLimitedLumaIsTheRoundedStretch) {
-  for (int luma = 0; luma < 256; ++luma) {
-    EXPECT_EQ(kernels::gray_of_limited_luma(luma),
-              std::clamp(std::round((luma - 16) * 255.0 / 219), 0.0, 255.0));
-  }
-}
-
-TEST_F(Video, IsSplitAtEveryEntryAndGivesTheFramesOfOneDecode) {
+TEST_P(Video, IsSplitAtEveryEntryAndGivesTheFramesOfOneDecode) {
   const std::map<std::string, std::string> clips{
-      {"closed.mp4", h264 + std::string("-g 10 -sc_threshold 0")},
+      {"closed.mp4", h264 + "-g 10 -sc_threshold 0"},
       {"open.mp4", open_groups},
       {"open.mkv", open_groups},
       {"fragments.mp4", open_groups + " -movflags frag_keyframe+empty_moov"},
-      {"hevc.mp4",
-       "-c:v libx265 -preset ultrafast -x265-params keyint=10:min-keyint=10:log-level=none"},
+      {"hevc.mp4", hevc},
       {"vp8.webm", "-c:v libvpx -g 10 -keyint_min 10 -cpu-used 8"},
       {"vp9.webm", "-c:v libvpx-vp9 -g 10 -keyint_min 10 -cpu-used 8"}};
   for (const auto& [path, options] : clips) {
@@ -147,40 +118,41 @@ TEST_F(Video, IsSplitAtEveryEntryAndGivesTheFramesOfOneDecode) {
   }
 }
 
-TEST_F(Video, LosesNoFrameOfAShortLastOpenGroup) {
+TEST_P(Video, LosesNoFrameOfAShortLastOpenGroup) {
   for (const int frames : {12, 13, 14, 15})
     expect_as_ffmpeg(clip("a.mp4", open_groups, frames), frames);
 }
 
-TEST_F(Video, IsOnePieceWhereASplitCannotBeProved) {
-  const std::map<std::string, std::string> clips{
-      {"refresh.mp4", h264 + std::string("-g 10 -intra-refresh 1")},
-      {"stream.ts", open_groups},
-      {"bare.h264", open_groups},
-      {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 10"},
-      {"raw.y4m", "-pix_fmt yuv420p"}};
+TEST_P(Video, IsOnePieceWhereASplitCannotBeProved) {
+  const std::map<std::string, std::string> clips{{"refresh.mp4", h264 + "-g 10 -intra-refresh 1"},
+                                                 {"stream.ts", open_groups},
+                                                 {"hevc.ts", hevc},
+                                                 {"interlaced.mp4", h264 + "-flags +ildct"},
+                                                 {"bare.h264", open_groups},
+                                                 {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 10"}};
   for (const auto& [path, options] : clips) {
-    expect_as_ffmpeg(clip(path, options), 50);
+    const bool has_times = path.ends_with(".mp4") || path.ends_with(".ts");
+    expect_as_ffmpeg(clip(path, options), 50, has_times ? Nvdec::takes_it : Nvdec::does_not);
     EXPECT_EQ(pieces_of(path), 1U) << path;
   }
 }
 
-TEST_F(Video, IsNotNumberedByTimesThatAreInTheOrderOfDecoding) {
+TEST_P(Video, IsNotNumberedByTimesThatAreInTheOrderOfDecoding) {
   for (const std::string& from :
        {clip("a.avi", open_groups), clip("a.hevc", "-x265-params keyint=10:log-level=none")}) {
     ffmpeg("-i " + from + " -c copy copied.mp4");
     // The copy may get an edit list that hides its first frames.
     const std::size_t frames = gray_by_ffmpeg("copied.mp4").means.size();
     EXPECT_GE(frames, 48U);
-    expect_as_ffmpeg("copied.mp4", frames);
+    expect_as_ffmpeg("copied.mp4", frames, std::nullopt);
   }
 }
 
-TEST_F(Video, ACutIsSeenWhereverItFalls) {
+TEST_P(Video, ACutIsSeenWhereverItFalls) {
   const std::map<std::string, std::string> clips{
       {"a.avi", "-c:v mpeg4"},
       {"a.flv", h264},
-      {"a.mp4", h264 + std::string("-g 5 -movflags frag_keyframe+empty_moov")},
+      {"a.mp4", h264 + "-g 5 -movflags frag_keyframe+empty_moov"},
       {"a.y4m", "-an"}};
   for (const auto& [path, options] : clips) {
     const std::string whole =
@@ -193,7 +165,7 @@ TEST_F(Video, ACutIsSeenWhereverItFalls) {
   }
 }
 
-TEST_F(Video, DamageToAFrameThatIsLeftOutStillShows) {
+TEST_P(Video, DamageToAFrameThatIsLeftOutStillShows) {
   std::string bytes = read_file(clip("a.mp4", h264, 20));
   // Just past the encoder's banner, in the first frame.
   const std::size_t at = bytes.find('\0', bytes.find("x264 - core")) + 300;
@@ -201,18 +173,16 @@ TEST_F(Video, DamageToAFrameThatIsLeftOutStillShows) {
   EXPECT_THAT(outcomes_of(read("a.mp4", finest, "start: 1")), ElementsAre(StartsWith("partial")));
 }
 
-TEST_F(Video, ABroadcastThatWasJoinedMidwayOrFromSegmentsIsHealthy) {
-  const std::string hevc =
-      read_file(clip("a.ts", "-c:v libx265 -x265-params keyint=10:log-level=none"));
-  EXPECT_THAT(outcomes_of(read(write_file("late.ts", hevc.substr(hevc.size() / 188 / 3 * 188)))),
+TEST_P(Video, ABroadcastThatWasJoinedMidwayOrFromSegmentsIsHealthy) {
+  const std::string whole = read_file(clip("a.ts", hevc));
+  EXPECT_THAT(outcomes_of(read(write_file("late.ts", whole.substr(whole.size() / 188 / 3 * 188)))),
               ElementsAre("ok"));
-  ffmpeg("-i " + clip("b.ts", h264 + std::string("-g 10")) +
-         " -c copy -f segment -segment_time 1 part%d.ts");
+  ffmpeg("-i " + clip("b.ts", h264 + "-g 10") + " -c copy -f segment -segment_time 1 part%d.ts");
   ASSERT_EQ(shell("cat part?.ts > parts.ts").code, 0);
-  expect_as_ffmpeg("parts.ts", 50);
+  expect_as_ffmpeg("parts.ts", 50, std::nullopt);
 }
 
-TEST_F(Video, CountsOnlyThePacketsThatShowAFrame) {
+TEST_P(Video, CountsOnlyThePacketsThatShowAFrame) {
   ffmpeg("-ss 0.7 -i " + clip("whole.mp4", open_groups) + " -c copy edited.mp4");
   expect_as_ffmpeg("edited.mp4", 43);
   EXPECT_EQ(seconds(read("edited.mp4")).front(), 0);
@@ -222,33 +192,36 @@ TEST_F(Video, CountsOnlyThePacketsThatShowAFrame) {
   expect_as_ffmpeg(clip("hidden.webm", hidden + "2"), 50);
 }
 
-TEST_F(Video, GrayFollowsTheRangeAndThePixelFormat) {
+TEST_P(Video, GrayFollowsTheRangeAndThePixelFormat) {
   for (const char* format :
        {"yuvj420p", "yuv420p -color_range pc", "yuv444p", "gray", "gray -color_range tv",
         "yuv420p10le", "yuv422p10le -color_range pc"}) {
     SCOPED_TRACE(format);
     expect_as_ffmpeg(
-        clip("a.mkv", "-c:v libx264 -preset ultrafast -pix_fmt " + std::string(format), 3), 3);
+        clip("a.mkv", "-c:v libx264 -preset ultrafast -pix_fmt " + std::string(format), 3), 3,
+        std::nullopt);
   }
   ffmpeg("-f lavfi -i color=0xFF8000:size=8x8,format=rgb24 -frames:v 1 -c:v png rgb.mov");
   EXPECT_THAT(means(read("rgb.mov")), ElementsAre(151));
 }
 
-TEST_F(Video, GivesTheDisplayedSizeAndLosesNoFrameWhenThatChanges) {
-  ffmpeg("-i " + clip("flat.mp4", h264, 2) + " -c copy upright.mp4");
-  // The matrix of a quarter turn, written over the identity in the track's header.
-  std::string bytes = read_file("upright.mp4");
-  bytes.replace(bytes.find("tkhd") + 44, 20,
-                std::string("\0\0\0\0\0\1\0\0\0\0\0\0\xFF\xFF\0\0\0\0\0\0", 20));
-  const FrameFacts turned = facts(read(write_file("upright.mp4", bytes)));
-  EXPECT_EQ(std::tie(turned.width, turned.height, turned.decoder), std::tuple(72U, 128U, "h264"));
+TEST_P(Video, GivesTheDisplayedSizeAndLosesNoFrameWhenThatChanges) {
+  set_display_matrix(clip("upright.mp4", h264, 2), 0, 1, -1, 0);
+  const FrameFacts turned = facts(read("upright.mp4"));
+  EXPECT_EQ(std::tie(turned.width, turned.height, turned.codec), std::tuple(144U, 192U, "h264"));
 
-  write_file("both.h264", read_file(clip("a.h264", h264, 3)) +
-                              read_file(clip("b.h264", h264 + std::string("-s 64x36"), 2)));
+  write_file("both.h264",
+             read_file(clip("a.h264", h264, 3)) + read_file(clip("b.h264", h264 + "-s 96x72", 2)));
   EXPECT_EQ(values_of(read("both.h264"), "h")["total"], (3 * pixels) + (2 * pixels / 4));
+
+  write_file("both.ts", read_file(clip("a.ts", h264, 13)) +
+                            read_file(clip("b.ts", h264 + "-s 96x72 -output_ts_offset 2", 2)));
+  const Result result = read("both.ts");
+  EXPECT_EQ(values_of(result, "h")["total"], (13 * pixels) + (2 * pixels / 4));
+  EXPECT_EQ(facts(result).decoder, on_gpu() ? "mixed" : "cpu");
 }
 
-TEST_F(Video, StartEndAndEveryKeepTheFramesOwnNumbersAndTimes) {
+TEST_P(Video, StartEndAndEveryKeepTheFramesOwnNumbersAndTimes) {
   const std::map<std::string, std::vector<std::int64_t>> choices{
       {"every: 7", {0, 7, 14, 21, 28, 35, 42, 49}},
       {"start: 1.8, end: '00:00:02.2'", {18, 19, 20, 21}},
@@ -269,6 +242,8 @@ TEST_F(Video, StartEndAndEveryKeepTheFramesOwnNumbersAndTimes) {
     }
   }
   EXPECT_EQ(pieces_of("open.mp4", "every: 30"), 2U) << "the groups between are not decoded";
+  EXPECT_THAT(refusals_of([&] { load(registry, reading({}, "start: 2, end: 1")); }),
+              ElementsAre(HasSubstr("after its \"start\"")));
   for (const char* wrong :
        {"every: 0", "every: 0.5", "every: 0s", "start: -1", "end: '1:75'", "end: soon"}) {
     EXPECT_THAT(refusals_of([&] { load(registry, reading({}, wrong)); }),
@@ -276,14 +251,14 @@ TEST_F(Video, StartEndAndEveryKeepTheFramesOwnNumbersAndTimes) {
   }
 }
 
-TEST_F(Video, AFileThatIsCutShortOrDamagedIsPartialAndTheRestGoesOn) {
-  clip("a.mp4", h264 + std::string("-g 10 -movflags +faststart"));
+TEST_P(Video, AFileThatIsCutShortOrDamagedIsPartialAndTheRestGoesOn) {
+  clip("a.mp4", h264 + "-g 10 -movflags +faststart");
   clip("b.webm", "-c:v libvpx -cpu-used 8");
   for (const char* path : {"a.mp4", "b.webm"}) fs::resize_file(path, fs::file_size(path) * 2 / 3);
-  std::string bytes = read_file(clip("c.mp4", h264 + std::string("-g 10")));
+  std::string bytes = read_file(clip("c.mp4", h264 + "-g 10"));
   write_file("c.mp4", bytes.replace(bytes.size() / 2, 300, 300, '\x55'));
   const Result result =
-      run_with(registry, reading({"a.mp4", "b.webm", "c.mp4", clip("d.mp4", h264)}), finest);
+      run_here(reading({"a.mp4", "b.webm", "c.mp4", clip("d.mp4", h264)}), finest);
   EXPECT_THAT(
       outcomes_of(result),
       ElementsAre("partial: is damaged: it is cut short, and declares 50 frames",
@@ -292,7 +267,7 @@ TEST_F(Video, AFileThatIsCutShortOrDamagedIsPartialAndTheRestGoesOn) {
   EXPECT_EQ(facts(result, 3).frames, 50U);
 }
 
-TEST_F(Video, WhatIsNotVideoFailsAndFfmpegPrintsNothing) {
+TEST_P(Video, WhatIsNotVideoFailsAndFfmpegPrintsNothing) {
   clip("real:1.mp4", h264, 2);
   write_file("list.mp4", "ffconcat version 1.0\nfile " + clip("other.mp4", h264, 2) + "\n");
   write_file("play.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nother.mp4\n");
@@ -311,12 +286,12 @@ TEST_F(Video, WhatIsNotVideoFailsAndFfmpegPrintsNothing) {
             "notes.txt: failed: is not a video file\n"
             "half.mp4: failed: cannot be opened as video: moov atom not found\n"
             "song.m4a: failed: has no video stream\n"
-            "huge.y4m: failed: has frames of 16000x9000, and the limit is 134217728 pixels\n"
+            "huge.y4m: failed: is 16000x9000, and the limit is 134217728 pixels\n"
             "-: failed: is a pipe; video must be in a file\n"
             "7 of 8 inputs could not be read whole\n");
 }
 
-TEST_F(Video, AFolderGivesItsVideoFilesInAnyLetterCaseUnlessIncludeSaysOtherwise) {
+TEST_P(Video, AFolderGivesItsVideoFilesInAnyLetterCaseUnlessIncludeSaysOtherwise) {
   write_file("d/notes.txt", "");
   fs::copy_file(clip("d/A.MP4", h264, 2), "d/b.dat");
   const Result by_type = read("d");
@@ -325,29 +300,120 @@ TEST_F(Video, AFolderGivesItsVideoFilesInAnyLetterCaseUnlessIncludeSaysOtherwise
   EXPECT_EQ(read("d", finest, "include: '*.dat'").inputs.at(0).path, "d/b.dat");
 }
 
-TEST_F(Video, DecodersTakeTurnsWithinTheBudgetAndOneThatCannotFitIsRefused) {
+TEST_P(Video, DecodersTakeTurnsWithinTheBudgetAndOneThatCannotFitIsRefused) {
   const Pipeline pipeline =
       reading({clip("a.mp4", open_groups + " -s 512x288"), clip("b.ts", h264)});
   const Result tight =
-      run_with(registry, pipeline, {{"memory", "16MiB"}, {"chunk_size", "1"}, {"threads", "4"}});
-  EXPECT_EQ(everything_in(tight.stages.at(0)),
-            everything_in(run_with(registry, pipeline).stages.at(0)));
-  EXPECT_THAT(outcomes_of(run_with(registry, pipeline, {{"memory", "8MiB"}})),
+      run_here(pipeline, {{"memory", "24MiB"}, {"chunk_size", "1"}, {"threads", "4"}});
+  EXPECT_EQ(everything_in(tight.stages.at(0)), everything_in(run_here(pipeline).stages.at(0)));
+  EXPECT_THAT(outcomes_of(run_here(pipeline, {{"memory", "8MiB"}})),
               ElementsAre(HasSubstr("raise --memory"), "ok"));
 }
 
-TEST_F(Video, CanBePausedAndRestoredInsideAPiece) {
+TEST_P(Video, CanBePausedAndRestoredInsideAPiece) {
   const Pipeline pipeline =
       reading({clip("a.mp4", open_groups, 25), clip("b.ts", h264, 12)}, "every: 2");
-  const Resumed resumed =
-      run_with_pauses(registry, pipeline, {{{"chunk_size", "40000"}, {"threads", "1"}}, finest});
-  const Result unbroken = run_with(registry, pipeline);
+  const Resumed resumed = run_with_pauses(
+      registry, pipeline,
+      {{{"chunk_size", "120000"}, {"threads", "1"}, {"device", GetParam()}}, finest});
+  const Result unbroken = run_here(pipeline);
   EXPECT_GT(resumed.pauses, 1);
   EXPECT_EQ(everything_in(resumed.result.stages.at(0)), everything_in(unbroken.stages.at(0)));
   EXPECT_EQ(facts(resumed.result, 1).frames, 6U);
 }
 
-TEST_F(Video, TheStatisticsOfAFrameCanBeWorkedOutByHand) {
+TEST_P(Video, Y4mIsMappedAndSplitUnlessItIsUnusual) {
+  expect_as_ffmpeg(clip("a.y4m", "-pix_fmt yuv420p"), 50, std::nullopt);
+  EXPECT_EQ(facts(read("a.y4m")).decoder, "none");
+  EXPECT_EQ(pieces_of("a.y4m"), 50U);
+  EXPECT_THAT(seconds(read("a.y4m", {}, "start: 1, every: 20")), ElementsAre(2, 4));
+
+  expect_as_ffmpeg(clip("deep.y4m", "-pix_fmt yuv420p10le -strict -1", 3), 3, Nvdec::does_not);
+  std::string bytes = read_file("a.y4m");
+  expect_as_ffmpeg(
+      write_file("tagged.y4m", std::string(bytes).insert(bytes.rfind("FRAME") + 5, " Ip")), 50,
+      Nvdec::does_not);
+  const Result damaged =
+      read(write_file("a.y4m", bytes.replace(bytes.rfind("FRAME", bytes.size() / 2), 1, "x")));
+  EXPECT_THAT(outcomes_of(damaged), ElementsAre("partial: is damaged: frame 24 has no marker"));
+  EXPECT_EQ(facts(damaged).frames, 49U);
+}
+
+TEST_P(Video, AMappedFileThatShrinksFailsTheRun) {
+  const Config config = load(registry, reading({clip("a.y4m", "")}),
+                             {{"device", GetParam()}, {"threads", "1"}, {"chunk_size", "1"}});
+  EXPECT_THAT(
+      [&] { run(config, registry, {.on_progress = [](auto) { fs::resize_file("a.y4m", 100); }}); },
+      fails_with("a.y4m"));
+}
+
+TEST_P(Video, DamageInMidStreamGivesWhatOneThreadOfTheCpuGives) {
+  std::size_t seen = 0;  // Some damage leaves a valid stream.
+  for (const std::string name : {"a.mp4", "a.ts"}) {
+    const std::string whole = read_file(clip(name, h264 + "-g 25"));
+    for (std::size_t fifths = 1; fifths < 4; ++fifths) {
+      write_file(name, std::string(whole).replace((whole.size() * fifths / 5 / 188 * 188) + 30, 150,
+                                                  150, '\x55'));
+      const Result expected = run_with(registry, reading({name}), {{"threads", "1"}});
+      const Result result = read(name, {{"threads", "4"}});
+      EXPECT_EQ(outcomes_of(result), outcomes_of(expected)) << name << fifths;
+      seen += expected.problems.size();
+      EXPECT_EQ(numbers(result), numbers(expected));
+    }
+  }
+  EXPECT_GE(seen, 3U);
+}
+
+TEST_P(Video, CodecsThatMayDifferByALevelStayOnTheCpuUnlessAsked) {
+  for (const char* codec : {"mpeg2video -bf 2", "mpeg4", "mjpeg -pix_fmt yuvj420p"}) {
+    SCOPED_TRACE(codec);
+    expect_as_ffmpeg(clip("a.mov", "-c:v " + std::string(codec), 20), 20, Nvdec::does_not);
+    const Result asked = read("a.mov", finest, "decoder: nvdec");
+    EXPECT_EQ(facts(asked).decoder, on_gpu() ? "nvdec" : "cpu");
+    EXPECT_THAT(means(asked),
+                testing::Pointwise(testing::DoubleNear(0.5), gray_by_ffmpeg("a.mov").means));
+  }
+  EXPECT_EQ(facts(read(clip("a.mp4", h264, 2), finest, "decoder: cpu")).decoder, "cpu");
+}
+
+TEST_P(Video, GivesTheFramesThatThereAreWhateverTheContainerSuggests) {
+  expect_as_ffmpeg(clip("long_audio.mkv", "-f lavfi -i sine=duration=3 -c:a flac " + h264, 7), 7);
+  expect_as_ffmpeg(
+      clip("uneven.mkv", "-vf 'select=lt(n\\,3)+not(mod(n\\,4))' -fps_mode passthrough " + h264, 9),
+      5);
+  EXPECT_THAT(seconds(read("uneven.mkv")), ElementsAre(0, 0.1, 0.2, 0.4, 0.8));
+
+  ffmpeg("-i " + clip("art.jpg", "-s 300x300", 1) + " -i " + clip("a.mp4", h264, 4) +
+         " -map 0 -map 1 -c copy -disposition:v:0 attached_pic art.mp4");
+  expect_as_ffmpeg("art.mp4", 4);
+  ffmpeg("-i " + clip("open.mp4", open_groups + ":repeat-headers=1") +
+         " -c copy -bsf:v 'noise=drop=lt(n\\,9)' late.ts");
+  expect_as_ffmpeg("late.ts", 40, std::nullopt);
+  write_file("two.h264",
+             read_file(clip("a.h264", "-pix_fmt yuv444p", 3)) + read_file(clip("b.h264", h264, 4)));
+  expect_as_ffmpeg("two.h264", 7, Nvdec::does_not);
+}
+
+TEST_P(Video, SidesThatAreOddOrCroppedKeepEveryPixelAndNoOther) {
+  for (const auto& [path, options] :
+       {std::pair<std::string, std::string>{"odd.webm", "-s 161x147 -c:v libvpx-vp9 -cpu-used 8"},
+        {"vp8.webm", "-s 162x150 -c:v libvpx -cpu-used 8"},
+        {"vp9.webm", "-s 162x150 -c:v libvpx-vp9 -cpu-used 8"},
+        {"cropped.mp4", "-s 162x150 " + h264},
+        {"hevc.mp4", "-s 162x150 " + hevc}}) {
+    const Result result = read(clip(path, options, 3));
+    EXPECT_EQ(values_of(result, "h")["counts"],
+              Value::list_of(plain_histogram(pixels_by_ffmpeg(path, "gray"))))
+        << path;
+    EXPECT_EQ(facts(result).decoder, on_gpu() && path != "odd.webm" ? "nvdec" : "cpu") << path;
+    const Pipeline in_colour{"{type: video}", "{c: {type: rgb}, h: {type: histogram}}", {path}};
+    EXPECT_EQ(values_of(run_here(in_colour), "h"),
+              values_of(run_with(registry, in_colour, finest), "h"))
+        << path;
+  }
+}
+
+TEST_P(Video, TheStatisticsOfAFrameCanBeWorkedOutByHand) {
   write_file("a.y4m", "YUV4MPEG2 W4 H1 F2:1 Cmono XCOLORRANGE=FULL\nFRAME\n" +
                           std::string("\0\0\x55\xFF", 4));
   const Value all = everything_in(read("a.y4m").stages.at(0));

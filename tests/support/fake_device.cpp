@@ -4,14 +4,13 @@
 
 #include <algorithm>
 #include <chrono>
-#include <deque>
+
 #include <future>
 #include <random>
 #include <stdexcept>
 #include <thread>
 
-#include "pipeline/engine/engine_thread.hpp"
-#include "pipeline/io/pages.hpp"
+#include "pipeline/engine/engine_threads.hpp"
 
 namespace headrace::test {
 namespace {
@@ -41,6 +40,13 @@ class FakeStream final : public DeviceStream {
   void download(Bytes on_device, Buffer on_host) override {
     queue([=] { std::ranges::copy(reach(on_device), on_host.begin()); });
     FakeGpu::instance().downloaded_bytes += on_device.size();
+  }
+
+  void download(const Plane& on_device, const Canvas& pinned) override {
+    for (std::size_t y = 0; y < on_device.size.height; ++y) {
+      download(Bytes(on_device.at(0, y), on_device.row_bytes()),
+               Buffer(pinned.at(0, y), pinned.row_bytes()));
+    }
   }
 
   void zero(Buffer on_device) override {
@@ -73,7 +79,7 @@ class FakeStream final : public DeviceStream {
  private:
   std::minstd_rand random_{static_cast<unsigned>(FakeGpu::instance().operations++)};
   std::future<void> mark_;
-  EngineThread thread_;
+  EngineThreads thread_;
 };
 
 class FakeDevice final : public Device {
@@ -81,24 +87,21 @@ class FakeDevice final : public Device {
   [[nodiscard]] std::string name() const override { return "fake"; }
   void activate() override {}
 
-  Buffer allocate(std::size_t size) override {
+  Block allocate(std::size_t size) override {
     count_operation();
-    const Buffer addresses = memory_.emplace_back(shadow_distance + size).bytes();
-    mprotect(addresses.data(), shadow_distance, PROT_NONE);
-    std::ranges::fill(addresses.last(size), 0xCD);
-    return addresses.first(size);
+    Block addresses = allocate_on_host(shadow_distance + size);
+    mprotect(addresses.get(), shadow_distance, PROT_NONE);
+    std::fill_n(addresses.get() + shadow_distance, size, 0xCD);
+    return addresses;
   }
 
-  Buffer allocate_pinned(std::size_t size) override {
+  Block allocate_pinned(std::size_t size) override {
     count_operation();
     FakeGpu::instance().pinned_bytes += size;
-    return memory_.emplace_back(size).bytes();
+    return allocate_on_host(size);
   }
 
   std::unique_ptr<DeviceStream> make_stream() override { return std::make_unique<FakeStream>(); }
-
- private:
-  std::deque<Pages> memory_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/bytes.hpp"
+#include "pipeline/chunk.hpp"
 
 namespace headrace::test {
 
@@ -22,9 +22,5 @@ std::string utf8(char32_t code);
 /// Text that is dense in separators, their near misses, and broken sequences, with long stretches
 /// of plain ASCII between.
 std::string awkward_text(std::mt19937& random, std::size_t size);
-
-inline kernels::Bytes bytes_of(std::string_view text) {
-  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
-}
 
 }  // namespace headrace::test

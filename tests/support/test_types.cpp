@@ -155,6 +155,30 @@ struct Stagger {
   };
 };
 
+struct TopRow {
+  using State = Stateless;
+  static Declaration declare() {
+    return {.type = "top_row",
+            .summary = "",
+            .accepts = {Kind::frames},
+            .emits = Kind::frames,
+            .frames = {.makes = Colour::gray}};
+  }
+  static Size output_size(Size input) { return {input.width, 1}; }
+  static void update(State& /*state*/, const Chunk& chunk, ChunkBuilder& output) {
+    for (Frame frame : chunk.frames) {
+      frame.picture.luma.size.height = 1;
+      output.add(frame);
+    }
+  }
+
+  struct Cuda {
+    static void update(State& state, const Chunk& chunk, ChunkBuilder& output, Gpu& /*gpu*/) {
+      TopRow::update(state, chunk, output);
+    }
+  };
+};
+
 struct Hook {
   static Declaration declare() { return reducer("hook", Order::adjacent); }
   explicit Hook(const StageSetup& /*setup*/) { hook()("construct"); }
@@ -213,8 +237,8 @@ void add_test_types(Registry& registry) {
   Module module;
   module.open_device = open_fake_device;
   add_erratic_source(module);
-  add_stages<Sum, HostJoin, Join, Queue, Twice, HostUpper, Stagger, Hook, ToFrames, FromRows>(
-      module);
+  add_stages<Sum, HostJoin, Join, Queue, Twice, HostUpper, Stagger, TopRow, Hook, ToFrames,
+             FromRows>(module);
   registry.add(std::move(module));
   FakeGpu::reset();
   most_open_pieces() = 0;

@@ -5,23 +5,28 @@
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 namespace headrace {
 
-/// Does the blocking that workers must not: it runs tasks one by one, in the order given. The
-/// thread starts with the first task.
-class EngineThread {
+/// They do the blocking that workers must not. Tasks start in the order given, and a thread starts
+/// only when a task finds none idle.
+class EngineThreads {
  public:
+  explicit EngineThreads(std::size_t most = 1) : most_(most) {}
+
   /// The task must not throw.
   void post(std::function<void()> task);
 
  private:
   void serve(const std::stop_token& stop);
 
+  std::size_t most_;
   std::mutex mutex_;
   std::condition_variable_any posted_;
   std::deque<std::function<void()>> tasks_;
-  std::jthread thread_;
+  std::size_t unfinished_ = 0;
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace headrace

@@ -1,0 +1,71 @@
+// The kernels that work out each pixel of a canvas by itself.
+#include "kernels/launch.cuh"
+#include "kernels/video/preview.hpp"
+#include "kernels/video/resize.hpp"
+
+namespace headrace::kernels::cuda {
+namespace {
+
+/// Small, so that even a small canvas is spread over many multiprocessors.
+constexpr unsigned block_threads = 128;
+
+template <std::size_t Channels>
+struct Converted {
+  Picture picture;
+  __device__ auto operator()(unsigned x, unsigned y) const {
+    return pixel_at<Channels>(picture, x, y);
+  }
+};
+
+template <std::size_t Channels>
+struct Resized {
+  Picture picture;
+  Resizing resizing;
+  __device__ auto operator()(unsigned x, unsigned y) const {
+    return resized_pixel<Channels>(picture, resizing, x, y);
+  }
+};
+
+struct Previewed {
+  Picture picture;
+  Size size;
+  __device__ auto operator()(unsigned x, unsigned y) const {
+    return preview_pixel(picture, size, x, y);
+  }
+};
+
+template <class Source>
+__global__ void draw_pixels(const __grid_constant__ Source source, Canvas canvas) {
+  const unsigned index = blockIdx.x * block_threads + threadIdx.x;
+  if (index >= canvas.size.pixels()) return;
+  const auto width = static_cast<unsigned>(canvas.size.width);
+  const auto pixel = source(index % width, index / width);
+  std::uint8_t* const to = canvas.at(index % width, index / width);
+  for (std::size_t i = 0; i < pixel.size(); ++i) to[i] = pixel[i];
+}
+
+template <class Source>
+void draw(Stream stream, const Source& source, const Canvas& canvas) {
+  const auto blocks =
+      static_cast<unsigned>((canvas.size.pixels() + block_threads - 1) / block_threads);
+  draw_pixels<<<blocks, block_threads, 0, stream>>>(source, canvas);
+  check(cudaGetLastError(), "launch a kernel on a frame");
+}
+
+}  // namespace
+
+void convert(Stream stream, const Picture& picture, const Canvas& canvas) {
+  if (canvas.channels == 1) return draw(stream, Converted<1>{picture}, canvas);
+  draw(stream, Converted<3>{picture}, canvas);
+}
+
+void resize(Stream stream, const Picture& picture, const Resizing& resizing, const Canvas& canvas) {
+  if (canvas.channels == 1) return draw(stream, Resized<1>{picture, resizing}, canvas);
+  draw(stream, Resized<3>{picture, resizing}, canvas);
+}
+
+void preview(Stream stream, const Picture& picture, const Canvas& canvas) {
+  draw(stream, Previewed{picture, canvas.size}, canvas);
+}
+
+}  // namespace headrace::kernels::cuda

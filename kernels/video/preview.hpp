@@ -1,0 +1,38 @@
+#pragma once
+
+#include "kernels/video/colour.hpp"
+
+namespace headrace::kernels {
+
+/// The mean of four of the pixels that a place of a small RGB canvas covers. It is for the eye, and
+/// its cost does not grow with the picture.
+constexpr Pixel<3> preview_pixel(const Picture& picture, Size canvas, std::size_t x,
+                                 std::size_t y) {
+  const Size size = picture.size();
+  std::array<int, 3> sum{2, 2, 2};
+  for (std::size_t down = 1; down < 4; down += 2) {
+    for (std::size_t across = 1; across < 4; across += 2) {
+      const Pixel<3> pixel =
+          pixel_at<3>(picture, ((4 * x) + across) * size.width / (4 * canvas.width),
+                      ((4 * y) + down) * size.height / (4 * canvas.height));
+      for (std::size_t i = 0; i < 3; ++i) sum[i] += pixel[i];
+    }
+  }
+  return {static_cast<std::uint8_t>(sum[0] / 4), static_cast<std::uint8_t>(sum[1] / 4),
+          static_cast<std::uint8_t>(sum[2] / 4)};
+}
+
+inline void preview(const Picture& picture, const Canvas& canvas) {
+  for (std::size_t y = 0; y < canvas.size.height; ++y) {
+    for (std::size_t x = 0; x < canvas.size.width; ++x) {
+      std::ranges::copy(preview_pixel(picture, canvas.size, x, y), canvas.at(x, y));
+    }
+  }
+}
+
+namespace cuda {
+
+void preview(Stream stream, const Picture& picture, const Canvas& canvas);
+
+}  // namespace cuda
+}  // namespace headrace::kernels

@@ -1,0 +1,34 @@
+#include "pipeline/array_file.hpp"
+
+#include <fmt/format.h>
+
+namespace headrace {
+namespace {
+
+/// The header is written last, so its size is fixed. A shape of four 20-digit numbers would fit.
+constexpr std::size_t npy_header_bytes = 192;
+
+}  // namespace
+
+void ArrayFile::commit(const StageFolder& folder, const std::string& name) {
+  if (rows_.is_long()) write_rows(folder, name);
+}
+
+void ArrayFile::write_rows(const StageFolder& folder, const std::string& name) {
+  rows_.drain<std::uint8_t>([&](Bytes bytes) {
+    folder.write(name, bytes, npy_header_bytes + written_);
+    written_ += bytes.size();
+  });
+}
+
+void ArrayFile::finish(const StageFolder& folder, const std::string& name, std::string_view type,
+                       const std::vector<std::uint64_t>& shape) {
+  write_rows(folder, name);
+  std::string header{'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, char(npy_header_bytes - 10), 0};
+  header += fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}", type,
+                        fmt::join(shape, ", "));
+  header.resize(npy_header_bytes - 1, ' ');
+  folder.write(name, bytes_of(header + '\n'));
+}
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+namespace headrace {
+
+/// Owns a run of host, pinned or device memory.
+using Block = std::shared_ptr<std::uint8_t>;
+
+/// Memory for what has no size until it is read, such as a large frame. Blocks are used again,
+/// since pinning one, or getting one from a GPU, takes longer than filling it. Thread-safe.
+class BlockPool {
+ public:
+  using Allocate = std::function<Block(std::size_t)>;
+
+  /// Rather than grow past `limit`, it frees the blocks that are idle.
+  BlockPool(Allocate allocate, std::uint64_t limit)
+      : allocate_(std::move(allocate)), limit_(limit) {}
+
+  /// The block comes back when its last owner ends, which must be before the pool does.
+  Block take(std::size_t size);
+
+ private:
+  Block reuse_or_make_room(std::size_t size);
+
+  Allocate allocate_;
+  std::uint64_t limit_;
+  std::mutex mutex_;
+  std::uint64_t total_ = 0;
+  std::multimap<std::size_t, Block> idle_;
+};
+
+Block allocate_on_host(std::size_t size);
+
+}  // namespace headrace

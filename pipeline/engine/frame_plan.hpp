@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "pipeline/config/config.hpp"
+
+namespace headrace {
+
+/// Which of gray and colour the frames must have at each place in a config's tree.
+struct FramePlan {
+  struct Stage {
+    /// Of its input.
+    Colour colour = Colour::as_decoded;
+    Views reads;
+    /// What is read of its output.
+    Views wanted;
+  };
+
+  explicit FramePlan(const Config& config);
+
+  Views wanted_of_source;
+  std::vector<Stage> stages;
+};
+
+}  // namespace headrace

@@ -1,0 +1,37 @@
+#include "pipeline/results/mirror.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "pipeline/error.hpp"
+
+namespace headrace {
+
+Mirror::Mirror(const Inputs& inputs) : inputs_(&inputs) {
+  std::string shared = in_full(0);
+  bool goes_up = false;
+  for (InputId input = 0; input < inputs.size(); ++input) {
+    const std::string path = in_full(input);
+    shared.erase(std::ranges::mismatch(shared, path).in1, shared.end());
+    goes_up |= inputs[input].path.find("/../") != std::string::npos;
+  }
+  shared_ = shared.rfind('/') + 1;
+
+  // Only behind a link can two files have what reads as one path.
+  std::map<std::string, InputId> taken;
+  for (InputId input = 0; goes_up && input < inputs.size(); ++input) {
+    if (const auto [first, is_new] = taken.emplace(of(input), input); !is_new) {
+      throw UsageError(
+          fmt::format("the outputs for {} and {} would share a name; name them with no \"..\"",
+                      inputs[first->second].path, inputs[input].path));
+    }
+  }
+}
+
+std::string Mirror::in_full(InputId input) const {
+  return (working_folder_ / inputs_->at(input).path).lexically_normal();
+}
+
+}  // namespace headrace

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "pipeline/input.hpp"
+
+namespace headrace {
+
+/// Names the outputs that are made for each input.
+class Mirror {
+ public:
+  /// Throws UsageError if two inputs would get one name.
+  explicit Mirror(const Inputs& inputs);
+
+  /// The input's path below the deepest folder that all the inputs share.
+  [[nodiscard]] std::string of(InputId input) const { return in_full(input).substr(shared_); }
+
+ private:
+  [[nodiscard]] std::string in_full(InputId input) const;
+
+  const Inputs* inputs_;
+  std::filesystem::path working_folder_ = std::filesystem::current_path();
+  std::size_t shared_ = 0;
+};
+
+}  // namespace headrace

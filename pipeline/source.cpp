@@ -1,0 +1,29 @@
+#include "pipeline/source.hpp"
+
+#include <fmt/core.h>
+
+#include "pipeline/error.hpp"
+
+namespace headrace {
+
+std::uint64_t SourceSetup::frame_memory(Size size) const {
+  return (size.pixels() * views.bytes_per_pixel()) + stage_memory(size);
+}
+
+Needs SourceSetup::needs_for(Size frames, std::uint64_t decoder_memory) const {
+  if (frames.pixels() > most_pixels) {
+    throw InputError(fmt::format("is {}x{}, and the limit is {} pixels", frames.width,
+                                 frames.height, most_pixels));
+  }
+  // On its way to a GPU, a frame is copied to pinned memory.
+  const std::uint64_t pinned = device != nullptr ? frames.pixels() * views.bytes_per_pixel() : 0;
+  const Needs needs{.memory = decoder_memory, .chunk_memory = frame_memory(frames) + pinned};
+  if (needs.memory + needs.chunk_memory > memory) {
+    throw InputError(fmt::format(
+        "needs {} MiB to be read, and the budget leaves {} MiB for that; raise --memory",
+        ((needs.memory + needs.chunk_memory) >> 20) + 1, memory >> 20));
+  }
+  return needs;
+}
+
+}  // namespace headrace

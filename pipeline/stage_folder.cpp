@@ -1,0 +1,15 @@
+#include "pipeline/stage_folder.hpp"
+
+#include "pipeline/results/output_folder.hpp"
+
+namespace headrace {
+
+std::string StageFolder::mirror(InputId input) const { return out_->mirror().of(input); }
+
+void StageFolder::write(const std::string& name, Bytes bytes, std::uint64_t offset) const {
+  out_->write(stage_ + '/' + name, bytes, offset);
+}
+
+const Painter& StageFolder::painter() const { return registry_->painter(); }
+
+}  // namespace headrace

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/chunk.hpp"
+#include "pipeline/painter.hpp"
+
+namespace headrace {
+
+class OutputFolder;
+class Registry;
+
+/// A stage's own folder under `--out`, for the files that it declares. They appear there when the
+/// run has succeeded. Thread-safe.
+class StageFolder {
+ public:
+  StageFolder(const OutputFolder& out, Registry& registry, std::string stage)
+      : out_(&out), registry_(&registry), stage_(std::move(stage)) {}
+
+  /// The input's path below the deepest folder that all the inputs share.
+  [[nodiscard]] std::string mirror(InputId input) const;
+
+  /// Makes the file, and the folders on the way, if need be.
+  void write(const std::string& name, Bytes bytes, std::uint64_t offset = 0) const;
+
+  [[nodiscard]] const Painter& painter() const;
+
+ private:
+  const OutputFolder* out_;
+  Registry* registry_;
+  std::string stage_;
+};
+
+}  // namespace headrace

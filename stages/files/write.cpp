@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+
+#include "kernels/video/upright.hpp"
+#include "pipeline/array_file.hpp"
+#include "pipeline/stage.hpp"
+
+namespace headrace {
+namespace {
+
+class Write {
+ public:
+  static Declaration declare() {
+    return {
+        .type = "write",
+        .summary = "Saves frames as pictures, or as one array.",
+        .accepts = {Kind::frames},
+        .order = Order::adjacent,
+        .frames = {.analyses = false, .shows = true},
+        .options = {{.name = "format",
+                     .type = OptionType::choice,
+                     .description = "A file for each frame, or `npy` for one array of them all.",
+                     .fallback = "png",
+                     .choices = {"png", "jpeg", "jpg", "npy"}},
+                    {.name = "quality",
+                     .type = OptionType::integer,
+                     .description = "For JPEG.",
+                     .fallback = 95,
+                     .min = 1,
+                     .max = 100}},
+        .results = {{"frames", "How many frames were written."}},
+        .tables =
+            {{"index",
+              "A row for each frame. A last column gives its `file`, or its `row` of the array.",
+              {"path", "frame", "seconds"}}},
+        .files = {{"*.png", "`PATH/000123.png` is frame 123 of a video, and `PATH.png` an image."},
+                  {"*.jpg", "The same as JPEG."},
+                  {array_name,
+                   "`uint8`, as frames × height × width × RGB. Gray has no last axis."}},
+        .must_write = true};
+  }
+
+  explicit Write(const StageSetup& setup)
+      : is_array_(setup.options["format"] == "npy"),
+        is_png_(setup.options["format"] == "png"),
+        quality_(static_cast<int>(setup.options["quality"].as<std::int64_t>())),
+        channels_(setup.colour == Colour::gray ? 1 : 3),
+        inputs_(&setup.inputs),
+        folder_(setup.folder),
+        index_(&setup.table("index")),
+        spool_(setup.spool) {
+    index_->add_column(is_array_ ? "row" : "file");
+  }
+
+  struct State {
+    Spool entries;
+    ArrayFile array;
+    /// Of the first frame that has been committed.
+    Size size;
+
+    explicit State(const Write& stage) : entries(stage.spool_), array(stage.spool_) {}
+    void merge(State&& later) {
+      entries.merge(std::move(later.entries));
+      array.merge(std::move(later.array));
+    }
+    void save(StateWriter& out) const { out(entries, array, size); }
+    void load(StateReader& in) { in(entries, array, size); }
+  };
+
+  void update(State& state, const Chunk& chunk) const {
+    for (const Frame& frame : chunk.frames) {
+      const Entry entry{frame.input, frame.is_still, frame.number, frame.seconds,
+                        frame.picture.size()};
+      state.entries.add(std::span(&entry, 1));
+      if (is_array_) {
+        std::vector<std::uint8_t> row(entry.size.pixels() * channels_);
+        kernels::convert(frame.picture, Canvas::packed(row.data(), entry.size, channels_));
+        state.array.add(Bytes(row));
+        continue;
+      }
+      const kernels::Upright upright(frame.picture, channels_);
+      const Painter& painter = folder_->painter();
+      folder_->write(file_of(entry), is_png_ ? painter.png(upright.plane())
+                                             : painter.jpeg(upright.plane(), quality_));
+    }
+  }
+
+  void commit(State& state) const {
+    state.entries.drain<Entry>([&](std::span<const Entry> entries) {
+      for (const Entry& entry : entries) list(entry, state);
+    });
+    if (is_array_) state.array.commit(*folder_, array_name);
+  }
+
+  [[nodiscard]] Report report(State& state) const {
+    commit(state);
+    std::vector<std::uint64_t> shape{index_->rows(), state.size.height, state.size.width};
+    if (channels_ > 1) shape.push_back(channels_);
+    if (is_array_) state.array.finish(*folder_, array_name, "|u1", shape);
+    return {.values = {{"frames", index_->rows()}}};
+  }
+
+ private:
+  static constexpr const char* array_name = "frames.npy";
+
+  struct Entry {
+    InputId input;
+    std::uint32_t is_still;
+    std::uint64_t number;
+    double seconds;
+    Size size;
+  };
+
+  [[nodiscard]] std::string file_of(const Entry& entry) const {
+    return folder_->mirror(entry.input) +
+           (entry.is_still != 0 ? "" : fmt::format("/{:06}", entry.number)) +
+           (is_png_ ? ".png" : ".jpg");
+  }
+
+  void list(const Entry& entry, State& state) const {
+    const std::string& path = inputs_->at(entry.input).path;
+    if (index_->rows() == 0) state.size = entry.size;
+    if (is_array_ && entry.size != state.size) {
+      throw std::runtime_error(
+          fmt::format("frame {0} of {1} is {2}x{3}, but an array needs one size, and its first "
+                      "frame is {4}x{5}; "
+                      "put a stage such as {{type: resize, width: {4}, height: {5}}} above it",
+                      entry.number, path, entry.size.width, entry.size.height, state.size.width,
+                      state.size.height));
+    }
+    index_->add(
+        {path, entry.number, entry.seconds, is_array_ ? Value(index_->rows()) : file_of(entry)});
+  }
+
+  bool is_array_;
+  bool is_png_;
+  int quality_;
+  std::size_t channels_;
+  const Inputs* inputs_;
+  const StageFolder* folder_;
+  Table* index_;
+  Spool spool_;
+};
+
+HEADRACE_STAGE(Write);
+
+}  // namespace
+}  // namespace headrace

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernels/video/colour.hpp"
+#include "pipeline/stage.hpp"
+
+namespace headrace {
+
+/// All of `gray` and of `rgb` but their declarations. A frame that has the plane is not copied.
+template <Colour To>
+class Recolour {
+ public:
+  using State = Stateless;
+
+  static Size output_size(Size input) { return input; }
+
+  static void update(State& /*state*/, const Chunk& chunk, ChunkBuilder& output) {
+    recolour(chunk, output, kernels::convert);
+  }
+
+  struct Cuda {
+    static void update(State& /*state*/, const Chunk& chunk, ChunkBuilder& output, Gpu& gpu) {
+      recolour(chunk, output, std::bind_front(kernels::cuda::convert, gpu.stream()));
+    }
+  };
+
+ private:
+  static void recolour(const Chunk& chunk, ChunkBuilder& output, const auto& convert) {
+    for (Frame frame : chunk.frames) {
+      const Picture from = frame.picture;
+      if (To == Colour::gray && from.luma) {
+        frame.picture = {.luma = from.luma, .limited_range = from.limited_range, .turn = from.turn};
+      } else if (To == Colour::rgb && from.rgb) {
+        frame.picture = {.rgb = from.rgb, .turn = from.turn};
+      } else {
+        const Canvas canvas = output.canvas(from.size(), To == Colour::gray ? 1 : 3);
+        convert(from, canvas);
+        frame.picture = Picture::of(canvas.read_only());
+      }
+      output.add(frame);
+    }
+  }
+};
+
+}  // namespace headrace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/chunk.hpp"
+
+namespace headrace::images {
+
+struct ImageHeader {
+  std::string codec;
+  /// As it is stored.
+  Size size;
+};
+
+/// OpenCV tells the size of an image only by decoding it. It also knows formats whose decoders
+/// write temporary files or open others, and only those that pass here reach it. Throws InputError.
+ImageHeader read_header(Bytes file);
+
+}  // namespace headrace::images

@@ -1,0 +1,155 @@
+#include <fmt/core.h>
+
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "kernels/video/opencv.hpp"
+#include "pipeline/error.hpp"
+#include "pipeline/io/input_stream.hpp"
+#include "pipeline/io/mapping.hpp"
+#include "pipeline/io/surveying_source.hpp"
+#include "stages/images/image_header.hpp"
+#include "stages/images/jpeg_check.hpp"
+
+namespace headrace::images {
+namespace {
+
+/// OpenCV counts the bytes of a buffer in an int.
+constexpr std::uint64_t most_file_bytes = std::uint64_t{1} << 30;
+/// A progressive JPEG keeps 16 bits for each sample, and turning an image copies it.
+constexpr std::uint64_t decoder_bytes_per_pixel = 9;
+
+struct LentImages final : Loan {
+  cv::Mat gray;
+  cv::Mat rgb;
+
+  void verify() const override {}  // They are the decoder's own copy of the data.
+};
+
+class ImagePiece final : public Piece {
+ public:
+  ImagePiece(const SourceSetup& setup, InputId id, ImageHeader header, std::uint64_t file_bytes)
+      : setup_(&setup),
+        id_(id),
+        header_(std::move(header)),
+        file_bytes_(file_bytes),
+        needs_(setup.needs_for(header_.size,
+                               file_bytes + (decoder_bytes_per_pixel * header_.size.pixels()))) {}
+
+  [[nodiscard]] Bookmark start() const override { return {.input = id_}; }
+  [[nodiscard]] Needs needs() const override { return needs_; }
+  void resume(const Bookmark& /*bookmark*/) override {}  // It has one chunk.
+
+  Reading read(ChunkBuilder& chunk) override {
+    Reading reading{.finished = true, .bookmark = {id_, 1}, .consumed = file_bytes_};
+    try {
+      decode(chunk, reading);
+    } catch (const InputError& error) {
+      reading.faults.push_back({id_, error.what()});
+    } catch (const cv::Exception& error) {
+      reading.faults.push_back({id_, "cannot be decoded: " + error.err});
+    }
+    return reading;
+  }
+
+ private:
+  /// OpenCV is given bytes and not a path, since it would print that with no escapes.
+  [[nodiscard]] std::vector<std::uint8_t> read_file() const {
+    const std::unique_ptr<InputStream> stream = open_stream(setup_->inputs[id_]);
+    std::vector<std::uint8_t> file(file_bytes_ + 2);
+    std::size_t size = 0;
+    for (InputStream::Step step; !step.ended && size < file.size(); size += step.size) {
+      step = stream->read(Buffer(file).subspan(size));
+    }
+    file.resize(size);
+    if (size != file_bytes_ || read_header(file).size != header_.size)
+      throw InputError("changed during the run");
+    return file;
+  }
+
+  void decode(ChunkBuilder& chunk, Reading& reading) const {
+    std::vector<std::uint8_t> file = read_file();
+    const std::string damage = header_.codec == "jpeg" ? jpeg_damage(file) : "";
+    // With an end marker libjpeg fills in what is missing, as it does for cv::imread.
+    if (!damage.empty()) file.insert(file.end(), {0xFF, 0xD9});
+    const auto decoded = [&](int flags) {
+      cv::Mat image = cv::imdecode(file, flags);
+      if (image.empty())
+        throw InputError("cannot be decoded" + (damage.empty() ? "" : ": " + damage));
+      return image;
+    };
+    auto lent = std::make_unique<LentImages>();
+    Picture picture;
+    if (setup_->views.gray)
+      picture.luma = kernels::as_plane(lent->gray = decoded(cv::IMREAD_GRAYSCALE));
+    if (setup_->views.colour) {
+      cv::cvtColor(decoded(cv::IMREAD_COLOR), lent->rgb, cv::COLOR_BGR2RGB);
+      picture.rgb = kernels::as_plane(lent->rgb);
+    }
+    static_cast<void>(
+        setup_->frame_memory(picture.size()));  // It may have been turned since the survey.
+
+    const double rate = setup_->options["rate"].as<double>();
+    chunk.add({.input = id_,
+               .number = id_,
+               .seconds = id_ / rate,
+               .duration = 1 / rate,
+               .is_still = true,
+               .picture = picture});
+    reading.facts = {id_, picture.size().width, picture.size().height, header_.codec, "cpu"};
+    reading.loan = std::move(lent);
+    if (!damage.empty()) reading.faults.push_back({id_, "is damaged: " + damage});
+  }
+
+  const SourceSetup* setup_;
+  InputId id_;
+  ImageHeader header_;
+  std::uint64_t file_bytes_;
+  Needs needs_;
+};
+
+class Images final : public SurveyingSource {
+ public:
+  static Declaration declare() {
+    return {
+        .type = "images",
+        .summary = "Gives a frame for each image. Together they are one sequence, in input order.",
+        .emits = Kind::frames,
+        .extensions = {"bmp", "jfif", "jpe", "jpeg", "jpg", "pbm", "pgm", "png", "pnm", "ppm",
+                       "tif", "tiff", "webp"},
+        .options = {
+            {.name = "rate",
+             .type = OptionType::number,
+             .description = "Images to the second, from which their `seconds` are worked out.",
+             .fallback = 25.0,
+             .check = [](const Value& rate) -> std::string {
+               return rate.as<double>() >= 1e-6 ? "" : "must be 0.000001 or more";
+             }}}};
+  }
+
+  explicit Images(const SourceSetup& setup) : SurveyingSource(setup), setup_(setup) {
+    kernels::confine_opencv();
+  }
+
+ private:
+  [[nodiscard]] Pieces split(InputId id) const override {
+    const Input& input = setup_.inputs[id];
+    if (input.type != Input::Type::file) throw InputError("is a pipe; an image must be in a file");
+    const Descriptor file = open_input(input);
+    const std::uint64_t size = size_of(file.get());
+    if (size > most_file_bytes)
+      throw InputError("is larger than 1 GiB, which is the limit for an image");
+    const Mapping mapping(file.get(), 0, size);
+    if (mapping.bytes().size() < size) throw InputError("is on a file system that cannot map it");
+    Pieces pieces;
+    pieces.push_back(std::make_unique<ImagePiece>(setup_, id, read_header(mapping.bytes()), size));
+    return pieces;
+  }
+
+  SourceSetup setup_;
+};
+
+HEADRACE_SOURCE(Images);
+
+}  // namespace
+}  // namespace headrace::images

@@ -1,0 +1,142 @@
+#include "stages/images/plot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "stages/images/lettering.hpp"
+
+namespace headrace::images {
+namespace {
+
+const cv::Size page(1200, 640);
+const cv::Rect field(100, 80, 1060, 480);
+const Lettering large{0.8};
+const Lettering plain{0.6};
+const Lettering small{0.5};
+
+struct Axis {
+  double low;
+  double high;
+
+  /// 1, 2 or 5 times a power of ten, for about seven marks.
+  [[nodiscard]] double step() const {
+    const double rough = (high - low) / 8;
+    const double power = std::pow(10, std::floor(std::log10(rough)));
+    for (const double factor : {1, 2, 5}) {
+      if (factor * power >= rough) return factor * power;
+    }
+    return 10 * power;
+  }
+
+  [[nodiscard]] std::vector<double> marks() const {
+    std::vector<double> all;
+    for (auto i = std::llround(std::ceil(low / step()));
+         static_cast<double>(i) * step() <= high + (1e-9 * step()); ++i) {
+      all.push_back(static_cast<double>(i) * step());
+    }
+    return all;
+  }
+
+  [[nodiscard]] double share(double value) const { return (value - low) / (high - low); }
+};
+
+class Figure {
+ public:
+  explicit Figure(const Plot& plot) : plot_(&plot) {
+    for (const Plot::Series& series : plot.series) {
+      for (const auto [x, y] : series.points) {
+        x_ = {std::min(x_.low, x), std::max(x_.high, x)};
+        y_.high = std::max(y_.high, y);
+      }
+    }
+    if (x_.low > x_.high) x_ = {0, 1};
+    if (x_.low == x_.high) x_ = {x_.low - 1, x_.high + 1};
+    y_.high = plot.y_top.value_or(y_.high > 0 ? 1.05 * y_.high : 1);
+  }
+
+  cv::Mat draw() {
+    draw_axes();
+    for (const Plot::Series& series : plot_->series) draw_series(series);
+    cv::rectangle(image_, field.tl(), field.br(), small.colour);
+    draw_legend();
+    return image_;
+  }
+
+ private:
+  [[nodiscard]] cv::Point place(double x, double y) const {
+    return {field.x + cvRound(field.width * x_.share(x)),
+            field.br().y - cvRound(field.height * y_.share(y))};
+  }
+
+  static cv::Scalar colour_of(const Plot::Series& series) {
+    return {1.0 * series.rgb[0], 1.0 * series.rgb[1], 1.0 * series.rgb[2]};
+  }
+
+  void draw_axes() {
+    const cv::Scalar faint = cv::Scalar::all(230);
+    for (const double x : x_.marks()) {
+      cv::line(image_, place(x, y_.low), place(x, y_.high), faint);
+      small.put(image_, fmt::format("{:.10g}", x), place(x, y_.low) + cv::Point(0, 18), 0.5);
+    }
+    for (const double y : y_.marks()) {
+      cv::line(image_, place(x_.low, y), place(x_.high, y), faint);
+      small.put(image_, fmt::format("{:.10g}", y), place(x_.low, y) - cv::Point(10, 0), 1);
+    }
+    large.put(image_, plot_->title, {field.x, field.y / 2}, 0);
+    plain.put(image_, plot_->x_label, {field.x + (field.width / 2), page.height - 28}, 0.5);
+    cv::Mat label(32, field.height, CV_8UC3, cv::Scalar::all(255));
+    plain.put(label, plot_->y_label, {label.cols / 2, 14}, 0.5);
+    cv::rotate(label, image_(cv::Rect(12, field.y, label.rows, label.cols)),
+               cv::ROTATE_90_COUNTERCLOCKWISE);
+  }
+
+  void draw_series(const Plot::Series& series) {
+    std::vector<cv::Point> path;
+    double last_y = 0;
+    for (const auto [x, y] : series.points) {
+      if (series.style == Plot::Style::bars) path.push_back(place(x, std::exchange(last_y, y)));
+      path.push_back(place(x, y));
+    }
+    if (path.empty()) return;
+    if (series.style != Plot::Style::line) {
+      cv::Mat filled = image_.clone();
+      cv::fillPoly(filled, std::vector{path}, colour_of(series));
+      cv::addWeighted(filled, shade, image_, 1 - shade, 0, image_);
+    }
+    if (series.style != Plot::Style::area)
+      cv::polylines(image_, path, false, colour_of(series), 1, cv::LINE_AA);
+    if (path.size() == 1)
+      cv::circle(image_, path[0], 4, colour_of(series), cv::FILLED, cv::LINE_AA);
+  }
+
+  /// Beside the title, where it hides no data.
+  void draw_legend() {
+    cv::Point right(field.br().x, field.y / 2);
+    for (auto series = plot_->series.rbegin(); series != plot_->series.rend(); ++series) {
+      if (series->label.empty()) continue;
+      small.put(image_, series->label, right, 1);
+      right.x -= small.size_of(series->label).width + 8;
+      const double strength = series->style == Plot::Style::area ? shade : 1;
+      const int half = series->style == Plot::Style::line ? 1 : 6;
+      cv::rectangle(image_, right - cv::Point(20, half), right + cv::Point(0, half),
+                    colour_of(*series) * strength + cv::Scalar::all(255 * (1 - strength)),
+                    cv::FILLED);
+      right.x -= 44;
+    }
+  }
+
+  static constexpr double shade = 0.3;
+
+  const Plot* plot_;
+  Axis x_{INFINITY, -INFINITY};
+  Axis y_{0, 0};
+  cv::Mat image_{page, CV_8UC3, cv::Scalar::all(255)};
+};
+
+}  // namespace
+
+cv::Mat draw_plot(const Plot& plot) { return Figure(plot).draw(); }
+
+}  // namespace headrace::images

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <opencv2/core.hpp>
+
+#include "pipeline/painter.hpp"
+
+namespace headrace::images {
+
+/// In RGB.
+cv::Mat draw_plot(const Plot& plot);
+
+}  // namespace headrace::images

@@ -1,0 +1,68 @@
+#include "stages/video/cpu_decoder.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "pipeline/error.hpp"
+
+namespace headrace::video {
+namespace {
+
+class CpuDecoder final : public Decoder {
+ public:
+  CpuDecoder(const VideoFile& file, std::size_t threads) {
+    const AVCodecID id = file.codec->codec_id;
+    const AVCodec* const decoder = avcodec_find_decoder(id);
+    if (decoder == nullptr) {
+      throw InputError(fmt::format("FFmpeg has no decoder for {}", avcodec_get_name(id)));
+    }
+    const LoggedError ignored;
+    context_.reset(allocated(avcodec_alloc_context3(decoder)));
+    int status = avcodec_parameters_to_context(context_.get(), file.codec.get());
+    context_->pkt_timebase = file.time_base;
+    context_->max_pixels = most_pixels;
+    context_->thread_count = static_cast<int>(threads);
+    if (threads > 1) context_->opaque = &watch_.emplace();
+    context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop the left edge exactly, as ffmpeg does.
+    // Otherwise, after a start at an open group, the frames that a flush brings out are dropped.
+    if (!file.index.empty() && id == AV_CODEC_ID_H264) context_->flags2 |= AV_CODEC_FLAG2_SHOW_ALL;
+    if (status >= 0) status = avcodec_open2(context_.get(), decoder, nullptr);
+    if (status < 0) throw InputError("cannot start its decoder: " + error_text(status));
+  }
+
+  [[nodiscard]] Type type() const override { return watch_ ? Type::threaded : Type::reference; }
+
+  // The H.264 decoder marks the frames that it had to conceal, and logs errors about healthy
+  // streams that start at an open group. The others often say nothing but in the log.
+  std::string send(const AVPacket* packet, bool only_a_reference) override {
+    const bool is_h264 = context_->codec_id == AV_CODEC_ID_H264;
+    if (is_h264) context_->skip_frame = only_a_reference ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
+    const LoggedError logged;
+    const int status = avcodec_send_packet(context_.get(), packet);
+    if (!logged.text().empty() && (status < 0 || !is_h264)) return logged.text();
+    return status < 0 ? error_text(status) : "";
+  }
+
+  Decoded receive() override {
+    const LoggedError ignored;
+    Decoded frame(allocated(av_frame_alloc()));
+    const int status = avcodec_receive_frame(context_.get(), frame.get());
+    if (watch_ && watch_->saw_an_error()) throw Doubt("a thread of the decoder met an error");
+    if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return nullptr;
+    if (status < 0) throw InputError(error_text(status));
+    return frame;
+  }
+
+ private:
+  std::optional<DecoderWatch> watch_;
+  CodecContext context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> make_cpu_decoder(const VideoFile& file, std::size_t threads) {
+  return std::make_unique<CpuDecoder>(file, threads);
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "stages/video/decoder.hpp"
+#include "stages/video/video_file.hpp"
+
+namespace headrace::video {
+
+/// One of libavcodec's. With one thread it is the reference, and with more it starts threads of its
+/// own. Throws InputError if there is none for the codec. If the file has an index, the caller
+/// knows which frames are sound, and must drop the others.
+std::unique_ptr<Decoder> make_cpu_decoder(const VideoFile& file, std::size_t threads);
+
+}  // namespace headrace::video

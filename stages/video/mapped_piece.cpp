@@ -1,0 +1,175 @@
+#include "stages/video/mapped_piece.hpp"
+
+extern "C" {
+#include <libavutil/imgutils.h>
+}
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/error.hpp"
+#include "pipeline/io/input_stream.hpp"
+#include "pipeline/io/mapping.hpp"
+#include "stages/video/picture_reader.hpp"
+
+namespace headrace::video {
+namespace {
+
+/// A piece's own part of the file. Unmapping it lets go of whatever its chunks left resident.
+struct MappedRun {
+  MappedRun(const Input& of, std::uint64_t from, std::uint64_t to)
+      : input(&of),
+        file(open_input(of)),
+        begin(from / Mapping::granule * Mapping::granule),
+        mapping(file.get(), begin, to - begin) {}
+
+  const Input* input;
+  Descriptor file;
+  std::uint64_t begin;
+  Mapping mapping;
+};
+
+class LentPages final : public Loan {
+ public:
+  LentPages(std::shared_ptr<const MappedRun> run, Bytes pages)
+      : run_(std::move(run)), pages_(pages) {
+    Mapping::load(pages);  // Pages that cannot be read show in verify().
+  }
+  LentPages(const LentPages&) = delete;
+  LentPages& operator=(const LentPages&) = delete;
+  ~LentPages() override { Mapping::drop_pages(pages_); }
+
+  void verify() const override {
+    const std::uint64_t end = run_->begin + run_->mapping.bytes().size();
+    if (run_->mapping.damaged() || size_of(run_->file.get()) < end) fail_shrunk(*run_->input);
+  }
+
+ private:
+  std::shared_ptr<const MappedRun> run_;
+  Bytes pages_;
+};
+
+class MappedPiece final : public Piece {
+ public:
+  MappedPiece(std::shared_ptr<const VideoFile> file, const RawLayout& layout, FrameRun run)
+      : file_(std::move(file)),
+        layout_(layout),
+        run_(run),
+        next_(run.first),
+        needs_(file_->setup->needs_for(
+            file_->size(),
+            std::min((run.end - run.first) * layout.stride(), 2 * Mapping::granule))) {}
+
+  [[nodiscard]] Bookmark start() const override { return {file_->id, run_.first}; }
+  [[nodiscard]] Needs needs() const override { return needs_; }
+  void resume(const Bookmark& bookmark) override {
+    next_ = std::clamp(bookmark.offset, run_.first, run_.end);
+  }
+
+  Reading read(ChunkBuilder& chunk) override {
+    Reading reading;
+    const std::uint64_t first = next_;
+    try {
+      if (next_ < run_.end) fill(chunk, reading);
+    } catch (const InputError& error) {
+      reading.faults.push_back({file_->id, error.what()});
+      next_ = run_.end;
+    }
+    reading.finished = next_ == run_.end;
+    reading.bookmark = {file_->id, next_};
+    reading.consumed = (next_ - first) * layout_.stride();
+    return reading;
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t marker_of(std::uint64_t frame) const {
+    return layout_.first - RawLayout::marker.size() + (frame * layout_.stride());
+  }
+
+  /// Every frame of a run is wanted, since any frame can start one.
+  void fill(ChunkBuilder& chunk, Reading& reading) {
+    if (!mapped_)
+      mapped_ = std::make_shared<MappedRun>(file_->input(), marker_of(next_), marker_of(run_.end));
+    if (mapped_->mapping.bytes().empty()) throw InputError("can no longer be mapped");
+    const std::uint64_t fitting = chunk.space().size() / file_->setup->frame_memory(file_->size());
+    const std::uint64_t count = std::min(
+        run_.end - next_, std::clamp<std::uint64_t>(fitting, 1, ChunkBuilder::most_segments));
+    const Bytes all = mapped_->mapping.bytes().subspan(marker_of(next_) - mapped_->begin,
+                                                       count * layout_.stride());
+    // Chroma comes last, so one frame's is left out if nothing reads it.
+    const std::uint64_t unread =
+        file_->setup->views.colour ? 0 : layout_.frame_bytes - file_->size().pixels();
+    reading.loan = std::make_unique<LentPages>(mapped_, all.first(all.size() - unread));
+
+    for (Bytes rest = all; !rest.empty(); rest = rest.subspan(layout_.stride()), ++next_) {
+      if (!std::ranges::equal(rest.first(RawLayout::marker.size()), RawLayout::marker)) {
+        reading.faults.push_back(
+            {file_->id, fmt::format("is damaged: frame {} has no marker", next_)});
+        continue;
+      }
+      const Frame frame{.input = file_->id,
+                        .number = next_,
+                        .seconds = file_->index[next_].seconds,
+                        .duration = file_->seconds_per_frame,
+                        .picture = picture_at(&rest[RawLayout::marker.size()])};
+      chunk.add(frame);
+      if (!reading.facts) reading.facts = file_->facts_of(frame, "none");
+    }
+  }
+
+  [[nodiscard]] Picture picture_at(const std::uint8_t* pixels) const {
+    const AVCodecParameters& codec = *file_->codec;
+    const Decoded frame = frame_like(codec);
+    av_image_fill_arrays(frame->data, frame->linesize, pixels, AVPixelFormat(codec.format),
+                         codec.width, codec.height, 1);
+    return plain_picture(*frame, file_->setup->views);
+  }
+
+  std::shared_ptr<const VideoFile> file_;
+  RawLayout layout_;
+  FrameRun run_;
+  std::uint64_t next_;
+  Needs needs_;
+  std::shared_ptr<const MappedRun> mapped_;
+};
+
+}  // namespace
+
+std::optional<RawLayout> find_raw_layout(const VideoFile& file) {
+  if (!is_plain(file.codec->format)) return std::nullopt;
+  const Descriptor descriptor = open_input(file.input());
+  const std::uint64_t size = size_of(descriptor.get());
+  const Mapping head(descriptor.get(), 0, std::min<std::uint64_t>(size, 4096));
+  const std::string_view text(reinterpret_cast<const char*>(head.bytes().data()),
+                              head.bytes().size());
+  const std::size_t header = text.find('\n') + 1;
+  if (!text.starts_with("YUV4MPEG2") || !text.substr(header).starts_with(RawLayout::marker))
+    return std::nullopt;
+
+  const AVCodecParameters& codec = *file.codec;
+  RawLayout layout{.first = header + RawLayout::marker.size(),
+                   .frame_bytes = static_cast<std::uint64_t>(av_image_get_buffer_size(
+                       AVPixelFormat(codec.format), codec.width, codec.height, 1)),
+                   .frames = 0};
+  layout.frames = (size - header) / layout.stride();
+  return (size - header) % layout.stride() == 0 ? std::optional(layout) : std::nullopt;
+}
+
+FrameIndex index_of(const RawLayout& layout, const Demuxer& demuxer, Selection selection) {
+  FrameIndex index;
+  index.reserve(layout.frames);
+  for (std::uint64_t number = 0; number < layout.frames; ++number) {
+    const auto pts = static_cast<std::int64_t>(number);
+    const double seconds = demuxer.seconds_at(pts);
+    index.push_back({pts, seconds, number, /*is_entry=*/true, selection.keeps(number, seconds)});
+  }
+  return index;
+}
+
+std::unique_ptr<Piece> make_mapped_piece(std::shared_ptr<const VideoFile> file,
+                                         const RawLayout& layout, FrameRun run) {
+  return std::make_unique<MappedPiece>(std::move(file), layout, run);
+}
+
+}  // namespace headrace::video

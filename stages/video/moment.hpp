@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "pipeline/archive.hpp"
+#include "pipeline/frame.hpp"
+
+namespace headrace::video {
+
+/// What `scene_cuts` keeps of a frame that may start or end a shot.
+struct Moment {
+  using Pixels = std::vector<std::uint8_t>;
+
+  InputId input = 0;
+  bool is_still = false;
+  std::uint64_t frame = 0;
+  double seconds = 0;
+  double end_seconds = 0;
+  /// For the contact sheet, in RGB. Null if there is none to make, or if no shot can start here.
+  std::shared_ptr<const Pixels> preview = {};
+  Size preview_size = {};
+
+  static Moment of(const Frame& frame) {
+    return {frame.input, frame.is_still, frame.number, frame.seconds,
+            frame.seconds + frame.duration};
+  }
+
+  [[nodiscard]] bool is_in_sequence_with(const Moment& other) const {
+    return is_still || input == other.input;
+  }
+
+  void save(StateWriter& out) const {
+    out(input, is_still, frame, seconds, end_seconds, preview_size, preview ? *preview : Pixels());
+  }
+  void load(StateReader& in) {
+    in(input);
+    is_still = in.next<std::uint8_t>() != 0;
+    in(frame, seconds, end_seconds, preview_size);
+    preview = std::make_shared<Pixels>(in.next<Pixels>());
+  }
+};
+
+}  // namespace headrace::video

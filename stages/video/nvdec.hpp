@@ -1,0 +1,75 @@
+// NVDEC, through the driver's own library. FFmpeg's decoders for it never ask whether a picture was
+// damaged, and make a new hardware decoder after every seek.
+#pragma once
+
+#include <ffnvcodec/dynlink_loader.h>
+
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "pipeline/device/device.hpp"
+#include "stages/video/ffmpeg.hpp"
+
+namespace headrace::video {
+
+/// The hardware decoders of one run. Thread-safe. It must outlive its sessions and their frames.
+class Nvdec {
+ public:
+  /// A hardware decoder for one codec and size, with a stream of its own. Every call throws Doubt
+  /// if the driver refuses.
+  class Session {
+   public:
+    Session(Nvdec& nvdec, const CUVIDEOFORMAT& format);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    [[nodiscard]] bool can_decode(const CUVIDEOFORMAT& format) const;
+    [[nodiscard]] int surfaces() const { return format_.min_num_decode_surfaces; }
+
+    void decode(CUVIDPICPARAMS& picture) const;
+    /// Waits for a picture, and throws Doubt if it is damaged. A frame that is not null gets its
+    /// pixels, since the hardware needs the surface back.
+    void finish(int surface, AVFrame* frame, bool with_chroma) const;
+
+   private:
+    Nvdec* nvdec_;
+    CUVIDEOFORMAT format_;
+    std::unique_ptr<DeviceStream> stream_;
+    CUvideodecoder decoder_ = nullptr;
+  };
+
+  /// Null if the driver or the GPU has no decoder.
+  static std::unique_ptr<Nvdec> open(Device& device);
+  explicit Nvdec(Device& device);
+
+  [[nodiscard]] std::size_t engines() const { return engines_; }
+  /// Empty unless it gives the very pixels of libavcodec, or else `near_enough` will do.
+  std::optional<cudaVideoCodec> codec_for(const AVCodecParameters& codec, bool near_enough);
+
+  /// Sessions are used again, since one takes far longer to make than a short clip to decode.
+  std::unique_ptr<Session> take_session(const CUVIDEOFORMAT& format);
+  void give_back(std::unique_ptr<Session> session);
+
+  [[nodiscard]] const CuvidFunctions& cuvid() const { return *cuvid_; }
+  void activate() const { device_->activate(); }
+
+ private:
+  CUVIDDECODECAPS abilities(cudaVideoCodec codec);
+
+  Device* device_;
+  const CudaFunctions* cuda_ = nullptr;
+  const CuvidFunctions* cuvid_ = nullptr;
+  std::size_t engines_ = 0;
+  BlockPool frames_;
+  std::mutex mutex_;
+  std::map<cudaVideoCodec, CUVIDDECODECAPS> abilities_;
+  std::list<std::unique_ptr<Session>> idle_;
+};
+
+/// Throws Doubt unless it is CUDA_SUCCESS.
+void check_nvdec(CUresult status, const char* action);
+
+}  // namespace headrace::video

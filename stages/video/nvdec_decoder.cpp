@@ -1,0 +1,233 @@
+#include "stages/video/nvdec_decoder.hpp"
+
+extern "C" {
+#include <libavcodec/bsf.h>
+}
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <exception>
+#include <utility>
+
+namespace headrace::video {
+namespace {
+
+void doubt_unless(bool holds, const char* otherwise) {
+  if (!holds) throw Doubt(otherwise);
+}
+
+/// The driver's parser calls back for each sequence, picture to decode and picture to display.
+/// Every picture is finished in the order of decoding, so that damage is known before any frame
+/// that refers to it is given. Whatever is not one picture to a packet, in the order of the
+/// packets' times, is left to the reference.
+class NvdecDecoder final : public Decoder {
+ public:
+  NvdecDecoder(const VideoFile& file, Nvdec& nvdec, cudaVideoCodec codec)
+      : file_(&file),
+        nvdec_(&nvdec),
+        is_vpx_(codec == cudaVideoCodec_VP8 || codec == cudaVideoCodec_VP9) {
+    start_filter(codec);
+    CUVIDPARSERPARAMS wanted{};
+    wanted.CodecType = codec;
+    wanted.ulMaxNumDecodeSurfaces = 1;  // Until on_sequence() says more.
+    wanted.ulErrorThreshold = 100;      // Hand over damaged pictures too.
+    wanted.pUserData = this;
+    wanted.pfnSequenceCallback = call_back<&NvdecDecoder::on_sequence>;
+    wanted.pfnDecodePicture = call_back<&NvdecDecoder::on_decode>;
+    wanted.pfnDisplayPicture = call_back<&NvdecDecoder::on_display>;
+    check_nvdec(nvdec.cuvid().cuvidCreateVideoParser(&parser_, &wanted), "make a parser");
+  }
+  NvdecDecoder(const NvdecDecoder&) = delete;
+  NvdecDecoder& operator=(const NvdecDecoder&) = delete;
+
+  ~NvdecDecoder() override {
+    nvdec_->cuvid().cuvidDestroyVideoParser(parser_);
+    if (session_ && !failure_) nvdec_->give_back(std::move(session_));
+  }
+
+  [[nodiscard]] Type type() const override { return Type::nvdec; }
+
+  std::string send(const AVPacket* packet, bool only_a_reference) override {
+    if (packet == nullptr) {
+      parse({}, CUVID_PKT_ENDOFSTREAM);
+      doubt_unless(is_vpx_ || decoded_.empty(), "a picture was never displayed");
+      return "";
+    }
+    doubt_unless(packet->pts != AV_NOPTS_VALUE && (packet->flags & AV_PKT_FLAG_CORRUPT) == 0,
+                 "a packet has no time, or is incomplete");
+    if (!first_pts_) {
+      doubt_unless((packet->flags & AV_PKT_FLAG_KEY) != 0, "the stream starts inside a group");
+      first_pts_ = packet->pts;
+    }
+    current_ = {.pts = packet->pts,
+                .is_shown = !only_a_reference && (packet->flags & AV_PKT_FLAG_DISCARD) == 0,
+                .is_leading = packet->pts < *first_pts_};
+    doubt_unless(!current_.is_leading || only_a_reference,
+                 "a frame comes before the first key frame");
+    parse(with_start_codes(*packet), CUVID_PKT_ENDOFPICTURE);
+    doubt_unless(is_vpx_ || current_.is_leading || current_.pictures == 1,
+                 "a packet is not one picture");
+    return "";
+  }
+
+  Decoded receive() override {
+    if (displayed_.empty()) return nullptr;
+    Decoded frame = std::move(displayed_.front());
+    displayed_.pop_front();
+    return frame;
+  }
+
+ private:
+  void start_filter(cudaVideoCodec codec) {
+    const char* name = codec == cudaVideoCodec_H264 ? "h264_mp4toannexb" : "null";
+    if (codec == cudaVideoCodec_HEVC) name = "hevc_mp4toannexb";
+    const LoggedError ignored;
+    AVBSFContext* filter = nullptr;
+    if (av_bsf_alloc(av_bsf_get_by_name(name), &filter) < 0) throw std::bad_alloc();
+    filter_.reset(filter);
+    doubt_unless(avcodec_parameters_copy(filter->par_in, file_->codec.get()) >= 0 &&
+                     av_bsf_init(filter) >= 0,
+                 "the stream's header is damaged");
+    if (!is_vpx_)
+      header_ = {filter->par_out->extradata,
+                 static_cast<std::size_t>(filter->par_out->extradata_size)};
+  }
+
+  /// The first comes behind the stream's header.
+  Bytes with_start_codes(const AVPacket& packet) {
+    const LoggedError ignored;
+    filtered_.reset(allocated(av_packet_clone(&packet)));
+    doubt_unless(av_bsf_send_packet(filter_.get(), filtered_.get()) >= 0 &&
+                     av_bsf_receive_packet(filter_.get(), filtered_.get()) >= 0,
+                 "a packet is damaged");
+    const Bytes data(filtered_->data, filtered_->size);
+    if (header_.empty()) return data;
+    first_packet_.assign(header_.begin(), header_.end());
+    first_packet_.insert(first_packet_.end(), data.begin(), data.end());
+    header_ = {};
+    return first_packet_;
+  }
+
+  void parse(Bytes data, unsigned flags) {
+    nvdec_->activate();
+    CUVIDSOURCEDATAPACKET packet{
+        .flags = flags, .payload_size = data.size(), .payload = data.data(), .timestamp = 0};
+    const CUresult status = nvdec_->cuvid().cuvidParseVideoData(parser_, &packet);
+    if (failure_) std::rethrow_exception(failure_);
+    check_nvdec(status, "parse a packet");
+  }
+
+  /// No exception may cross the driver.
+  template <auto Method, class Event>
+  static int call_back(void* self, Event* event) {
+    auto& decoder = *static_cast<NvdecDecoder*>(self);
+    try {
+      return decoder.failure_ || event == nullptr ? 0 : (decoder.*Method)(*event);
+    } catch (...) {
+      decoder.failure_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  int on_sequence(const CUVIDEOFORMAT& format) {
+    const auto& [left, top, right, bottom] = format.display_area;
+    doubt_unless(format.chroma_format == cudaVideoChromaFormat_420 &&
+                     format.bit_depth_luma_minus8 == 0 && right - left == file_->codec->width &&
+                     bottom - top == file_->codec->height,
+                 "the format of the frames changes");
+    const auto& signal = format.video_signal_description;
+    const std::pair<int, int> tags{+signal.video_full_range_flag, signal.matrix_coefficients};
+    if (!session_) {
+      session_ = nvdec_->take_session(format);
+      tags_ = tags;
+    }
+    doubt_unless(session_->can_decode(format) && tags == tags_, "the format of the frames changes");
+    return session_->surfaces();
+  }
+
+  int on_decode(CUVIDPICPARAMS& picture) {
+    const bool is_first = current_.pts == first_pts_ && current_.pictures == 0;
+    ++current_.pictures;
+    doubt_unless(session_ && picture.field_pic_flag == 0 &&
+                     (!is_first || is_vpx_ || picture.intra_pic_flag != 0),
+                 "a picture is a field, or needs an earlier one");
+    doubt_unless(file_->codec->codec_id != AV_CODEC_ID_VP9 ||
+                     (std::cmp_equal(picture.CodecSpecific.vp9.width, file_->codec->width) &&
+                      std::cmp_equal(picture.CodecSpecific.vp9.height, file_->codec->height)),
+                 "the size of the frames changes");
+    doubt_unless(is_vpx_ || !decoded_.contains(picture.CurrPicIdx),
+                 "a picture was never displayed");
+    const bool is_h264 = file_->codec->codec_id == AV_CODEC_ID_H264;
+    if (current_.is_leading || (is_h264 && !current_.is_shown && picture.ref_pic_flag == 0))
+      return 1;
+
+    session_->decode(picture);
+    // A later packet of VP9 may show a picture that this one hides.
+    Decoded frame = current_.is_shown || is_vpx_ ? frame_like(*file_->codec) : nullptr;
+    session_->finish(picture.CurrPicIdx, frame.get(), file_->setup->views.colour);
+    if (!frame) return 1;
+    if (frame->format == AV_PIX_FMT_YUVJ420P) frame->color_range = AVCOL_RANGE_JPEG;
+    frame->format = AV_PIX_FMT_NV12;
+    frame->pts = current_.pts;
+    decoded_[picture.CurrPicIdx] = std::move(frame);
+    return 1;
+  }
+
+  int on_display(const CUVIDPARSERDISPINFO& shown) {
+    const auto found = decoded_.find(shown.picture_index);
+    if (found == decoded_.end() || (is_vpx_ && !current_.is_shown)) return 1;
+    Decoded frame;
+    if (is_vpx_) {
+      frame.reset(allocated(av_frame_clone(found->second.get())));
+      frame->pts = current_.pts;
+    } else {
+      frame = std::move(decoded_.extract(found).mapped());
+    }
+    const auto comes_earlier = [&frame](const auto& other) {
+      return other.second->pts <= frame->pts;
+    };
+    doubt_unless(frame->pts > std::exchange(last_pts_, frame->pts) &&
+                     (is_vpx_ || std::ranges::none_of(decoded_, comes_earlier)),
+                 "the frames are not in the order of their times");
+    frame->best_effort_timestamp = frame->pts;
+    displayed_.push_back(std::move(frame));
+    return 1;
+  }
+
+  struct CurrentPacket {
+    std::int64_t pts = 0;
+    bool is_shown = false;
+    /// Shown before the first key frame, so that it lacks its references, and nothing needs it.
+    bool is_leading = false;
+    int pictures = 0;
+  };
+
+  const VideoFile* file_;
+  Nvdec* nvdec_;
+  /// VP8 and VP9 never reorder, but a packet may hide a picture or show an old one.
+  bool is_vpx_;
+  std::unique_ptr<AVBSFContext, FreeWith<av_bsf_free>> filter_;
+  Bytes header_;
+  Packet filtered_;
+  std::vector<std::uint8_t> first_packet_;
+  CUvideoparser parser_ = nullptr;
+  std::unique_ptr<Nvdec::Session> session_;
+  std::pair<int, int> tags_;
+  std::exception_ptr failure_;
+  CurrentPacket current_;
+  std::optional<std::int64_t> first_pts_;
+  std::int64_t last_pts_ = INT64_MIN;
+  /// By the surface that they were decoded on.
+  std::map<int, Decoded> decoded_;
+  std::deque<Decoded> displayed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> make_nvdec_decoder(const VideoFile& file, Nvdec& nvdec,
+                                            cudaVideoCodec codec) {
+  return std::make_unique<NvdecDecoder>(file, nvdec, codec);
+}
+
+}  // namespace headrace::video

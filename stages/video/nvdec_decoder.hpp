@@ -1,0 +1,13 @@
+#pragma once
+
+#include "stages/video/decoder.hpp"
+#include "stages/video/nvdec.hpp"
+#include "stages/video/video_file.hpp"
+
+namespace headrace::video {
+
+/// Its frames are NV12, in device memory. `codec` is from Nvdec::codec_for().
+std::unique_ptr<Decoder> make_nvdec_decoder(const VideoFile& file, Nvdec& nvdec,
+                                            cudaVideoCodec codec);
+
+}  // namespace headrace::video

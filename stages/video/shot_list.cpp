@@ -1,0 +1,88 @@
+#include "stages/video/shot_list.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace headrace::video {
+namespace {
+
+constexpr std::size_t shots_per_page = 60;
+
+/// PySceneDetect's, which the tools that split videos read.
+constexpr const char* scene_columns =
+    "Scene Number,Start Frame,Start Timecode,Start Time (seconds),End Frame,End Timecode,"
+    "End Time (seconds),Length (frames),Length (timecode),Length (seconds)\n";
+
+std::int64_t milliseconds_of(double seconds) { return std::llround(1000 * std::max(0.0, seconds)); }
+
+std::string timecode(double seconds) {
+  const std::int64_t all = milliseconds_of(seconds);
+  return fmt::format("{:02}:{:02}:{:02}.{:03}", all / 3'600'000, all / 60'000 % 60, all / 1000 % 60,
+                     all % 1000);
+}
+
+std::string cells_for(std::uint64_t frames, double seconds) {
+  const std::int64_t all = milliseconds_of(seconds);
+  return fmt::format("{},{},{}.{:03}", frames, timecode(seconds), all / 1000, all % 1000);
+}
+
+}  // namespace
+
+std::vector<Field> ShotList::files() {
+  return {
+      {"*scenes.csv",
+       "`PATH/scenes.csv` has a row for each shot of a video, in PySceneDetect's layout: frames "
+       "count from 1, and ends are included. Images have one list, with no `PATH/`."},
+      {"*shots-*.png",
+       "Beside it, contact sheets with the first frame of each shot: `shots-1.png`, and one more "
+       "for "
+       "every 60 shots."}};
+}
+
+void ShotList::start_shot(const Moment& first) {
+  if (shots_ > 0) list_shot(first.frame, first.seconds);
+  start_ = first;
+  ++shots_;
+  if (folder_ != nullptr) page_.push_back(first);
+  if (page_.size() == shots_per_page) draw_page();
+}
+
+void ShotList::end_sequence(const Moment& last) {
+  list_shot(last.frame + 1, last.end_seconds);
+  if (!page_.empty()) draw_page();
+  *this = ShotList(folder_);
+}
+
+std::string ShotList::in_folder(const std::string& name) const {
+  return start_.is_still ? name : folder_->mirror(start_.input) + '/' + name;
+}
+
+void ShotList::list_shot(std::uint64_t end_frame, double end_seconds) {
+  if (folder_ == nullptr) return;
+  const std::string row =
+      fmt::format("{}{},{},{},{}\n", written_ == 0 ? scene_columns : "", shots_,
+                  cells_for(start_.frame + 1, start_.seconds), cells_for(end_frame, end_seconds),
+                  cells_for(end_frame - start_.frame, end_seconds - start_.seconds));
+  folder_->write(in_folder("scenes.csv"), bytes_of(row), written_);
+  written_ += row.size();
+}
+
+void ShotList::draw_page() {
+  const std::uint64_t before = shots_ - page_.size();
+  Sheet sheet{.title = page_.size() == 1 ? fmt::format("Shot {}", shots_)
+                                         : fmt::format("Shots {} to {}", before + 1, shots_)};
+  for (const Moment& shot : page_) {
+    const std::string place =
+        shot.is_still ? fmt::format("image {}", shot.frame) : timecode(shot.seconds);
+    sheet.tiles.push_back(
+        {.rgb = Plane::packed(shot.preview->data(), shot.preview_size, 3),
+         .caption = fmt::format("{}:  {}", before + sheet.tiles.size() + 1, place)});
+  }
+  folder_->write(in_folder(fmt::format("shots-{}.png", (before / shots_per_page) + 1)),
+                 folder_->painter().png(sheet));
+  page_.clear();
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,48 @@
+#include "kernels/video/resize.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace headrace::test {
+namespace {
+
+using namespace kernels;
+
+template <std::size_t Channels>
+void expect_as_opencv(Size from, Size to, bool by_area, std::mt19937& random) {
+  std::vector<std::uint8_t> noise(from.pixels() * Channels);
+  std::ranges::generate(noise, std::ref(random));
+  const Picture picture = Picture::of(Plane::packed(noise.data(), from, Channels));
+  const Resizing resizing{{.size = from}, {.size = to}, by_area};
+  std::vector<std::uint8_t> by_opencv(to.pixels() * Channels);
+  resize(picture, resizing, Canvas::packed(by_opencv.data(), to, Channels));
+  std::vector<std::uint8_t> ours;
+  for (std::size_t i = 0; i < to.pixels(); ++i) {
+    std::ranges::copy(resized_pixel<Channels>(picture, resizing, i % to.width, i / to.width),
+                      std::back_inserter(ours));
+  }
+  EXPECT_TRUE(ours == by_opencv) << from.width << "x" << from.height << " to " << to.width << "x"
+                                 << to.height << (by_area ? " by area" : "")
+                                 << ", channels: " << Channels;
+}
+
+TEST(ResizeKernel, TheCodeThatTheGpuRunsEqualsOpenCv) {
+  std::mt19937 random(9);
+  std::vector<std::pair<Size, Size>> pairs{
+      {{64, 48}, {32, 24}},  {{60, 48}, {20, 12}},   {{64, 48}, {32, 48}},
+      {{98, 49}, {2, 1}},    {{33, 17}, {33, 17}},   {{1, 1}, {5, 3}},
+      {{1920, 9}, {224, 4}}, {{3001, 2}, {3000, 2}}, {{2, 2}, {512, 3}}};
+  const auto any = [&random] { return Size{1 + (random() % 70), 1 + (random() % 40)}; };
+  while (pairs.size() < 150) pairs.emplace_back(any(), any());
+  for (const auto& [from, to] : pairs) {
+    expect_as_opencv<1>(from, to, false, random);
+    expect_as_opencv<3>(from, to, false, random);
+    const Size smaller{std::min(from.width, to.width), std::min(from.height, to.height)};
+    expect_as_opencv<1>(from, smaller, true, random);
+    expect_as_opencv<3>(from, smaller, true, random);
+  }
+}
+
+}  // namespace
+}  // namespace headrace::test

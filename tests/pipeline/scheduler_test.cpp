@@ -1,0 +1,89 @@
+#include "pipeline/engine/scheduler.hpp"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace headrace::test {
+namespace {
+
+struct NeedyPiece final : Piece {
+  explicit NeedyPiece(Needs of) : own(of) {}
+  [[nodiscard]] Bookmark start() const override { return {}; }
+  [[nodiscard]] Needs needs() const override { return own; }
+  Reading read(ChunkBuilder& /*chunk*/) override { return {}; }
+  void resume(const Bookmark& /*bookmark*/) override {}
+  Needs own;
+};
+
+struct NeedySource final : Source {
+  explicit NeedySource(unsigned seed) : random(seed) {}
+  std::unique_ptr<Piece> next_piece() override {
+    if (pieces++ == 30) return nullptr;
+    return std::make_unique<NeedyPiece>(Needs{random() % 60, random() % 41, random() % 2 == 0});
+  }
+  [[nodiscard]] std::size_t sessions() const override { return 2; }
+  std::mt19937 random;
+  int pieces = 0;
+};
+
+/// What the started pieces hold, counted apart from the scheduler.
+struct Holdings {
+  struct Held {
+    Needs needs;
+    std::size_t chunks = 0;
+  };
+  std::map<std::uint64_t, Held> pieces;
+
+  [[nodiscard]] std::pair<std::uint64_t, int> memory_and_sessions() const {
+    std::pair<std::uint64_t, int> total;
+    for (const auto& [number, held] : pieces) {
+      total.first += held.needs.memory + (held.chunks * held.needs.chunk_memory);
+      total.second += held.needs.session ? 1 : 0;
+    }
+    return total;
+  }
+};
+
+// Jobs come back only in input order, as they do when a stage has total order.
+TEST(Scheduler, NeverPassesItsMemoryOrItsSessionsAndNeverStalls) {
+  std::pair<std::uint64_t, int> most;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    NeedySource source(seed);
+    std::vector<Job> jobs(1 + (seed % 9));
+    Scheduler scheduler(source, jobs, 100, {});
+    Holdings holdings;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Job*> out;
+    std::vector<Job*> reading;
+    for (std::uint64_t oldest = 0; oldest < 30;) {
+      while (Job* const job = scheduler.next_job()) {
+        holdings.pieces[job->piece->number].needs = job->piece->needs;
+        ++holdings.pieces[job->piece->number].chunks;
+        reading.push_back(job);
+      }
+      const auto [memory, sessions] = holdings.memory_and_sessions();
+      most = {std::max(most.first, memory), std::max(most.second, sessions)};
+      const bool can_count = !out.empty() && out.begin()->first.first == oldest;
+      ASSERT_TRUE(can_count || !reading.empty()) << "stalled with seed " << seed;
+      if (can_count && (reading.empty() || source.random() % 3 == 0)) {
+        Job& job = *out.extract(out.begin()).mapped();
+        --holdings.pieces[oldest].chunks;
+        if (job.reading.finished) holdings.pieces.erase(oldest++);
+        scheduler.job_is_done(job);
+        continue;
+      }
+      std::swap(reading.back(), reading[source.random() % reading.size()]);
+      Job& job = *reading.back();
+      reading.pop_back();
+      out[{job.piece->number, job.number}] = &job;
+      job.reading.finished = source.random() % 5 == 0;
+      if (!job.reading.finished) scheduler.reader_is_free(*job.piece);
+    }
+    EXPECT_EQ(scheduler.next_job(), nullptr);
+    EXPECT_TRUE(scheduler.complete());
+  }
+  EXPECT_EQ(most, std::pair(std::uint64_t{100}, 2));
+}
+
+}  // namespace
+}  // namespace headrace::test

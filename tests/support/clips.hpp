@@ -1,0 +1,57 @@
+// For tests of frames. The ffmpeg program makes their inputs, and is the reference for the pixels.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/support/running.hpp"
+
+namespace headrace::test {
+
+/// NVDEC takes no smaller HEVC.
+constexpr Size clip_size{192, 144};
+inline const std::string h264 = "-c:v libx264 -preset fast -pix_fmt yuv420p ";
+inline const std::string open_groups =
+    h264 + "-g 10 -sc_threshold 0 -x264-params open-gop=1:bframes=3:b-adapt=0";
+inline const std::string hevc =
+    "-c:v libx265 -preset ultrafast -x265-params keyint=10:min-keyint=10:log-level=none ";
+/// Chunks of one byte put every frame in a chunk of its own, and every group in a piece.
+inline const Settings finest{{"chunk_size", "1"}, {"threads", "3"}};
+
+void ffmpeg(const std::string& arguments);
+
+/// Ten frames a second, no two alike. Returns `path`.
+std::string clip(const std::string& path, const std::string& options, int frames = 50);
+
+/// All the frames, one after another.
+std::string pixels_by_ffmpeg(const std::string& path, const std::string& format,
+                             const std::string& options = "");
+
+/// Writes the linear part of a display matrix over that of an MP4's track.
+void set_display_matrix(const std::string& path, int a, int b, int c, int d);
+
+/// The data of a `.npy` file, after checking its header.
+std::string array_in(const std::string& path, const std::string& type,
+                     const std::vector<std::size_t>& shape);
+
+FrameFacts facts(const Result& result, InputId input = 0);
+
+/// Each test runs once on each device.
+class OnEachDevice : public InScratchFolder, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override;
+
+  [[nodiscard]] static bool on_gpu() { return GetParam() == "cuda"; }
+  Result run_here(const Pipeline& pipeline, Settings settings = {});
+
+  /// What `write` gets behind `stages`, which are entries of a map, each with a comma after it.
+  std::string pixels_behind(const std::string& stages, const std::string& path,
+                            const std::vector<std::size_t>& shape,
+                            const std::string& source = "video");
+};
+
+}  // namespace headrace::test
+
+#define HEADRACE_ON_EACH_DEVICE(suite)                                \
+  INSTANTIATE_TEST_SUITE_P(On, suite, testing::Values("cpu", "cuda"), \
+                           [](const auto& each) { return each.param; })
