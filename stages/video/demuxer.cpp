@@ -66,7 +66,9 @@ const std::uint8_t* display_matrix(const AVStream& stream) {
 
 Demuxer::Demuxer(const Input& input, int known_stream)
     : input_(&input), format_(open_container(input)) {
-  if (known_stream < 0) probe_streams(*format_);
+  // A Y4M header says all that there is to know, and a probe would read many megabytes.
+  if (known_stream < 0 && std::string_view(format_->iformat->name) != "yuv4mpegpipe")
+    probe_streams(*format_);
   choose_stream(known_stream);
 }
 
@@ -146,7 +148,8 @@ double Demuxer::seconds_at(std::int64_t pts) const {
 }
 
 double Demuxer::seconds_per_frame() const {
-  const AVRational rate = av_guess_frame_rate(format_.get(), stream_, nullptr);
+  AVRational rate = av_guess_frame_rate(format_.get(), stream_, nullptr);
+  if (rate.num <= 0) rate = stream_->avg_frame_rate;
   return rate.num > 0 && rate.den > 0 ? av_q2d(av_inv_q(rate)) : 1.0 / 25;
 }
 

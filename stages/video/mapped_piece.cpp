@@ -7,6 +7,7 @@ extern "C" {
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "pipeline/error.hpp"
 #include "pipeline/io/input_stream.hpp"
@@ -16,18 +17,55 @@ extern "C" {
 namespace headrace::video {
 namespace {
 
-/// A piece's own part of the file. Unmapping it lets go of whatever its chunks left resident.
-struct MappedRun {
-  MappedRun(const Input& of, std::uint64_t from, std::uint64_t to)
-      : input(&of),
-        file(open_input(of)),
-        begin(from / Mapping::granule * Mapping::granule),
-        mapping(file.get(), begin, to - begin) {}
+/// Page tables are only freed with their mapping, while mapping and unmapping hold up every other
+/// thread's faults.
+constexpr std::uint64_t window_bytes = std::uint64_t{256} << 20;
 
-  const Input* input;
-  Descriptor file;
+/// A part of the file that several pieces share. The first to be read maps it.
+class Window {
+ public:
+  Window(const Input& input, std::uint64_t begin)
+      : input_(&input), begin_(begin / Mapping::granule * Mapping::granule) {}
+
+  [[nodiscard]] std::uint64_t begin() const { return begin_; }
+  void reach(std::uint64_t end) { end_ = end; }
+
+  /// Throws InputError.
+  Bytes bytes(std::uint64_t from, std::uint64_t to) {
+    const std::scoped_lock lock(mutex_);
+    if (!mapping_) {
+      file_ = open_input(*input_);
+      mapping_ = std::make_unique<Mapping>(file_.get(), begin_, end_ - begin_);
+    }
+    if (mapping_->bytes().empty()) throw InputError("can no longer be mapped");
+    return mapping_->bytes().subspan(from - begin_, to - from);
+  }
+
+  void drop(Bytes part) const { mapping_->drop(part); }
+  void verify() const {
+    if (mapping_->damaged() || size_of(file_.get()) < end_) fail_shrunk(*input_);
+  }
+
+ private:
+  const Input* input_;
+  std::uint64_t begin_;
+  std::uint64_t end_ = 0;
+  std::mutex mutex_;
+  Descriptor file_;
+  std::unique_ptr<Mapping> mapping_;
+};
+
+/// A piece's part of a window. At its end it lets go of what its chunks' faults brought in.
+struct MappedRun {
+  MappedRun(std::shared_ptr<Window> of, std::uint64_t from, std::uint64_t to)
+      : window(std::move(of)), begin(from), bytes(window->bytes(from, to)) {}
+  MappedRun(const MappedRun&) = delete;
+  MappedRun& operator=(const MappedRun&) = delete;
+  ~MappedRun() { window->drop(bytes); }
+
+  std::shared_ptr<Window> window;
   std::uint64_t begin;
-  Mapping mapping;
+  Bytes bytes;
 };
 
 class LentPages final : public Loan {
@@ -40,10 +78,7 @@ class LentPages final : public Loan {
   LentPages& operator=(const LentPages&) = delete;
   ~LentPages() override { Mapping::drop_pages(pages_); }
 
-  void verify() const override {
-    const std::uint64_t end = run_->begin + run_->mapping.bytes().size();
-    if (run_->mapping.damaged() || size_of(run_->file.get()) < end) fail_shrunk(*run_->input);
-  }
+  void verify() const override { run_->window->verify(); }
 
  private:
   std::shared_ptr<const MappedRun> run_;
@@ -52,8 +87,10 @@ class LentPages final : public Loan {
 
 class MappedPiece final : public Piece {
  public:
-  MappedPiece(std::shared_ptr<const VideoFile> file, const RawLayout& layout, FrameRun run)
+  MappedPiece(std::shared_ptr<const VideoFile> file, std::shared_ptr<Window> window,
+              const RawLayout& layout, FrameRun run)
       : file_(std::move(file)),
+        window_(std::move(window)),
         layout_(layout),
         run_(run),
         next_(run.first),
@@ -83,20 +120,17 @@ class MappedPiece final : public Piece {
   }
 
  private:
-  [[nodiscard]] std::uint64_t marker_of(std::uint64_t frame) const {
-    return layout_.first - RawLayout::marker.size() + (frame * layout_.stride());
-  }
-
   /// Every frame of a run is wanted, since any frame can start one.
   void fill(ChunkBuilder& chunk, Reading& reading) {
     if (!mapped_)
-      mapped_ = std::make_shared<MappedRun>(file_->input(), marker_of(next_), marker_of(run_.end));
-    if (mapped_->mapping.bytes().empty()) throw InputError("can no longer be mapped");
+      mapped_ =
+          std::make_shared<MappedRun>(window_, layout_.start_of(next_), layout_.start_of(run_.end));
+
     const std::uint64_t fitting = chunk.space().size() / file_->setup->frame_memory(file_->size());
     const std::uint64_t count = std::min(
         run_.end - next_, std::clamp<std::uint64_t>(fitting, 1, ChunkBuilder::most_segments));
-    const Bytes all = mapped_->mapping.bytes().subspan(marker_of(next_) - mapped_->begin,
-                                                       count * layout_.stride());
+    const Bytes all =
+        mapped_->bytes.subspan(layout_.start_of(next_) - mapped_->begin, count * layout_.stride());
     // Chroma comes last, so one frame's is left out if nothing reads it.
     const std::uint64_t unread =
         file_->setup->views.colour ? 0 : layout_.frame_bytes - file_->size().pixels();
@@ -127,6 +161,7 @@ class MappedPiece final : public Piece {
   }
 
   std::shared_ptr<const VideoFile> file_;
+  std::shared_ptr<Window> window_;
   RawLayout layout_;
   FrameRun run_;
   std::uint64_t next_;
@@ -148,7 +183,7 @@ std::optional<RawLayout> find_raw_layout(const VideoFile& file) {
     return std::nullopt;
 
   const AVCodecParameters& codec = *file.codec;
-  RawLayout layout{.first = header + RawLayout::marker.size(),
+  RawLayout layout{.header_bytes = header,
                    .frame_bytes = static_cast<std::uint64_t>(av_image_get_buffer_size(
                        AVPixelFormat(codec.format), codec.width, codec.height, 1)),
                    .frames = 0};
@@ -167,9 +202,19 @@ FrameIndex index_of(const RawLayout& layout, const Demuxer& demuxer, Selection s
   return index;
 }
 
-std::unique_ptr<Piece> make_mapped_piece(std::shared_ptr<const VideoFile> file,
-                                         const RawLayout& layout, FrameRun run) {
-  return std::make_unique<MappedPiece>(std::move(file), layout, run);
+SurveyingSource::Pieces make_mapped_pieces(const std::shared_ptr<const VideoFile>& file,
+                                           const RawLayout& layout,
+                                           std::span<const FrameRun> runs) {
+  SurveyingSource::Pieces pieces;
+  std::shared_ptr<Window> window;
+  for (const FrameRun& run : runs) {
+    if (!window || layout.start_of(run.end) - window->begin() > window_bytes) {
+      window = std::make_shared<Window>(file->input(), layout.start_of(run.first));
+    }
+    window->reach(layout.start_of(run.end));
+    pieces.push_back(std::make_unique<MappedPiece>(file, window, layout, run));
+  }
+  return pieces;
 }
 
 }  // namespace headrace::video

@@ -3,19 +3,23 @@
 
 #include <optional>
 
+#include "pipeline/io/surveying_source.hpp"
 #include "stages/video/video_file.hpp"
 
 namespace headrace::video {
 
-/// Frame n starts at `first` + n * stride(), behind a marker.
+/// Behind the header, each frame is a marker and its pixels.
 struct RawLayout {
   static constexpr std::string_view marker = "FRAME\n";
 
-  std::uint64_t first;
+  std::uint64_t header_bytes;
   std::uint64_t frame_bytes;
   std::uint64_t frames;
 
   [[nodiscard]] std::uint64_t stride() const { return frame_bytes + marker.size(); }
+  [[nodiscard]] std::uint64_t start_of(std::uint64_t frame) const {
+    return header_bytes + (frame * stride());
+  }
 };
 
 /// Empty unless the file is Y4M, can be mapped, and holds a whole number of plain frames with bare
@@ -25,7 +29,7 @@ std::optional<RawLayout> find_raw_layout(const VideoFile& file);
 FrameIndex index_of(const RawLayout& layout, const Demuxer& demuxer, Selection selection);
 
 /// Throws InputError if the frames are too large.
-std::unique_ptr<Piece> make_mapped_piece(std::shared_ptr<const VideoFile> file,
-                                         const RawLayout& layout, FrameRun run);
+SurveyingSource::Pieces make_mapped_pieces(const std::shared_ptr<const VideoFile>& file,
+                                           const RawLayout& layout, std::span<const FrameRun> runs);
 
 }  // namespace headrace::video

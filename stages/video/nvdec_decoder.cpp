@@ -17,6 +17,18 @@ void doubt_unless(bool holds, const char* otherwise) {
   if (!holds) throw Doubt(otherwise);
 }
 
+/// In H.264 and HEVC, three zeros can only lead up to a start code. A lost sector or an unfinished
+/// download leaves them elsewhere, and NVDEC often decodes that with no complaint.
+bool has_a_hole(Bytes packet) {
+  const std::string_view text(reinterpret_cast<const char*>(packet.data()), packet.size());
+  constexpr std::string_view zeros("\0\0\0", 3);
+  for (std::size_t at = text.find(zeros); at != std::string_view::npos; at = text.find(zeros, at)) {
+    at = text.find_first_not_of('\0', at);
+    if (at != std::string_view::npos && text[at] != 1) return true;
+  }
+  return false;
+}
+
 /// The driver's parser calls back for each sequence, picture to decode and picture to display.
 /// Every picture is finished in the order of decoding, so that damage is known before any frame
 /// that refers to it is given. Whatever is not one picture to a packet, in the order of the
@@ -51,6 +63,7 @@ class NvdecDecoder final : public Decoder {
   std::string send(const AVPacket* packet, bool only_a_reference) override {
     if (packet == nullptr) {
       parse({}, CUVID_PKT_ENDOFSTREAM);
+      finish_picture();
       doubt_unless(is_vpx_ || decoded_.empty(), "a picture was never displayed");
       return "";
     }
@@ -72,14 +85,17 @@ class NvdecDecoder final : public Decoder {
   }
 
   Decoded receive() override {
-    if (displayed_.empty()) return nullptr;
-    Decoded frame = std::move(displayed_.front());
+    if (sound_ == 0) return nullptr;
+    --sound_;
+    Decoded frame(allocated(av_frame_clone(displayed_.front().frame.get())));
+    frame->pts = frame->best_effort_timestamp = displayed_.front().pts;
     displayed_.pop_front();
     return frame;
   }
 
  private:
   void start_filter(cudaVideoCodec codec) {
+    has_nal_units_ = codec == cudaVideoCodec_H264 || codec == cudaVideoCodec_HEVC;
     const char* name = codec == cudaVideoCodec_H264 ? "h264_mp4toannexb" : "null";
     if (codec == cudaVideoCodec_HEVC) name = "hevc_mp4toannexb";
     const LoggedError ignored;
@@ -102,6 +118,7 @@ class NvdecDecoder final : public Decoder {
                      av_bsf_receive_packet(filter_.get(), filtered_.get()) >= 0,
                  "a packet is damaged");
     const Bytes data(filtered_->data, filtered_->size);
+    doubt_unless(!has_nal_units_ || !has_a_hole(data), "a packet has a hole");
     if (header_.empty()) return data;
     first_packet_.assign(header_.begin(), header_.end());
     first_packet_.insert(first_packet_.end(), data.begin(), data.end());
@@ -162,38 +179,52 @@ class NvdecDecoder final : public Decoder {
     if (current_.is_leading || (is_h264 && !current_.is_shown && picture.ref_pic_flag == 0))
       return 1;
 
+    // The hardware gets this picture before the last is waited for, so that it is never idle.
+    if (unfinished_ && unfinished_->surface == picture.CurrPicIdx) finish_picture();
     session_->decode(picture);
+    finish_picture();
     // A later packet of VP9 may show a picture that this one hides.
-    Decoded frame = current_.is_shown || is_vpx_ ? frame_like(*file_->codec) : nullptr;
-    session_->finish(picture.CurrPicIdx, frame.get(), file_->setup->views.colour);
-    if (!frame) return 1;
-    if (frame->format == AV_PIX_FMT_YUVJ420P) frame->color_range = AVCOL_RANGE_JPEG;
-    frame->format = AV_PIX_FMT_NV12;
-    frame->pts = current_.pts;
-    decoded_[picture.CurrPicIdx] = std::move(frame);
+    std::shared_ptr<AVFrame> frame;
+    if (current_.is_shown || is_vpx_) {
+      frame = frame_like(*file_->codec);
+      if (frame->format == AV_PIX_FMT_YUVJ420P) frame->color_range = AVCOL_RANGE_JPEG;
+      frame->format = AV_PIX_FMT_NV12;
+      decoded_[picture.CurrPicIdx] = {frame, current_.pts};
+    }
+    unfinished_ = {picture.CurrPicIdx, frame};
     return 1;
+  }
+
+  void finish_picture() {
+    if (const std::optional<Unfinished> last = std::exchange(unfinished_, std::nullopt)) {
+      session_->finish(last->surface, last->frame.get(), file_->setup->views.colour);
+    }
+    sound_ = displayed_.size();
   }
 
   int on_display(const CUVIDPARSERDISPINFO& shown) {
     const auto found = decoded_.find(shown.picture_index);
     if (found == decoded_.end() || (is_vpx_ && !current_.is_shown)) return 1;
-    Decoded frame;
-    if (is_vpx_) {
-      frame.reset(allocated(av_frame_clone(found->second.get())));
-      frame->pts = current_.pts;
-    } else {
-      frame = std::move(decoded_.extract(found).mapped());
-    }
-    const auto comes_earlier = [&frame](const auto& other) {
-      return other.second->pts <= frame->pts;
-    };
-    doubt_unless(frame->pts > std::exchange(last_pts_, frame->pts) &&
+    const Timed next =
+        is_vpx_ ? Timed{found->second.frame, current_.pts} : decoded_.extract(found).mapped();
+    const auto comes_earlier = [&next](const auto& other) { return other.second.pts <= next.pts; };
+    doubt_unless(next.pts > std::exchange(last_pts_, next.pts) &&
                      (is_vpx_ || std::ranges::none_of(decoded_, comes_earlier)),
                  "the frames are not in the order of their times");
-    frame->best_effort_timestamp = frame->pts;
-    displayed_.push_back(std::move(frame));
+    displayed_.push_back(next);
     return 1;
   }
+
+  struct Timed {
+    std::shared_ptr<AVFrame> frame;
+    std::int64_t pts = 0;
+  };
+
+  struct Unfinished {
+    int surface;
+    /// Null if it is only a reference.
+    std::shared_ptr<AVFrame> frame;
+  };
 
   struct CurrentPacket {
     std::int64_t pts = 0;
@@ -207,6 +238,7 @@ class NvdecDecoder final : public Decoder {
   Nvdec* nvdec_;
   /// VP8 and VP9 never reorder, but a packet may hide a picture or show an old one.
   bool is_vpx_;
+  bool has_nal_units_ = false;
   std::unique_ptr<AVBSFContext, FreeWith<av_bsf_free>> filter_;
   Bytes header_;
   Packet filtered_;
@@ -219,8 +251,11 @@ class NvdecDecoder final : public Decoder {
   std::optional<std::int64_t> first_pts_;
   std::int64_t last_pts_ = INT64_MIN;
   /// By the surface that they were decoded on.
-  std::map<int, Decoded> decoded_;
-  std::deque<Decoded> displayed_;
+  std::map<int, Timed> decoded_;
+  std::optional<Unfinished> unfinished_;
+  std::deque<Timed> displayed_;
+  /// So many of those have their pixels, and refer to no damaged picture.
+  std::size_t sound_ = 0;
 };
 
 }  // namespace

@@ -77,19 +77,16 @@ class Video final : public SurveyingSource {
     const std::uint64_t least_frames =
         chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
 
-    Pieces pieces;
     if (const std::optional<RawLayout> layout = find_raw_layout(*file)) {
       file->index = index_of(*layout, demuxer, selection_);
-      for (const FrameRun& run : cut_into_runs(file->index, least_frames)) {
-        pieces.push_back(make_mapped_piece(file, *layout, run));
-      }
-      return pieces;
+      return make_mapped_pieces(file, *layout, cut_into_runs(file->index, least_frames));
     }
     const Decoding reference = on_the_cpu(*file, 1);
     file->index = scan_packets(demuxer, selection_, setup_.stop);
     const std::vector<FrameRun> runs =
         cut_into_runs(file->index, std::max(least_frames, file->index.size() / most_pieces));
     const std::optional<Decoding> fast = fast_decoding(*file, reference.needs, runs.size());
+    Pieces pieces;
     for (const FrameRun& run : runs) {
       std::unique_ptr<Piece> piece = make_piece(file, run, reference);
       pieces.push_back(fast ? with_second_try(make_piece(file, run, *fast), std::move(piece))
