@@ -14,6 +14,16 @@ HEADRACE_VECTORISED void stretch_row(const std::uint8_t* __restrict luma, std::s
   for (std::size_t x = 0; x < width; ++x) gray[x] = gray_of_limited_luma(luma[x]);
 }
 
+HEADRACE_VECTORISED void narrow_row(const Picture& picture, int y, std::uint8_t* __restrict gray) {
+  const std::uint8_t* const luma = picture.luma.at(0, y);
+  const auto narrow = [&, width = static_cast<int>(picture.luma.size.width),
+                       padding = picture.padding_bits](auto limited_range) {
+    for (int x = 0; x < width; ++x)
+      gray[x] = gray_of_deep_luma(deep_sample(luma + (2 * x), padding), limited_range, x, y);
+  };
+  picture.limited_range ? narrow(std::true_type()) : narrow(std::false_type());
+}
+
 HEADRACE_VECTORISED void weigh_row(const std::uint8_t* __restrict rgb, std::size_t width,
                                    std::uint8_t* __restrict gray) {
   for (std::size_t x = 0; x < width; ++x) {
@@ -39,6 +49,7 @@ class RowConverter {
 
   void gray(std::size_t y, std::uint8_t* row) const {
     if (!picture_.luma) return weigh_row(picture_.rgb.at(0, y), width_, row);
+    if (picture_.is_deep()) return narrow_row(picture_, static_cast<int>(y), row);
     if (picture_.limited_range) return stretch_row(picture_.luma.at(0, y), width_, row);
     std::memcpy(row, picture_.luma.at(0, y), width_);
   }
@@ -46,13 +57,13 @@ class RowConverter {
   void rgb(std::size_t y, std::uint8_t* row) {
     if (picture_.rgb) {
       std::memcpy(row, picture_.rgb.at(0, y), 3 * width_);
-    } else if (picture_.cb) {
+    } else if (picture_.cb && !picture_.is_deep()) {
       spread_chroma(y >> picture_.chroma_shift.height);
       mix_row(picture_.matrix, picture_.limited_range ? 16 : 0, picture_.luma.at(0, y),
               chroma_.data(), &chroma_[width_], width_, row);
     } else {
       for (std::size_t x = 0; x < width_; ++x) {
-        std::memset(row + (3 * x), stored_gray(picture_, x, y), 3);
+        std::ranges::copy(stored_rgb(picture_, x, y), row + (3 * x));
       }
     }
   }

@@ -15,14 +15,14 @@ struct Size {
   bool operator==(const Size&) const = default;
 };
 
-/// Rows of 8-bit samples, in host or device memory.
+/// Rows of pixels, in host or device memory.
 template <class Sample>
 struct Rows {
   Sample* data = nullptr;
   Size size = {};
   /// From the start of one row to the start of the next.
   std::size_t stride = 0;
-  /// The samples of a pixel lie side by side.
+  /// The bytes of one pixel, which lie side by side.
   std::size_t channels = 1;
 
   /// With no gap between rows.
@@ -66,10 +66,11 @@ struct Matrix {
 /// Pixels as their decoder left them. Which planes are there depends on what the stages read;
 /// kernels/video/colour.hpp gives the gray and the RGB of any picture.
 struct Picture {
+  /// With two bytes to a pixel, the picture is deep: its samples have 10 bits, little-endian.
   Plane luma = {};
-  /// Whether black and white are 16 and 235 in `luma`, and not 0 and 255.
+  /// Whether black and white are 16 and 235 in `luma`, and not 0 and 255, at 8 bits.
   bool limited_range = false;
-  /// With two channels it holds Cr too.
+  /// If there is no `cr`, it holds Cr too, behind each Cb.
   Plane cb = {};
   Plane cr = {};
   /// A chroma sample covers 2^this pixels each way.
@@ -77,11 +78,14 @@ struct Picture {
   Matrix matrix = {};
   Plane rgb = {};
   Turn turn = {};
+  /// The unused low bits of each deep sample.
+  int padding_bits = 0;
 
   static constexpr Picture of(const Plane& gray_or_rgb) {
     return gray_or_rgb.channels == 1 ? Picture{.luma = gray_or_rgb} : Picture{.rgb = gray_or_rgb};
   }
 
+  [[nodiscard]] constexpr bool is_deep() const { return luma.channels == 2; }
   [[nodiscard]] constexpr Size stored_size() const { return luma ? luma.size : rgb.size; }
   /// As it is displayed.
   [[nodiscard]] constexpr Size size() const {

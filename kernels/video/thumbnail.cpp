@@ -65,6 +65,7 @@ int contrast(const Thumbnail& thumbnail) {
 
 Thumbnail make_thumbnail(const Picture& picture) {
   if (!picture.luma) return average_cells(Upright(Picture::of(picture.rgb), 1).plane());
+  if (picture.is_deep()) return average_cells(Upright(stored_luma(picture), 1).plane());
   Thumbnail thumbnail = average_cells(picture.luma);
   if (picture.limited_range)
     std::ranges::transform(thumbnail, thumbnail.begin(), gray_of_limited_luma);

@@ -16,10 +16,11 @@ __global__ void average_cells(const __grid_constant__ Picture picture, std::uint
 
   const CellSpan across(blockIdx.x, thumbnail_width, picture.stored_size().width);
   const CellSpan down(blockIdx.y, thumbnail_height, picture.stored_size().height);
+  const bool sums_luma = picture.luma && !picture.is_deep();
   unsigned sum = 0;
   for (std::size_t y = down.begin + threadIdx.y; y < down.end; y += block_rows) {
     for (std::size_t x = across.begin + threadIdx.x; x < across.end; x += warp_lanes) {
-      sum += picture.luma ? *picture.luma.at(x, y) : stored_gray(picture, x, y);
+      sum += sums_luma ? *picture.luma.at(x, y) : stored_gray(picture, x, y);
     }
   }
   atomicAdd(&total, sum);
@@ -29,7 +30,7 @@ __global__ void average_cells(const __grid_constant__ Picture picture, std::uint
   const std::size_t area = (across.end - across.begin) * (down.end - down.begin);
   const auto mean = static_cast<std::uint8_t>((total + area / 2) / area);
   cells[blockIdx.y * thumbnail_width + blockIdx.x] =
-      picture.limited_range ? gray_of_limited_luma(mean) : mean;
+      sums_luma && picture.limited_range ? gray_of_limited_luma(mean) : mean;
 }
 
 }  // namespace

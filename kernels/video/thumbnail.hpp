@@ -24,7 +24,8 @@ struct CellSpan {
       : begin(cell * pixels / cells), end(std::max(begin + 1, (cell + 1) * pixels / cells)) {}
 };
 
-/// Each cell is the rounded mean of its pixels. Luma is stretched to full range after that.
+/// Each cell is the rounded mean of its pixels. Luma of 8 bits is stretched to full range after
+/// that.
 Thumbnail make_thumbnail(const Picture& picture);
 
 /// How unlike two thumbnails are: their mean absolute difference, as a percentage of their

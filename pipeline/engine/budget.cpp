@@ -16,16 +16,21 @@ constexpr std::uint64_t mebibyte = 1 << 20;
 /// Larger chunks spread the cost of scheduling, of mapping and of starting a copy. Smaller ones
 /// stay in cache from one stage to the next, and share a small input among more threads.
 constexpr std::size_t usual_chunk_bytes = 2 * mebibyte;
+/// Whole frames leave part of a chunk empty, and each chunk of them takes more calls to the device.
+constexpr std::size_t gpu_frames_chunk_bytes = 4 * mebibyte;
 constexpr std::size_t least_chosen_chunk_bytes = std::size_t{64} << 10;
-
-/// With more jobs than threads, a thread need not wait for the scheduler or for the bus. The pinned
-/// ring is kept smaller, so that it stays in cache. The last free job is kept for the oldest piece.
-std::size_t jobs_wanted(Lane lane, std::size_t threads) {
-  return lane == Lane::cpu ? (2 * threads) + 1 : threads + std::max<std::size_t>(2, threads / 2);
-}
 
 /// Each NVDEC session holds a job while it decodes, however few threads there are.
 constexpr std::size_t least_jobs_for_nvdec = 24;
+
+/// With more jobs than threads, a thread need not wait for the scheduler or for the bus. The pinned
+/// ring is kept smaller, so that it stays in cache, and so are the jobs for frames, since each may
+/// open a decoder. The last free job is kept for the oldest piece.
+std::size_t jobs_wanted(Lane lane, bool has_frames, std::size_t threads) {
+  if (lane == Lane::cpu && !has_frames) return (2 * threads) + 1;
+  const std::size_t jobs = threads + std::max<std::size_t>(2, threads / 2);
+  return lane == Lane::cuda && has_frames ? std::max(jobs, least_jobs_for_nvdec) : jobs;
+}
 
 /// A job's lists of segments, and the buffers of the readers in its part of the window.
 constexpr std::size_t reader_bytes = std::size_t{192} << 10;
@@ -56,7 +61,9 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
   const auto jobs_that_fit = [&](std::size_t size) {
     return (half_ - for_readers_) / job_bytes(stages, lane, size);
   };
-  std::size_t chunk_bytes = chunk_size_.value_or(usual_chunk_bytes);
+  const bool has_frames = for_readers_ > 0;
+  std::size_t chunk_bytes = chunk_size_.value_or(
+      has_frames && lane == Lane::cuda ? gpu_frames_chunk_bytes : usual_chunk_bytes);
   while (!chunk_size_ && chunk_bytes > least_chosen_chunk_bytes &&
          jobs_that_fit(chunk_bytes) <= threads) {
     chunk_bytes /= 2;
@@ -64,9 +71,8 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
   const std::uint64_t each = job_bytes(stages, lane, chunk_bytes);
   if (jobs_that_fit(chunk_bytes) == 0) refuse(for_readers_ == 0 ? each : 4 * each);
 
-  std::size_t wanted = jobs_wanted(lane, threads);
-  if (lane == Lane::cuda && for_readers_ > 0) wanted = std::max(wanted, least_jobs_for_nvdec);
-  const std::size_t jobs = std::min(jobs_that_fit(chunk_bytes), wanted);
+  const std::size_t jobs =
+      std::min(jobs_that_fit(chunk_bytes), jobs_wanted(lane, has_frames, threads));
   return {.jobs = jobs,
           .chunk_bytes = chunk_bytes,
           .output_bytes = stages.output_bytes(chunk_bytes),

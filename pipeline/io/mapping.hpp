@@ -28,8 +28,6 @@ class Mapping {
   /// Takes `part` out of this process's resident memory. It stays in the page cache. So do
   /// the granules that it shares, which a neighbour's reader then brings in again.
   void drop(Bytes part) const;
-  /// The same for its pages alone. What a fault brought in around them stays until the unmapping.
-  static void drop_pages(Bytes part);
 
   struct Guard;
 

@@ -77,7 +77,7 @@ void write_table(const Table& table, TextSink& out) {
   write_row({table.columns().begin(), table.columns().end()});
   for_shown_rows(write_row);
   if (rows < table.rows()) {
-    out << fmt::format("  and {} more; --out DIR writes them all\n", table.rows() - rows);
+    out << fmt::format("  and {} more; its file under --out has them all\n", table.rows() - rows);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "kernels/video/colour.hpp"
+#include "kernels/video/upright.hpp"
 #include "pipeline/stage.hpp"
 #include "stages/bytes/frame_statistics.hpp"
 
@@ -71,7 +71,12 @@ class Histogram {
     kernels::count_bytes(chunk.data, state.counts[0].of);
     for (const Frame& frame : chunk.frames) {
       std::vector<std::uint64_t> counts(channels_.size() * byte_values);
-      kernels::count_plane(plane_of(frame), counts);
+      if (is_deep(frame)) {
+        kernels::count_plane(kernels::Upright(kernels::stored_luma(frame.picture), 1).plane(),
+                             counts);
+      } else {
+        kernels::count_plane(plane_of(frame), counts);
+      }
       add_frame(state, frame, counts);
     }
   }
@@ -86,7 +91,8 @@ class Histogram {
         return kernels::cuda::count_bytes(gpu.stream(), chunk.data, counts_);
       std::vector<Plane> planes;
       planes.reserve(chunk.frames.size());
-      for (const Frame& frame : chunk.frames) planes.push_back(stage_->plane_of(frame));
+      for (const Frame& frame : chunk.frames)
+        planes.push_back(is_deep(frame) ? narrowed(frame.picture, gpu) : stage_->plane_of(frame));
       const std::size_t each = stage_->channels_.size() * byte_values;
       const std::span counts = gpu.scratch<std::uint64_t>(planes.size() * each);
       kernels::cuda::count_planes(gpu.stream(), planes, counts);
@@ -105,6 +111,13 @@ class Histogram {
     }
 
    private:
+    static Plane narrowed(const Picture& picture, Gpu& gpu) {
+      const Size size = picture.stored_size();
+      const Canvas gray = Canvas::packed(gpu.scratch<std::uint8_t>(size.pixels()).data(), size, 1);
+      kernels::cuda::convert(gpu.stream(), kernels::stored_luma(picture), gray);
+      return gray.read_only();
+    }
+
     const Histogram* stage_;
     /// For bytes, which have no counts but the totals.
     std::span<std::uint64_t, byte_values> counts_;
@@ -146,13 +159,15 @@ class Histogram {
   }
 
   [[nodiscard]] bool is_rgb() const { return channels_.size() > 1; }
+  /// Its gray depends on the place too, so it must be worked out first.
+  static bool is_deep(const Frame& frame) { return frame.picture.is_deep(); }
   [[nodiscard]] Plane plane_of(const Frame& frame) const {
     return is_rgb() ? frame.picture.rgb : frame.picture.luma;
   }
 
   /// The counts are stretched to full range instead of the pixels, which are read only once.
   void add_frame(State& state, const Frame& frame, std::span<const std::uint64_t> stored) const {
-    const bool stretches = frame.picture.limited_range && !is_rgb();
+    const bool stretches = frame.picture.limited_range && !is_deep(frame);
     ChannelCounts counts(channels_.size());
     for (std::size_t i = 0; i < stored.size(); ++i) {
       const auto level = static_cast<std::uint8_t>(i);

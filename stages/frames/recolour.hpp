@@ -28,7 +28,8 @@ class Recolour {
     for (Frame frame : chunk.frames) {
       const Picture from = frame.picture;
       if (To == Colour::gray && from.luma) {
-        frame.picture = {.luma = from.luma, .limited_range = from.limited_range, .turn = from.turn};
+        frame.picture = kernels::stored_luma(from);
+        frame.picture.turn = from.turn;
       } else if (To == Colour::rgb && from.rgb) {
         frame.picture = {.rgb = from.rgb, .turn = from.turn};
       } else {

@@ -1,6 +1,7 @@
 #include "stages/video/cpu_decoder.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <optional>
 
@@ -29,6 +30,15 @@ class CpuDecoder final : public Decoder {
     if (!file.index.empty() && id == AV_CODEC_ID_H264) context_->flags2 |= AV_CODEC_FLAG2_SHOW_ALL;
     if (status >= 0) status = avcodec_open2(context_.get(), decoder, nullptr);
     if (status < 0) throw InputError("cannot start its decoder: " + error_text(status));
+  }
+
+  CpuDecoder(const CpuDecoder&) = delete;
+  CpuDecoder& operator=(const CpuDecoder&) = delete;
+
+  // Decoders come and go on any thread, and each thread's heap would keep the most it ever held.
+  ~CpuDecoder() override {
+    context_.reset();
+    malloc_trim(0);
   }
 
   [[nodiscard]] Type type() const override { return watch_ ? Type::threaded : Type::reference; }

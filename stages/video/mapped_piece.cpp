@@ -21,6 +21,9 @@ namespace {
 /// thread's faults.
 constexpr std::uint64_t window_bytes = std::uint64_t{256} << 20;
 
+/// Longer pieces let go of their pages less often, and hold more of them.
+constexpr std::uint64_t chunks_per_run = 16;
+
 /// A part of the file that several pieces share. The first to be read maps it.
 class Window {
  public:
@@ -55,7 +58,9 @@ class Window {
   std::unique_ptr<Mapping> mapping_;
 };
 
-/// A piece's part of a window. At its end it lets go of what its chunks' faults brought in.
+/// Frames that stay resident until the last of their chunks is done: all of a piece, if the budget
+/// allows. Frames do not lie on the bounds of page tables, so threads that let go of one chunk each
+/// would hold up one another.
 struct MappedRun {
   MappedRun(std::shared_ptr<Window> of, std::uint64_t from, std::uint64_t to)
       : window(std::move(of)), begin(from), bytes(window->bytes(from, to)) {}
@@ -68,21 +73,11 @@ struct MappedRun {
   Bytes bytes;
 };
 
-class LentPages final : public Loan {
- public:
-  LentPages(std::shared_ptr<const MappedRun> run, Bytes pages)
-      : run_(std::move(run)), pages_(pages) {
-    Mapping::load(pages);  // Pages that cannot be read show in verify().
-  }
-  LentPages(const LentPages&) = delete;
-  LentPages& operator=(const LentPages&) = delete;
-  ~LentPages() override { Mapping::drop_pages(pages_); }
+struct LentPages final : Loan {
+  explicit LentPages(std::shared_ptr<const MappedRun> of) : run(std::move(of)) {}
+  void verify() const override { run->window->verify(); }
 
-  void verify() const override { run_->window->verify(); }
-
- private:
-  std::shared_ptr<const MappedRun> run_;
-  Bytes pages_;
+  std::shared_ptr<const MappedRun> run;
 };
 
 class MappedPiece final : public Piece {
@@ -94,9 +89,10 @@ class MappedPiece final : public Piece {
         layout_(layout),
         run_(run),
         next_(run.first),
+        most_resident_(std::max<std::uint64_t>(1, file_->setup->memory / 4 / layout.stride())),
+        // The next frames are brought in while the stages finish the last.
         needs_(file_->setup->needs_for(
-            file_->size(),
-            std::min((run.end - run.first) * layout.stride(), 2 * Mapping::granule))) {}
+            file_->size(), std::min(run.end - run.first, 2 * most_resident_) * layout.stride())) {}
 
   [[nodiscard]] Bookmark start() const override { return {file_->id, run_.first}; }
   [[nodiscard]] Needs needs() const override { return needs_; }
@@ -122,19 +118,22 @@ class MappedPiece final : public Piece {
  private:
   /// Every frame of a run is wanted, since any frame can start one.
   void fill(ChunkBuilder& chunk, Reading& reading) {
-    if (!mapped_)
-      mapped_ =
-          std::make_shared<MappedRun>(window_, layout_.start_of(next_), layout_.start_of(run_.end));
+    if (next_ >= resident_end_) {
+      resident_end_ = std::min(run_.end, next_ + most_resident_);
+      mapped_ = std::make_shared<MappedRun>(window_, layout_.start_of(next_),
+                                            layout_.start_of(resident_end_));
+    }
 
     const std::uint64_t fitting = chunk.space().size() / file_->setup->frame_memory(file_->size());
     const std::uint64_t count = std::min(
-        run_.end - next_, std::clamp<std::uint64_t>(fitting, 1, ChunkBuilder::most_segments));
+        resident_end_ - next_, std::clamp<std::uint64_t>(fitting, 1, ChunkBuilder::most_segments));
     const Bytes all =
         mapped_->bytes.subspan(layout_.start_of(next_) - mapped_->begin, count * layout_.stride());
-    // Chroma comes last, so one frame's is left out if nothing reads it.
-    const std::uint64_t unread =
-        file_->setup->views.colour ? 0 : layout_.frame_bytes - file_->size().pixels();
-    reading.loan = std::make_unique<LentPages>(mapped_, all.first(all.size() - unread));
+    // Chroma comes last, so the last frame's is left out if nothing reads it. Pages that cannot be
+    // read show when the loan is verified.
+    const std::uint64_t unread = layout_.frame_bytes - picture_at(all.data()).packed_bytes();
+    Mapping::load(all.first(all.size() - unread));
+    reading.loan = std::make_unique<LentPages>(mapped_);
 
     for (Bytes rest = all; !rest.empty(); rest = rest.subspan(layout_.stride()), ++next_) {
       if (!std::ranges::equal(rest.first(RawLayout::marker.size()), RawLayout::marker)) {
@@ -165,7 +164,9 @@ class MappedPiece final : public Piece {
   RawLayout layout_;
   FrameRun run_;
   std::uint64_t next_;
+  std::uint64_t most_resident_;
   Needs needs_;
+  std::uint64_t resident_end_ = 0;
   std::shared_ptr<const MappedRun> mapped_;
 };
 
@@ -203,11 +204,11 @@ FrameIndex index_of(const RawLayout& layout, const Demuxer& demuxer, Selection s
 }
 
 SurveyingSource::Pieces make_mapped_pieces(const std::shared_ptr<const VideoFile>& file,
-                                           const RawLayout& layout,
-                                           std::span<const FrameRun> runs) {
+                                           const RawLayout& layout) {
   SurveyingSource::Pieces pieces;
   std::shared_ptr<Window> window;
-  for (const FrameRun& run : runs) {
+  const std::uint64_t least_frames = chunks_per_run * file->setup->piece_bytes / layout.stride();
+  for (const FrameRun& run : cut_into_runs(file->index, least_frames)) {
     if (!window || layout.start_of(run.end) - window->begin() > window_bytes) {
       window = std::make_shared<Window>(file->input(), layout.start_of(run.first));
     }

@@ -30,6 +30,6 @@ FrameIndex index_of(const RawLayout& layout, const Demuxer& demuxer, Selection s
 
 /// Throws InputError if the frames are too large.
 SurveyingSource::Pieces make_mapped_pieces(const std::shared_ptr<const VideoFile>& file,
-                                           const RawLayout& layout, std::span<const FrameRun> runs);
+                                           const RawLayout& layout);
 
 }  // namespace headrace::video

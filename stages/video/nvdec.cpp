@@ -48,7 +48,9 @@ Nvdec::Session::Session(Nvdec& nvdec, const CUVIDEOFORMAT& format)
                          static_cast<short>(right), static_cast<short>(bottom)};
   wanted.ulTargetWidth = shown_size(format).width;
   wanted.ulTargetHeight = shown_size(format).height;
-  wanted.OutputFormat = cudaVideoSurfaceFormat_NV12;
+  wanted.bitDepthMinus8 = format.bit_depth_luma_minus8;
+  wanted.OutputFormat =
+      wanted.bitDepthMinus8 == 0 ? cudaVideoSurfaceFormat_NV12 : cudaVideoSurfaceFormat_P016;
   wanted.DeinterlaceMode = cudaVideoDeinterlaceMode_Weave;
   wanted.ulCreationFlags = cudaVideoCreate_PreferCUVID;
   wanted.ulNumDecodeSurfaces = surfaces();
@@ -59,8 +61,9 @@ Nvdec::Session::Session(Nvdec& nvdec, const CUVIDEOFORMAT& format)
 Nvdec::Session::~Session() { nvdec_->cuvid().cuvidDestroyDecoder(decoder_); }
 
 bool Nvdec::Session::can_decode(const CUVIDEOFORMAT& format) const {
-  return format.codec == format_.codec && format.coded_width == format_.coded_width &&
-         format.coded_height == format_.coded_height &&
+  return format.codec == format_.codec &&
+         format.bit_depth_luma_minus8 == format_.bit_depth_luma_minus8 &&
+         format.coded_width == format_.coded_width && format.coded_height == format_.coded_height &&
          format.min_num_decode_surfaces <= surfaces() &&
          std::memcmp(&format.display_area, &format_.display_area, sizeof format.display_area) == 0;
 }
@@ -116,15 +119,16 @@ Nvdec::Nvdec(Device& device)
   }();
   std::tie(cuda_, cuvid_) = libraries;
   if (cuvid_ == nullptr) return;
-  const CUVIDDECODECAPS h264 = abilities(cudaVideoCodec_H264);
+  const CUVIDDECODECAPS h264 = abilities(cudaVideoCodec_H264, 0);
   if (h264.bIsSupported != 0) engines_ = std::max<std::size_t>(1, h264.nNumNVDECs);
 }
 
-CUVIDDECODECAPS Nvdec::abilities(cudaVideoCodec codec) {
+CUVIDDECODECAPS Nvdec::abilities(cudaVideoCodec codec, unsigned more_bits) {
   const std::scoped_lock lock(mutex_);
-  const auto [entry, is_new] = abilities_.try_emplace(codec);
+  const auto [entry, is_new] = abilities_.try_emplace({codec, more_bits});
   if (is_new) {
     entry->second.eCodecType = codec;
+    entry->second.nBitDepthMinus8 = more_bits;
     entry->second.eChromaFormat = cudaVideoChromaFormat_420;
     activate();
     cuvid_->cuvidGetDecoderCaps(&entry->second);  // If it fails, nothing reads as supported.
@@ -147,10 +151,11 @@ std::optional<cudaVideoCodec> Nvdec::codec_for(const AVCodecParameters& codec, b
       codec.codec_id == AV_CODEC_ID_H264 && (codec.profile == 88 || codec.profile == 244);
   const auto found = codecs.find(codec.codec_id);
   if (found == codecs.end() || is_rare_profile || codec.width % 2 != 0 || codec.height % 2 != 0 ||
-      (codec.format != AV_PIX_FMT_YUV420P && codec.format != AV_PIX_FMT_YUVJ420P)) {
+      (codec.format != AV_PIX_FMT_YUV420P && codec.format != AV_PIX_FMT_YUVJ420P &&
+       more_bits_of(codec) == 0)) {
     return std::nullopt;
   }
-  const CUVIDDECODECAPS can = abilities(found->second);
+  const CUVIDDECODECAPS can = abilities(found->second, more_bits_of(codec));
   const auto width = static_cast<unsigned>(codec.width);
   const auto height = static_cast<unsigned>(codec.height);
   const bool fits = width >= can.nMinWidth && width <= can.nMaxWidth && height >= can.nMinHeight &&
@@ -173,6 +178,7 @@ std::unique_ptr<Nvdec::Session> Nvdec::take_session(const CUVIDEOFORMAT& format)
   }
   if (session && session->can_decode(format)) return session;
   session.reset();
+  const std::scoped_lock one_at_a_time(making_);
   return std::make_unique<Session>(*this, format);
 }
 

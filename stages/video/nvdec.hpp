@@ -57,17 +57,24 @@ class Nvdec {
   void activate() const { device_->activate(); }
 
  private:
-  CUVIDDECODECAPS abilities(cudaVideoCodec codec);
+  CUVIDDECODECAPS abilities(cudaVideoCodec codec, unsigned more_bits);
 
   Device* device_;
   const CudaFunctions* cuda_ = nullptr;
   const CuvidFunctions* cuvid_ = nullptr;
   std::size_t engines_ = 0;
   BlockPool frames_;
+  /// Sessions that are made side by side are all ready only when the last is.
+  std::mutex making_;
   std::mutex mutex_;
-  std::map<cudaVideoCodec, CUVIDDECODECAPS> abilities_;
+  std::map<std::pair<cudaVideoCodec, unsigned>, CUVIDDECODECAPS> abilities_;
   std::list<std::unique_ptr<Session>> idle_;
 };
+
+/// How many bits a sample has beyond 8, in a stream that codec_for() accepts.
+inline unsigned more_bits_of(const AVCodecParameters& codec) {
+  return codec.format == AV_PIX_FMT_YUV420P10LE ? 2 : 0;
+}
 
 /// Throws Doubt unless it is CUDA_SUCCESS.
 void check_nvdec(CUresult status, const char* action);

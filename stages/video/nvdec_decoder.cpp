@@ -10,23 +10,13 @@ extern "C" {
 #include <exception>
 #include <utility>
 
+#include "stages/video/holes.hpp"
+
 namespace headrace::video {
 namespace {
 
 void doubt_unless(bool holds, const char* otherwise) {
   if (!holds) throw Doubt(otherwise);
-}
-
-/// In H.264 and HEVC, three zeros can only lead up to a start code. A lost sector or an unfinished
-/// download leaves them elsewhere, and NVDEC often decodes that with no complaint.
-bool has_a_hole(Bytes packet) {
-  const std::string_view text(reinterpret_cast<const char*>(packet.data()), packet.size());
-  constexpr std::string_view zeros("\0\0\0", 3);
-  for (std::size_t at = text.find(zeros); at != std::string_view::npos; at = text.find(zeros, at)) {
-    at = text.find_first_not_of('\0', at);
-    if (at != std::string_view::npos && text[at] != 1) return true;
-  }
-  return false;
 }
 
 /// The driver's parser calls back for each sequence, picture to decode and picture to display.
@@ -69,6 +59,8 @@ class NvdecDecoder final : public Decoder {
     }
     doubt_unless(packet->pts != AV_NOPTS_VALUE && (packet->flags & AV_PKT_FLAG_CORRUPT) == 0,
                  "a packet has no time, or is incomplete");
+    // NVDEC reports no damage in these codecs.
+    doubt_unless(!is_vpx_ || !may_have_a_hole(*packet), "a packet may have a hole");
     if (!first_pts_) {
       doubt_unless((packet->flags & AV_PKT_FLAG_KEY) != 0, "the stream starts inside a group");
       first_pts_ = packet->pts;
@@ -95,7 +87,6 @@ class NvdecDecoder final : public Decoder {
 
  private:
   void start_filter(cudaVideoCodec codec) {
-    has_nal_units_ = codec == cudaVideoCodec_H264 || codec == cudaVideoCodec_HEVC;
     const char* name = codec == cudaVideoCodec_H264 ? "h264_mp4toannexb" : "null";
     if (codec == cudaVideoCodec_HEVC) name = "hevc_mp4toannexb";
     const LoggedError ignored;
@@ -118,7 +109,6 @@ class NvdecDecoder final : public Decoder {
                      av_bsf_receive_packet(filter_.get(), filtered_.get()) >= 0,
                  "a packet is damaged");
     const Bytes data(filtered_->data, filtered_->size);
-    doubt_unless(!has_nal_units_ || !has_a_hole(data), "a packet has a hole");
     if (header_.empty()) return data;
     first_packet_.assign(header_.begin(), header_.end());
     first_packet_.insert(first_packet_.end(), data.begin(), data.end());
@@ -150,8 +140,9 @@ class NvdecDecoder final : public Decoder {
   int on_sequence(const CUVIDEOFORMAT& format) {
     const auto& [left, top, right, bottom] = format.display_area;
     doubt_unless(format.chroma_format == cudaVideoChromaFormat_420 &&
-                     format.bit_depth_luma_minus8 == 0 && right - left == file_->codec->width &&
-                     bottom - top == file_->codec->height,
+                     format.bit_depth_luma_minus8 == more_bits_of(*file_->codec) &&
+                     format.bit_depth_chroma_minus8 == format.bit_depth_luma_minus8 &&
+                     right - left == file_->codec->width && bottom - top == file_->codec->height,
                  "the format of the frames changes");
     const auto& signal = format.video_signal_description;
     const std::pair<int, int> tags{+signal.video_full_range_flag, signal.matrix_coefficients};
@@ -188,7 +179,7 @@ class NvdecDecoder final : public Decoder {
     if (current_.is_shown || is_vpx_) {
       frame = frame_like(*file_->codec);
       if (frame->format == AV_PIX_FMT_YUVJ420P) frame->color_range = AVCOL_RANGE_JPEG;
-      frame->format = AV_PIX_FMT_NV12;
+      frame->format = more_bits_of(*file_->codec) == 0 ? AV_PIX_FMT_NV12 : AV_PIX_FMT_P010LE;
       decoded_[picture.CurrPicIdx] = {frame, current_.pts};
     }
     unfinished_ = {picture.CurrPicIdx, frame};
@@ -238,7 +229,7 @@ class NvdecDecoder final : public Decoder {
   Nvdec* nvdec_;
   /// VP8 and VP9 never reorder, but a packet may hide a picture or show an old one.
   bool is_vpx_;
-  bool has_nal_units_ = false;
+
   std::unique_ptr<AVBSFContext, FreeWith<av_bsf_free>> filter_;
   Bytes header_;
   Packet filtered_;

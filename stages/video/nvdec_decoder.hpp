@@ -6,7 +6,7 @@
 
 namespace headrace::video {
 
-/// Its frames are NV12, in device memory. `codec` is from Nvdec::codec_for().
+/// Its frames are NV12 or P010, in device memory. `codec` is from Nvdec::codec_for().
 std::unique_ptr<Decoder> make_nvdec_decoder(const VideoFile& file, Nvdec& nvdec,
                                             cudaVideoCodec codec);
 

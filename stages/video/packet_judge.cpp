@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "stages/video/nal_units.hpp"
+
 namespace headrace::video {
 namespace {
 
@@ -55,10 +57,8 @@ PacketJudge::PacketJudge(const AVCodecParameters& codec)
       is_progressive_(codec.field_order == AV_FIELD_PROGRESSIVE ||
                       codec.field_order == AV_FIELD_UNKNOWN) {
   // FFmpeg decodes 4:4:4 H.264 by the encoder's version, which only the first packet gives.
-  const bool is_h264 = codec_ == AV_CODEC_ID_H264 && codec.profile != 244;
-  const std::size_t at = is_h264 ? 4 : 21;
-  if ((is_h264 || codec_ == AV_CODEC_ID_HEVC) && header_.size() > at && header_[0] == 1) {
-    length_bytes_ = (header_[at] & 3) + 1;
+  if (codec_ != AV_CODEC_ID_H264 || codec.profile != 244) length_bytes_ = nal_length_bytes(codec);
+  if (length_bytes_ > 0) {
     parser_.reset(allocated(av_parser_init(codec_)));
     parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
     context_.reset(allocated(avcodec_alloc_context3(nullptr)));
@@ -112,12 +112,8 @@ Verdict PacketJudge::judge_nal_units(Bytes data, bool is_key) {
   bool has_picture = false;
   bool is_entry = false;
   while (data.size() > length_bytes_) {
-    std::size_t length = 0;
-    for (const std::uint8_t byte : data.first(length_bytes_)) length = (length << 8) | byte;
-    if (length == 0 || length > data.size() - length_bytes_) return Verdict::unknown;
-    const Bytes unit = data.subspan(length_bytes_, length);
-    data = data.subspan(length_bytes_ + length);
-
+    const Bytes unit = take_nal_unit(data, length_bytes_);
+    if (unit.empty()) return Verdict::unknown;
     const Unit role = is_h264 ? h264_unit(unit) : hevc_unit(unit);
     // A decoder that starts later would lack parameter sets that only the stream holds.
     if (role.is_splice || (role.is_parameter_set && !is_in_header(unit))) return Verdict::unknown;

@@ -70,16 +70,21 @@ Decoded blank_like(const AVFrame& frame, AVPixelFormat format) {
 
 bool is_plain(int pixel_format) {
   const AVPixFmtDescriptor* const layout = av_pix_fmt_desc_get(AVPixelFormat(pixel_format));
-  return layout != nullptr && !is_rgb(pixel_format) && layout->comp[0].depth == 8 &&
-         layout->comp[0].step == 1 && layout->comp[1].offset == 0;
+  if (layout == nullptr || is_rgb(pixel_format) || (layout->flags & AV_PIX_FMT_FLAG_BE) != 0)
+    return false;
+  const AVComponentDescriptor& luma = layout->comp[0];
+  const bool is_planar =
+      (luma.depth == 8 && luma.step == 1) || (luma.depth == 10 && luma.step == 2);
+  return is_planar && layout->comp[1].offset == 0;  // Not NV21, whose Cr comes first.
 }
 
 Picture plain_picture(const AVFrame& frame, Views views) {
   Picture picture{.luma = plane_of(frame, 0).read_only(), .limited_range = !is_full_range(frame)};
   const AVPixFmtDescriptor& layout = layout_of(frame.format);
+  picture.padding_bits = layout.comp[0].shift;
   if (!views.colour || layout.nb_components < 3) return picture;
   picture.cb = plane_of(frame, 1).read_only();
-  if (picture.cb.channels == 1) picture.cr = plane_of(frame, 2).read_only();
+  if (picture.cb.channels == picture.luma.channels) picture.cr = plane_of(frame, 2).read_only();
   picture.chroma_shift = {layout.log2_chroma_w, layout.log2_chroma_h};
   picture.matrix = matrix_of(frame);
   return picture;

@@ -11,7 +11,8 @@ extern "C" {
 
 namespace headrace::video {
 
-/// Whether the kernels read frames of this format as they are. They do for 8-bit gray and YUV.
+/// Whether the kernels read frames of this format as they are. They do for planar gray and YUV of 8
+/// or 10 bits.
 bool is_plain(int pixel_format);
 
 /// Points into a frame of a plain format, and reads none of its pixels.

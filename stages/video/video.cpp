@@ -74,15 +74,15 @@ class Video final : public SurveyingSource {
                   .seconds_per_frame = demuxer.seconds_per_frame()});
     if (avcodec_parameters_copy(file->codec.get(), demuxer.stream().codecpar) < 0)
       throw std::bad_alloc();
-    const std::uint64_t least_frames =
-        chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
 
     if (const std::optional<RawLayout> layout = find_raw_layout(*file)) {
       file->index = index_of(*layout, demuxer, selection_);
-      return make_mapped_pieces(file, *layout, cut_into_runs(file->index, least_frames));
+      return make_mapped_pieces(file, *layout);
     }
     const Decoding reference = on_the_cpu(*file, 1);
     file->index = scan_packets(demuxer, selection_, setup_.stop);
+    const std::uint64_t least_frames =
+        chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
     const std::vector<FrameRun> runs =
         cut_into_runs(file->index, std::max(least_frames, file->index.size() / most_pieces));
     const std::optional<Decoding> fast = fast_decoding(*file, reference.needs, runs.size());

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "pipeline/error.hpp"
+#include "stages/video/holes.hpp"
 #include "stages/video/picture_reader.hpp"
 
 namespace headrace::video {
@@ -128,6 +129,8 @@ class VideoPiece : public Piece {
       const Feed feed = next_packet(*demuxer_);
       drained_ = feed.packet == nullptr;
       if (feed.packet != nullptr && feed.packet->size == 0) continue;  // It would read as the end.
+      if (feed.packet != nullptr && has_a_hole(*file_->codec, *feed.packet))
+        note_damage("part of it is zeros");
       const std::string fault = decoder_->send(feed.packet, feed.only_a_reference);
       if (!fault.empty() && !(feed.packet != nullptr && is_orphan(feed.packet->pts, *demuxer_))) {
         note_damage(fault);

@@ -65,7 +65,7 @@ histogram
 TEST_F(Command, ALongTableIsCutShortUnlessAskedFor) {
   write_inputs(std::vector<std::string>(12, "a b"));
   EXPECT_THAT(shell("headrace run word_count in").out,
-              testing::EndsWith("in/9\n  and 2 more; --out DIR writes them all\n"));
+              testing::EndsWith("in/9\n  and 2 more; its file under --out has them all\n"));
   const std::string per_file = "headrace run word_count --set stages.counts.per_file=true in";
   EXPECT_THAT(shell(per_file).out, testing::EndsWith("in/11\n"));
   EXPECT_EQ(json::parse(shell(per_file + " --json").out)["results"]["counts"]["files"][11],

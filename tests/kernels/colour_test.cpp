@@ -72,7 +72,9 @@ TEST(ColourKernel, TheVectorisedRowsEqualTheCodeThatTheGpuRuns) {
   const Matrix matrix = matrix_of(0.299, 0.114, true);
   for (Picture picture :
        {Picture{.luma = plane(1)}, Picture{.luma = plane(1), .limited_range = true},
-        Picture{.rgb = plane(3)}, Picture{plane(1), true, plane(1), plane(1), {1, 1}, matrix},
+        Picture{.rgb = plane(3)}, Picture{.luma = plane(2)},
+        Picture{plane(2), true, plane(4), {}, {1, 1}, matrix, {}, {}, 6},
+        Picture{plane(1), true, plane(1), plane(1), {1, 1}, matrix},
         Picture{plane(1), false, plane(1), plane(1), {2, 0}, matrix},
         Picture{plane(1), true, plane(2), {}, {1, 1}, matrix}}) {
     for (int bits = 0; bits < 8; ++bits) {

@@ -49,8 +49,10 @@ TEST_P(Frames, RgbFollowsTheMatrixAndTheRange) {
                                     {"bt601", "unknown"},
                                     {"bt709", "bt709"},
                                     {"bt2020", "bt2020nc"}}) {
-    for (const auto& [range, format] :
-         {std::pair{"tv", "yuv420p"}, {"pc", "yuv420p"}, {"tv", "yuv422p10le"}}) {
+    for (const auto& [range, format] : {std::pair{"tv", "yuv420p"},
+                                        {"pc", "yuv420p"},
+                                        {"tv", "yuv422p10le"},
+                                        {"pc", "yuv420p10le"}}) {
       ffmpeg(
           fmt::format("-f lavfi -i color=0x20C040:size=64x48,format=rgb24 -frames:v 1 -vf "
                       "scale=out_color_matrix={0}:out_range={2},format={3} -qp 1 -colorspace {1} "

@@ -136,8 +136,12 @@ TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
 }
 
 TEST_P(ShotLists, AreTheSameForDecodedAndForRgbFramesOnEitherDevice) {
-  const std::string sample = project_folder() / "samples/video/two_shots.mp4";
-  for (const std::string before : {"", "rgb: {type: rgb}, "}) {
+  for (const auto& [before, format] : {std::pair<std::string, std::string>{"", "yuv420p"},
+                                       {"", "yuv420p10le"},
+                                       {"rgb: {type: rgb}, ", "yuv420p"}}) {
+    const std::string sample = "two_shots.mp4";
+    ffmpeg("-i '" + (project_folder() / "samples/video" / sample).string() + "' -pix_fmt " +
+           format + " " + sample);
     const Pipeline pipeline{
         "{type: video}", "{" + before + "c: {type: scene_cuts}}", {sample}, true};
     run_with(registry, pipeline);

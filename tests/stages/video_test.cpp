@@ -195,7 +195,7 @@ TEST_P(Video, CountsOnlyThePacketsThatShowAFrame) {
 TEST_P(Video, GrayFollowsTheRangeAndThePixelFormat) {
   for (const char* format :
        {"yuvj420p", "yuv420p -color_range pc", "yuv444p", "gray", "gray -color_range tv",
-        "yuv420p10le", "yuv422p10le -color_range pc"}) {
+        "yuv420p10le", "gray10le", "yuv422p10le -color_range pc"}) {
     SCOPED_TRACE(format);
     expect_as_ffmpeg(
         clip("a.mkv", "-c:v libx264 -preset ultrafast -pix_fmt " + std::string(format), 3), 3,
@@ -328,7 +328,9 @@ TEST_P(Video, Y4mIsMappedAndSplitUnlessItIsUnusual) {
   EXPECT_EQ(pieces_of("a.y4m"), 50U);
   EXPECT_THAT(seconds(read("a.y4m", {}, "start: 1, every: 20")), ElementsAre(2, 4));
 
-  expect_as_ffmpeg(clip("deep.y4m", "-pix_fmt yuv420p10le -strict -1", 3), 3, Nvdec::does_not);
+  EXPECT_EQ(means(read("a.y4m", {{"memory", "2MiB"}})), means(read("a.y4m")));
+
+  expect_as_ffmpeg(clip("deep.y4m", "-pix_fmt yuv420p12le -strict -1", 3), 3, Nvdec::does_not);
   std::string bytes = read_file("a.y4m");
   expect_as_ffmpeg(
       write_file("tagged.y4m", std::string(bytes).insert(bytes.rfind("FRAME") + 5, " Ip")), 50,
@@ -337,6 +339,25 @@ TEST_P(Video, Y4mIsMappedAndSplitUnlessItIsUnusual) {
       read(write_file("a.y4m", bytes.replace(bytes.rfind("FRAME", bytes.size() / 2), 1, "x")));
   EXPECT_THAT(outcomes_of(damaged), ElementsAre("partial: is damaged: frame 24 has no marker"));
   EXPECT_EQ(facts(damaged).frames, 49U);
+}
+
+TEST_P(Video, EveryTenBitLevelGetsFfmpegsGrayAtEveryPlaceOfItsDither) {
+  for (const std::string range : {"LIMITED", "FULL"}) {
+    std::string file = "YUV4MPEG2 W8 H8192 F1:1 C444p10 XCOLORRANGE=" + range + "\nFRAME\n";
+    for (int i = 0; i < 3 * 65536; ++i) file += {char(i / 64), char(i / 64 / 256 % 4)};
+    write_file("a.y4m", file);
+    EXPECT_TRUE(pixels_behind("g: {type: gray},", "a.y4m", {1, 8192, 8}) ==
+                pixels_by_ffmpeg("a.y4m", "gray"))
+        << range;
+  }
+}
+
+TEST_P(Video, AHoleOfZerosIsDamageOnEitherDevice) {
+  std::string bytes = read_file(clip("a.mp4", h264, 20));
+  write_file("a.mp4", bytes.replace(bytes.size() / 2, 64, 64, '\0'));
+  const Result result = read("a.mp4");
+  EXPECT_THAT(outcomes_of(result), ElementsAre(StartsWith("partial")));
+  EXPECT_NE(facts(result).decoder, "nvdec");
 }
 
 TEST_P(Video, AMappedFileThatShrinksFailsTheRun) {
@@ -400,7 +421,10 @@ TEST_P(Video, SidesThatAreOddOrCroppedKeepEveryPixelAndNoOther) {
         {"vp8.webm", "-s 162x150 -c:v libvpx -cpu-used 8"},
         {"vp9.webm", "-s 162x150 -c:v libvpx-vp9 -cpu-used 8"},
         {"cropped.mp4", "-s 162x150 " + h264},
-        {"hevc.mp4", "-s 162x150 " + hevc}}) {
+        {"hevc.mp4", "-s 162x150 " + hevc},
+        {"deep.mp4", "-s 162x150 -pix_fmt yuv420p10le " + hevc},
+        {"deep.webm",
+         "-s 162x150 -pix_fmt yuv420p10le -color_range pc -c:v libvpx-vp9 -cpu-used 8"}}) {
     const Result result = read(clip(path, options, 3));
     EXPECT_EQ(values_of(result, "h")["counts"],
               Value::list_of(plain_histogram(pixels_by_ffmpeg(path, "gray"))))

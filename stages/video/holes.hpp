@@ -1,0 +1,16 @@
+// A lost sector or an unfinished download leaves a run of zeros in a file, and decoders often turn
+// that into pixels with no complaint.
+#pragma once
+
+#include "stages/video/ffmpeg.hpp"
+
+namespace headrace::video {
+
+/// Whether a packet of H.264 or HEVC has three zeros in a row that do not lead up to a start code
+/// or to the end of a unit, which the standards forbid. False for other codecs.
+bool has_a_hole(const AVCodecParameters& codec, const AVPacket& packet);
+
+/// In other codecs a long run of zeros is allowed, but rare.
+bool may_have_a_hole(const AVPacket& packet);
+
+}  // namespace headrace::video
