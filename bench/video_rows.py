@@ -36,7 +36,11 @@ def run(bench: Bench, config: str, clip: Path, *flags: str) -> Command:
     return [bench.programs / "headrace", "run", config, clip, "--json", *flags]
 
 
-def gray_by_ffmpeg(bench: Bench, clip: Path) -> Any:
+def counts_in(result: dict[str, Any]) -> list[int]:
+    return list(result["results"]["histogram"]["counts"])
+
+
+def gray_by_ffmpeg(bench: Bench, clip: Path) -> list[int]:
     gray = [
         *FFMPEG,
         "-i",
@@ -53,7 +57,7 @@ def gray_by_ffmpeg(bench: Bench, clip: Path) -> Any:
         run(bench, "byte_histogram", Path("-")),
     ]
     line = " | ".join(shlex.join(map(str, command)) for command in commands)
-    return json.loads(output_of(["bash", "-o", "pipefail", "-c", line]))["results"]
+    return counts_in(json.loads(output_of(["bash", "-o", "pipefail", "-c", line])))
 
 
 def speed_row(job: str, ours: Runs, peer_name: str, peer: Runs, least: float) -> Row:
@@ -69,7 +73,7 @@ def video_speed(bench: Bench) -> Iterator[Row]:
     for name, path in ((f"`{clip.name}`", clip), ("30 s of 1080p H.264", as_h264(bench, 1080, 30))):
         null: Command = [*FFMPEG, "-i", path, "-an", "-f", "null", "-"]
         ours, ffmpeg = race(run(bench, "video_histogram", path), null, rounds=5)
-        expect(name, ours.results[0]["results"], gray_by_ffmpeg(bench, path))
+        expect(name, counts_in(ours.results[0]), gray_by_ffmpeg(bench, path))
         yield speed_row(f"`video_histogram`, {name}", ours, "`ffmpeg -f null`", ffmpeg, 0.85)
 
     if not shutil.which("scenedetect"):
@@ -92,10 +96,10 @@ def video_memory(bench: Bench) -> Iterator[Row]:
     yield Row(job, f"{peaks[1]:.0f} MiB", beside, f"{ratio:.2f}", "≤ 1.1", ratio <= 1.1)
 
 
-def check_repeats(runs: Runs, once: Any, copies: int, decoder: str) -> None:
+def check_repeats(runs: Runs, once: list[int], copies: int, decoder: str) -> None:
     for result in runs.results:
-        wanted = [count * copies for count in once["histogram"]["counts"]]
-        expect("the gray of a repeated clip", result["results"]["histogram"]["counts"], wanted)
+        wanted = [count * copies for count in once]
+        expect("the gray of a repeated clip", counts_in(result), wanted)
         expect("its decoders", {entry["decoder"] for entry in result["inputs"]}, {decoder})
 
 

@@ -10,6 +10,14 @@
 
 namespace headrace {
 
+/// The end of a path, in no more than `most` letters that can be drawn.
+inline std::string short_name(std::string path, std::size_t most) {
+  std::erase_if(path,
+                [](char byte) { return (byte & 0xC0) == 0x80; });  // One ? for each character.
+  for (char& byte : path) byte = byte >= ' ' && byte <= '~' ? byte : '?';
+  return path.size() <= most ? path : "..." + path.substr(path.size() + 3 - most);
+}
+
 /// Its texts are ASCII.
 struct Plot {
   struct Point {
@@ -33,11 +41,19 @@ struct Plot {
     std::vector<Point> points = {};
   };
 
+  /// Starts a part of the x axis.
+  struct Section {
+    double x;
+    std::string label;
+  };
+
   std::string title;
   std::string x_label;
   std::string y_label;
   std::vector<Series> series = {};
-  /// The y axis starts at 0, and by default ends a little above the highest point.
+  std::vector<Section> sections = {};
+  /// The y axis starts at 0, and by default ends a little above the highest point. Higher points
+  /// are cut off.
   std::optional<double> y_top = {};
 };
 

@@ -1,5 +1,7 @@
 #include "pipeline/run.hpp"
 
+#include <fmt/core.h>
+
 #include <chrono>
 
 #include "pipeline/engine/engine.hpp"
@@ -15,13 +17,27 @@ Value as_value(const PassedOver& counts) {
                     {"special", counts.special},       {"output_folder", counts.output_folder}};
 }
 
+std::string note_on_unselected(const Result& result) {
+  std::size_t count = 0;
+  for (InputId input = 0; result.frames && input < result.inputs.size(); ++input) {
+    if (!result.frames->contains(input) && !result.problems.contains(input)) ++count;
+  }
+  return count == 0 ? ""
+                    : fmt::format(
+                          "{} of {} inputs gave no frame, since the source's options select none "
+                          "of theirs",
+                          count, result.inputs.size());
+}
+
 }  // namespace
 
 Result run(const Config& config, Registry& registry, const RunControl& control) {
   const auto start = std::chrono::steady_clock::now();
   Listing listing = list_inputs(config.inputs, control.stop);
-  const std::string note = listing.passed_over.described();
-  if (control.on_note && !note.empty()) control.on_note(note);
+  const auto say = [&control](const std::string& note) {
+    if (control.on_note && !note.empty()) control.on_note(note);
+  };
+  say(listing.passed_over.described());
 
   Result result{.inputs = std::move(listing.inputs)};
   std::optional<OutputFolder> out;
@@ -40,7 +56,13 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
                                  {"config", config.resolved}});
   result.run = std::move(figures);
 
-  if (out) out->publish(result);
+  say(note_on_unselected(result));
+  if (const std::size_t removed = out ? out->publish(result) : 0) {
+    say(
+        fmt::format("removed {} of the earlier run's files, which this one does not make; another "
+                    "--out would have kept them",
+                    removed));
+  }
   return result;
 }
 

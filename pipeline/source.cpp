@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "pipeline/error.hpp"
 
 namespace headrace {
@@ -19,9 +21,11 @@ Needs SourceSetup::needs_for(Size frames, std::uint64_t decoder_memory) const {
   const std::uint64_t pinned = device != nullptr ? frames.pixels() * views.bytes_per_pixel() : 0;
   const Needs needs{.memory = decoder_memory, .chunk_memory = frame_memory(frames) + pinned};
   if (needs.memory + needs.chunk_memory > memory) {
+    const double mebibytes = static_cast<double>(needs.memory + needs.chunk_memory) / (1 << 20);
     throw InputError(fmt::format(
-        "needs {} MiB to be read, and the budget leaves {} MiB for that; raise --memory",
-        ((needs.memory + needs.chunk_memory) >> 20) + 1, memory >> 20));
+        "needs {:.0f} MiB to be read, which is more than its share; raise --memory to {:.0f}MiB",
+        std::ceil(mebibytes),
+        std::ceil(mebibytes * static_cast<double>(budget + 8) / static_cast<double>(memory))));
   }
   return needs;
 }

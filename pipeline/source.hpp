@@ -97,6 +97,8 @@ struct SourceSetup {
   const std::atomic<bool>* stop;
   /// The GPU that the chunks go to, if any. Frames may be made in its memory.
   Device* device = nullptr;
+  /// The whole of it, for messages.
+  std::uint64_t budget = 0;
   /// What the stages read of frames.
   Views views = {.gray = true};
   /// The memory that they take for one of a size. Throws InputError if they cannot take it at all.

@@ -1,7 +1,7 @@
 headrace_family(bytes
   SOURCES bytes
   STAGES histogram
-  STAGE_FILES brightness.cpp frame_statistics.cpp)
+  STAGE_FILES brightness.cpp frame_plots.cpp frame_statistics.cpp)
 
 headrace_family(text
   SOURCES text
@@ -12,8 +12,8 @@ headrace_family(video
   SOURCES video
   STAGES scene_cuts
   FILES container_end.cpp cpu_decoder.cpp demuxer.cpp ffmpeg.cpp frame_index.cpp holes.cpp
-        mapped_piece.cpp nvdec.cpp nvdec_decoder.cpp packet_judge.cpp picture_reader.cpp
-        second_try.cpp selection.cpp video_piece.cpp
+        indexed_piece.cpp mapped_piece.cpp nvdec.cpp nvdec_decoder.cpp packet_judge.cpp
+        picture_reader.cpp second_try.cpp selection.cpp video_piece.cpp whole_piece.cpp
   STAGE_FILES cut_finder.cpp shot_list.cpp
   LIBRARIES PkgConfig::FFMPEG PkgConfig::NVDEC ${CMAKE_DL_LIBS})
 headrace_precompile(module_video)

@@ -69,6 +69,11 @@ std::string read_config(const std::string& file) {
     throw UsageError(
         fmt::format("cannot read the config {}: {}", file, std::generic_category().message(errno)));
   }
+  // UTF-16 and UTF-32 have zeros too, but never so many in a row.
+  if (text.find(std::string(8, '\0')) != std::string::npos) {
+    throw UsageError(fmt::format(
+        "{} is not text, so it is no config. The config comes before the inputs", file));
+  }
   // YAML lets a bare carriage return end a line, but yaml-cpp does not.
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;

@@ -57,6 +57,8 @@ Budget::Budget(const Config& config, const Inputs& inputs)
   if (config.source->declaration.emits == Kind::frames) for_readers_ = half_ / 4 * 3;
 }
 
+std::uint64_t Budget::piece_bytes() const { return chunk_size_.value_or(usual_chunk_bytes); }
+
 Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const {
   const auto jobs_that_fit = [&](std::size_t size) {
     return (half_ - for_readers_) / job_bytes(stages, lane, size);

@@ -36,6 +36,12 @@ class Budget {
   [[nodiscard]] std::uint64_t total() const { return total_; }
   [[nodiscard]] std::uint64_t stage_share() const { return half_ / stages_; }
 
+  /// It depends on neither the threads nor the lane, and so neither does which inputs are too
+  /// large.
+  [[nodiscard]] std::uint64_t most_for_one_piece() const { return for_readers_; }
+  /// Nor does this, so that the same inputs are cut into the same pieces on any machine.
+  [[nodiscard]] std::uint64_t piece_bytes() const;
+
   /// Takes smaller chunks, unless the config fixes their size, before it takes fewer jobs than
   /// there are threads. Throws UsageError if not even one job fits.
   [[nodiscard]] Buffers fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const;

@@ -42,7 +42,7 @@ class Engine {
         budget_(config, inputs),
         stages_(config, registry, inputs, budget_.stage_share(), out),
         buffers_(budget_.fit_buffers(stages_, lane_, threads_)),
-        piece_bytes_(buffers_.chunk_bytes),
+        piece_bytes_(budget_.piece_bytes()),
         reduction_(stages_, inputs.size()),
         cpu_pool_(allocate_on_host, buffers_.pool_limit()) {
     if (control.resume_from != nullptr) load(*control.resume_from);
@@ -51,10 +51,11 @@ class Engine {
         config.source->make({.options = config.source_options,
                              .inputs = inputs,
                              .piece_bytes = piece_bytes_,
-                             .memory = buffers_.reader_memory,
+                             .memory = budget_.most_for_one_piece(),
                              .threads = threads_,
                              .stop = control.stop,
                              .device = device_.get(),
+                             .budget = budget_.total(),
                              .views = stages_.wanted_of_source(),
                              .stage_memory = std::bind_front(&StageTree::memory_for, &stages_)});
     if (device_) {

@@ -57,7 +57,8 @@ std::uint64_t StageTree::memory_for(Size frame) const {
   std::vector<Size> made(size());
   std::uint64_t memory = 0;
   for (const std::size_t stage : order_) {
-    const Size given = configs_[stage].input ? made[*configs_[stage].input] : frame;
+    const std::optional<std::size_t> input = configs_[stage].input;
+    const Size given = input ? made[*input] : frame;
     made[stage] = stages_[stage]->output_size(given);
     if (made[stage].pixels() > most_pixels) {
       throw InputError(fmt::format("would be {}x{} after stage \"{}\", and the limit is {} pixels",

@@ -1,7 +1,7 @@
 // Turns what the user wrote into files and folders for the walker.
 #include "pipeline/inputs/listing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "pipeline/error.hpp"
 #include "pipeline/inputs/path_list.hpp"
@@ -84,13 +84,15 @@ class Lister {
 
 std::string PassedOver::described() const {
   std::string text;
-  for (const auto& [count, reason] :
-       {std::pair{hidden, "hidden"},
-        {filtered, "left out by include or exclude"},
-        {other_type, "not a type that the source reads; include overrides that"},
-        {repeated, "named twice, or reached again by a link"},
-        {special, "not a regular file"},
-        {output_folder, "the output folder"}}) {
+  const std::string of_other_type =
+      fmt::format("{}{}not a type that the source reads; include overrides that",
+                  fmt::join(other_endings, ", "), other_endings.empty() ? "" : ": ");
+  for (const auto& [count, reason] : {std::pair{hidden, "hidden"},
+                                      {filtered, "left out by include or exclude"},
+                                      {other_type, of_other_type.c_str()},
+                                      {repeated, "named twice, or reached again by a link"},
+                                      {special, "not a regular file"},
+                                      {output_folder, "the output folder"}}) {
     if (count == 0) continue;
     text += fmt::format("{} {} {} ({})", text.empty() ? "passed over" : ",", count,
                         count == 1 ? "name" : "names", reason);

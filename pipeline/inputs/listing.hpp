@@ -18,6 +18,9 @@ struct PassedOver {
   std::size_t special = 0;
   std::size_t output_folder = 0;
 
+  /// Of the first few files of another type, such as ".heic".
+  std::set<std::string> other_endings;
+
   /// A sentence for the user, or "" if nothing was passed over.
   [[nodiscard]] std::string described() const;
 };

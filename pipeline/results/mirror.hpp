@@ -13,6 +13,7 @@ class Mirror {
   /// Throws UsageError if two inputs would get one name.
   explicit Mirror(const Inputs& inputs);
 
+  [[nodiscard]] std::size_t size() const { return inputs_->size(); }
   /// The input's path below the deepest folder that all the inputs share.
   [[nodiscard]] std::string of(InputId input) const { return in_full(input).substr(shared_); }
 

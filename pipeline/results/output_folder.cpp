@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <fstream>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -39,6 +40,11 @@ bool stays_inside(const fs::path& name) {
   return name.has_filename() && name.is_relative() && std::ranges::count(name, "..") == 0;
 }
 
+bool writes_for_each_input(const StageConfig& stage) {
+  return std::ranges::any_of(stage.type->declaration.files,
+                             [](const Field& file) { return file.name.starts_with('*'); });
+}
+
 /// The files at any depth, as paths below `folder`.
 std::set<std::string> files_below(const fs::path& folder) {
   std::set<std::string> names;
@@ -59,11 +65,8 @@ OutputFolder::OutputFolder(const Config& config, const Inputs& inputs, const Fil
       folder_(config.run.out.value_or(".")),
       aside_(folder_ / aside_name),
       keeps_unfinished_(resuming) {
-  for (const StageConfig& stage : config.stages) {
-    for (const Field& file : stage.type->declaration.files) {
-      if (file.name.starts_with('*') && !mirror_) mirror_.emplace(inputs);
-    }
-  }
+  if (std::ranges::any_of(config.stages, writes_for_each_input))
+    mirror_ = std::make_unique<Mirror>(inputs);
   try {
     claim(files_read);
   } catch (const fs::filesystem_error& error) {
@@ -107,13 +110,31 @@ void OutputFolder::plan() {
     for (const TableField& table : declaration.tables) {
       planned_.insert(table_name(stage.name, table.name));
     }
+    if (writes_for_each_input(stage)) refuse_blocked_mirrors(stage.name);
     if (declaration.files.empty()) continue;
     for (const std::string& name : files_below(folder_ / stage.name)) {
       const auto matches = [&name](const Field& file) {
         return fnmatch(file.name.c_str(), name.c_str(), 0) == 0;
       };
-      if (std::ranges::any_of(declaration.files, matches)) planned_.insert(stage.name + '/' + name);
+      if (!earlier_.contains(stage.name + '/' + name) &&
+          std::ranges::any_of(declaration.files, matches))
+        planned_.insert(stage.name + '/' + name);
     }
+  }
+}
+
+void OutputFolder::refuse_blocked_mirrors(const std::string& stage) const {
+  constexpr std::size_t longest_name = NAME_MAX - 4;  // An ending may be added.
+  const bool may_be_blocked = is_there(folder_ / stage);
+  for (InputId input = 0; input < mirror_->size(); ++input) {
+    const fs::path name = fs::path(stage) / mirror_->of(input);
+    if (name.filename().native().size() > longest_name) {
+      throw UsageError(
+          fmt::format("{} is too long a name for an output; rename that input, or exclude it",
+                      (folder_ / name).string()));
+    }
+    const std::string obstacle = may_be_blocked ? obstacle_to(name / aside_name) : "";
+    if (!obstacle.empty()) throw UsageError(obstacle);
   }
 }
 
@@ -125,8 +146,8 @@ void OutputFolder::read_manifest() {
     const nlohmann::json manifest = nlohmann::json::parse(std::ifstream(path));
     if (manifest.at("format") == manifest_format) {
       owner = manifest.at("config");
-      for (const std::string& name : manifest.at("files").get<Names>())
-        earlier_.insert(from_text(name));
+      for (const nlohmann::json& name : manifest.at("files"))
+        earlier_.insert(from_text(name.get<std::string>()));
     }
   } catch (const nlohmann::json::exception&) {
     owner.clear();
@@ -146,15 +167,15 @@ void OutputFolder::read_manifest() {
 }
 
 void OutputFolder::refuse_collisions(const FileIds& files_read) const {
-  Names touched = planned_;
-  touched.insert(earlier_.begin(), earlier_.end());
+  std::vector<std::string_view> touched;
+  std::ranges::set_union(planned_, earlier_, std::back_inserter(touched));
   std::vector<std::string> problems;
-  for (const std::string& name : touched) {
+  for (const std::string_view name : touched) {
     const std::optional<FileId> id = file_id(folder_ / name);
     if (id && files_read.contains(*id)) {
       problems.push_back(fmt::format("the run would replace {}, which it reads; give another --out",
                                      (folder_ / name).string()));
-    } else if (std::string obstacle = obstacle_to(name); !obstacle.empty()) {
+    } else if (std::string obstacle = obstacle_to(std::string(name)); !obstacle.empty()) {
       problems.push_back(std::move(obstacle));
     }
     if (problems.size() == most_problems) break;
@@ -166,6 +187,16 @@ std::string OutputFolder::obstacle_to(const std::string& name) const {
   fs::path there = name;
   while (!there.empty() && !is_there(folder_ / there)) there = there.parent_path();
   const bool is_free = fs::is_directory(folder_ / there) ? there != name : earlier_.contains(there);
+  const auto device_of = [](const fs::path& path) {
+    return file_id(path).value_or(FileId{}).device;
+  };
+  if (is_free && device_of(fs::is_directory(folder_ / there)
+                               ? folder_ / there
+                               : (folder_ / there).parent_path()) != device_of(folder_)) {
+    return fmt::format(
+        "{} is on another file system than {}, so files cannot be moved in; give that one as --out",
+        (folder_ / there).string(), folder_.string());
+  }
   if (is_free) return "";
   return fmt::format(
       "{} is in the way, and no run of Headrace wrote it; move it, or give another --out",
@@ -199,7 +230,7 @@ OutputFolder::Names OutputFolder::sync_stage_files() const {
   return names;
 }
 
-void OutputFolder::publish(const Result& result) {
+std::size_t OutputFolder::publish(const Result& result) {
   Names published = sync_stage_files();
   for (const StageResult& stage : result.stages) {
     for (const Table& table : stage.tables) {
@@ -217,20 +248,19 @@ void OutputFolder::publish(const Result& result) {
 
   // At every moment from here, the manifest covers all the outputs in the folder, and a result.json
   // stands only beside its own tables.
-  Names old_and_new = published;
-  old_and_new.insert(earlier_.begin(), earlier_.end());
-  write_manifest(old_and_new);
+  std::erase_if(earlier_,
+                [&published](const std::string& name) { return published.contains(name); });
+  write_manifest(published, earlier_);
   fs::remove(folder_ / result_name);
-  for (const std::string& name : earlier_) {
-    if (!published.contains(name)) remove_output(name);
-  }
+  for (const std::string& name : earlier_) remove_output(name);
   for (const std::string& name : published) {
     if (name != result_name) move_in(name);
   }
   move_in(result_name);
-  if (old_and_new != published) write_manifest(published);
+  if (!earlier_.empty()) write_manifest(published);
   fsync(lock_.get());
   keeps_unfinished_ = false;
+  return earlier_.size();
 }
 
 void OutputFolder::remove_output(const std::string& name) const {
@@ -263,10 +293,16 @@ void OutputFolder::move_in(const std::string& name) const {
   fs::rename(aside_ / name, folder_ / name);
 }
 
-void OutputFolder::write_manifest(const Names& names) const {
-  const Value manifest = Value::Map{
-      {"format", manifest_format}, {"config", config_->name}, {"files", Value::list_of(names)}};
-  write_aside(manifest_name, [&](TextSink& out) { out << to_json(manifest) << "\n"; });
+void OutputFolder::write_manifest(const Names& names, const Names& more) const {
+  write_aside(manifest_name, [&](TextSink& out) {
+    out << fmt::format(R"({{"format":{},"config":{},"files":[)", manifest_format,
+                       to_json(config_->name));
+    const char* separator = "";
+    for (const Names* const some : {&names, &more}) {
+      for (const std::string& name : *some) out << std::exchange(separator, ",") << to_json(name);
+    }
+    out << "]}\n";
+  });
   move_in(manifest_name);
 }
 

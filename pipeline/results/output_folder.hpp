@@ -28,9 +28,7 @@ class OutputFolder {
   ~OutputFolder();
 
   /// Only if a stage declares files for each input.
-  [[nodiscard]] const Mirror& mirror() const {
-    return mirror_.value();
-  }  // NOLINT(*-optional-access)
+  [[nodiscard]] const Mirror& mirror() const { return *mirror_; }
   /// Writes a part of a stage's file aside. Thread-safe.
   void write(const std::string& name, Bytes bytes, std::uint64_t offset) const;
   /// A saved state counts on what has been written aside, so that stays if the run does not end.
@@ -38,13 +36,15 @@ class OutputFolder {
 
   /// Writes every file aside, and only then moves them in, result.json last. If writing fails, the
   /// earlier run's outputs are as they were.
-  void publish(const Result& result);
+  /// Returns how many of those it removed without writing them anew.
+  std::size_t publish(const Result& result);
 
  private:
   using Names = std::set<std::string>;
 
   void claim(const FileIds& files_read);
   void plan();
+  void refuse_blocked_mirrors(const std::string& stage) const;
   void read_manifest();
   void refuse_collisions(const FileIds& files_read) const;
   /// Why `name` cannot be written, or "".
@@ -56,7 +56,7 @@ class OutputFolder {
   [[nodiscard]] std::string table_name(const std::string& stage, const std::string& table) const;
   void write_aside(const std::string& name, const std::function<void(TextSink&)>& write) const;
   void move_in(const std::string& name) const;
-  void write_manifest(const Names& names) const;
+  void write_manifest(const Names& names, const Names& more = {}) const;
 
   const Config* config_;
   std::filesystem::path folder_;
@@ -66,7 +66,7 @@ class OutputFolder {
   Descriptor lock_;
   bool locked_ = false;
   bool keeps_unfinished_;
-  std::optional<Mirror> mirror_;
+  std::unique_ptr<Mirror> mirror_;
   Names planned_;
   Names earlier_;
 };

@@ -34,6 +34,10 @@ std::string shown(const Value& value) {
   const auto& list = value.as<Value::List>();
   if (list.size() > most_list_items)
     return fmt::format("{} values; --json prints them", list.size());
+  if (!list.empty() && list[0].is<Value::List>() &&
+      list[0].as<Value::List>().size() > most_list_items) {
+    return fmt::format("{} lists of {}", list.size(), shown(list[0]));
+  }
   for (const Value& item : list) text += (text.empty() ? "" : ", ") + shown(item);
   return text;
 }
@@ -52,7 +56,8 @@ void write_values(const Value::Map& values, TextSink& out) {
   }
 }
 
-/// Text comes after the numbers, as in wc, since its width on a terminal cannot be known.
+/// Text comes after the numbers, as in wc, since its width on a terminal cannot be known. The first
+/// text, which is a path, comes last of all.
 void write_table(const Table& table, TextSink& out) {
   const std::uint64_t rows = table.shown() == Table::Shown::whole
                                  ? table.rows()
@@ -68,7 +73,9 @@ void write_table(const Table& table, TextSink& out) {
   const auto write_row = [&](const Value::List& cells) {
     std::string texts;
     for (std::size_t i = 0; i < widths.size(); ++i) {
-      if (widths[i] == 0) texts += "  " + shown(cells[i]);
+      if (widths[i] == 0)
+        texts.insert(0, fmt::format("  {:<{}}", shown(cells[i]),
+                                    texts.empty() ? 0 : table.columns()[i].size()));
       if (widths[i] > 0) out << fmt::format("  {:>{}}", shown(cells[i]), widths[i]);
     }
     out << texts << "\n";

@@ -1,7 +1,5 @@
 #include "stages/bytes/frame_statistics.hpp"
 
-#include <fmt/core.h>
-
 namespace headrace {
 namespace {
 
@@ -12,7 +10,8 @@ constexpr const char* brightness_name = "brightness.png";
 /// Of one channel of one frame.
 struct FrameRow {
   InputId input;
-  std::uint32_t channel;
+  std::uint16_t channel;
+  std::uint16_t is_still;
   std::uint64_t number;
   double seconds;
   Statistics statistics;
@@ -74,9 +73,10 @@ FrameStatistics::FrameStatistics(const StageSetup& setup, std::vector<Channel> c
 void FrameStatistics::add(State& state, const Frame& frame, const ChannelCounts& counts) const {
   state.append({.input = frame.input, .frames = 1, .counts = counts});
   if (frames_ == nullptr && folder_ == nullptr) return;
-  for (std::uint32_t channel = 0; channel < counts.size(); ++channel) {
-    const FrameRow row{frame.input, channel, frame.number, frame.seconds,
-                       counts[channel].statistics()};
+  for (std::size_t channel = 0; channel < counts.size(); ++channel) {
+    const FrameRow row{frame.input,    static_cast<std::uint16_t>(channel),
+                       frame.is_still, frame.number,
+                       frame.seconds,  counts[channel].statistics()};
     state.rows.add(std::span(&row, 1));
     if (frames_ != nullptr && folder_ != nullptr) {
       state.counts.add<std::uint64_t>(counts[channel].in_bins(bins_));
@@ -93,12 +93,16 @@ void FrameStatistics::add_row(Table& table, Value::List cells, const Statistics&
 }
 
 void FrameStatistics::commit(State& state) const {
-  state.brightness.resize(channels_.size());
   state.rows.drain<FrameRow>([&](std::span<const FrameRow> rows) {
     for (const FrameRow& row : rows) {
-      if (row.channel == 0) ++state.frames;
-      const double x = inputs_->size() == 1 ? row.seconds : static_cast<double>(state.frames - 1);
-      state.brightness[row.channel].add(x, row.statistics.mean);
+      if (row.channel == 0) {
+        state.timeline.start_frame({.input = row.input,
+                                    .number = row.number,
+                                    .seconds = row.seconds,
+                                    .is_still = row.is_still != 0},
+                                   inputs_->size());
+      }
+      state.timeline.add_level(row.channel, row.statistics.mean);
       if (frames_ == nullptr) continue;
       add_row(*frames_, {inputs_->at(row.input).path, row.number, row.seconds}, row.statistics,
               row.channel);
@@ -123,55 +127,14 @@ void FrameStatistics::finish(State& state, const ChannelCounts& totals) const {
   list_files(state, state.files.size());
   if (folder_ == nullptr) return;
   if (frames_ != nullptr) {
-    std::vector<std::uint64_t> shape{state.frames, bins_};
+    std::vector<std::uint64_t> shape{state.timeline.frames(), bins_};
     if (channels_.size() > 1) shape.insert(shape.begin() + 1, channels_.size());
     state.counts.finish(*folder_, counts_name, "<i8", shape);
   }
-  if (state.frames == 0) return;
-  folder_->write(levels_name, folder_->painter().png(plot_levels(state, totals)));
-  folder_->write(brightness_name, folder_->painter().png(plot_brightness(state)));
-}
-
-Plot FrameStatistics::plot_levels(const State& state, const ChannelCounts& totals) const {
-  const bool is_gray = channels_.size() == 1;
-  Plot plot{
-      .title = fmt::format("Histogram of {} frame{}", state.frames, state.frames == 1 ? "" : "s"),
-      .x_label = is_gray ? "Level of gray" : "Level",
-      .y_label = "Share of the pixels (%)"};
-  for (std::size_t channel = 0; channel < totals.size(); ++channel) {
-    Plot::Series series{.label = is_gray ? "" : channels_[channel].name,
-                        .style = Plot::Style::bars,
-                        .rgb = channels_[channel].rgb};
-    const auto total = static_cast<double>(totals[channel].total());
-    for (const std::uint64_t count : totals[channel].in_bins(bins_)) {
-      series.points.push_back({static_cast<double>(lowest_in_bin(series.points.size(), bins_)),
-                               100 * static_cast<double>(count) / total});
-    }
-    series.points.push_back({kernels::byte_values, 0});
-    plot.series.push_back(std::move(series));
-  }
-  return plot;
-}
-
-Plot FrameStatistics::plot_brightness(const State& state) const {
-  const bool is_gray = channels_.size() == 1;
-  Plot plot{
-      .title = "Brightness over time",
-      .x_label = inputs_->size() == 1 ? "Time (seconds)" : "Frames of all the inputs, in order",
-      .y_label = "Mean level (0 to 255)",
-      .y_top = 255};
-  for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
-    const Brightness& brightness = state.brightness[channel];
-    Plot::Series line{.label = is_gray ? "" : channels_[channel].name,
-                      .rgb = channels_[channel].rgb,
-                      .points = brightness.means()};
-    if (is_gray && brightness.frames_per_point() > 1) {
-      line.label = fmt::format("mean of {} frames", brightness.frames_per_point());
-      plot.series.push_back({"their range", Plot::Style::area, line.rgb, brightness.outline()});
-    }
-    plot.series.push_back(std::move(line));
-  }
-  return plot;
+  if (state.timeline.frames() == 0) return;
+  folder_->write(levels_name, folder_->painter().png(plot_levels(totals, channels_, bins_,
+                                                                 state.timeline.described())));
+  folder_->write(brightness_name, folder_->painter().png(state.timeline.plot(channels_, *inputs_)));
 }
 
 }  // namespace headrace

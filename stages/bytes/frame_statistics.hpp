@@ -5,8 +5,8 @@
 
 #include "pipeline/array_file.hpp"
 #include "pipeline/stage.hpp"
-#include "stages/bytes/brightness.hpp"
 #include "stages/bytes/byte_counts.hpp"
+#include "stages/bytes/frame_plots.hpp"
 
 namespace headrace {
 
@@ -31,14 +31,13 @@ class FrameStatistics {
     Spool rows;
     ArrayFile counts;
     // What has been committed.
-    std::uint64_t frames = 0;
-    std::vector<Brightness> brightness;
+    Timeline timeline;
 
     explicit State(const Spool& empty) : rows(empty), counts(empty) {}
     void append(const File& next);
     void merge(State&& later);
-    void save(StateWriter& out) const { out(files, rows, counts, frames, brightness); }
-    void load(StateReader& in) { in(files, rows, counts, frames, brightness); }
+    void save(StateWriter& out) const { out(files, rows, counts, timeline); }
+    void load(StateReader& in) { in(files, rows, counts, timeline); }
   };
 
   FrameStatistics(const StageSetup& setup, std::vector<Channel> channels);
@@ -52,8 +51,6 @@ class FrameStatistics {
   void add_row(Table& table, Value::List cells, const Statistics& statistics,
                std::size_t channel) const;
   void list_files(State& state, std::size_t count) const;
-  [[nodiscard]] Plot plot_levels(const State& state, const ChannelCounts& totals) const;
-  [[nodiscard]] Plot plot_brightness(const State& state) const;
 
   std::vector<Channel> channels_;
   std::size_t bins_;

@@ -103,10 +103,10 @@ class Write {
   static constexpr const char* array_name = "frames.npy";
 
   struct Entry {
-    InputId input;
-    std::uint32_t is_still;
-    std::uint64_t number;
-    double seconds;
+    InputId input = 0;
+    std::uint32_t is_still = 0;
+    std::uint64_t number = 0;
+    double seconds = 0;
     Size size;
   };
 
@@ -127,8 +127,11 @@ class Write {
                       entry.number, path, entry.size.width, entry.size.height, state.size.width,
                       state.size.height));
     }
+    if (is_array_) return index_->add({path, entry.number, entry.seconds, index_->rows()});
+    // A CSV cell that starts like a formula gets a quote in front, and would no longer be a path.
+    const std::string file = file_of(entry);
     index_->add(
-        {path, entry.number, entry.seconds, is_array_ ? Value(index_->rows()) : file_of(entry)});
+        {path, entry.number, entry.seconds, file.find_first_of("=+-@'") == 0 ? "./" + file : file});
   }
 
   bool is_array_;

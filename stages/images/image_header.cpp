@@ -91,14 +91,14 @@ Size pnm_size(std::string_view text) {
 
 ImageHeader read_any_header(Bytes file) {
   const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
-  if (text.starts_with("\xFF\xD8\xFF")) return {"jpeg", jpeg_size(file)};
+  if (text.starts_with("\xFF\xD8\xFF")) return jpeg_header(file);
   if (text.starts_with("\x89PNG\r\n\x1A\n")) return {"png", png_size(file)};
   if (text.starts_with("BM")) return {"bmp", bmp_size(file)};
   for (const std::string_view signature : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (text.starts_with(signature)) return {"tiff", tiff_size(file)};
+    if (text.starts_with(signature)) return {"tiff", tiff_size(file), false};
   }
   if (text.starts_with("RIFF") && text.size() > 12 && text.substr(8).starts_with("WEBP"))
-    return {"webp", webp_size(file)};
+    return {"webp", webp_size(file), false};
   if (text.size() > 2 && text[0] == 'P' && text[1] >= '1' && text[1] <= '6' &&
       std::isspace(file[2]) != 0)
     return {"pnm", pnm_size(text)};

@@ -10,6 +10,8 @@ struct ImageHeader {
   std::string codec;
   /// As it is stored.
   Size size;
+  /// Whether its decoder holds a few rows at a time, and not all of the image beside the result.
+  bool goes_by_rows = true;
 };
 
 /// OpenCV tells the size of an image only by decoding it. It also knows formats whose decoders

@@ -16,8 +16,11 @@ namespace {
 
 /// OpenCV counts the bytes of a buffer in an int.
 constexpr std::uint64_t most_file_bytes = std::uint64_t{1} << 30;
-/// A progressive JPEG keeps 16 bits for each sample, and turning an image copies it.
-constexpr std::uint64_t decoder_bytes_per_pixel = 9;
+
+/// Turning an image copies it. Beside that, a progressive JPEG keeps 16 bits for each sample.
+std::uint64_t decoder_bytes(const ImageHeader& header, Views views) {
+  return header.size.pixels() * (views.bytes_per_pixel() + (header.goes_by_rows ? 0 : 6));
+}
 
 struct LentImages final : Loan {
   cv::Mat gray;
@@ -33,8 +36,7 @@ class ImagePiece final : public Piece {
         id_(id),
         header_(std::move(header)),
         file_bytes_(file_bytes),
-        needs_(setup.needs_for(header_.size,
-                               file_bytes + (decoder_bytes_per_pixel * header_.size.pixels()))) {}
+        needs_(setup.needs_for(header_.size, file_bytes + decoder_bytes(header_, setup.views))) {}
 
   [[nodiscard]] Bookmark start() const override { return {.input = id_}; }
   [[nodiscard]] Needs needs() const override { return needs_; }

@@ -1,5 +1,6 @@
 #include "stages/images/jpeg_check.hpp"
 
+#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>
@@ -23,10 +24,7 @@ class Jpeg {
     state_.client_data = this;
     errors_.error_exit = stop;
     errors_.emit_message = [](j_common_ptr state, int level) {
-      // Some phones write wrong scan parameters, which a sequential JPEG does not use.
-      const bool is_harmless =
-          !self(state).has_header_ || state->err->msg_code == JWRN_NOT_SEQUENTIAL;
-      if (level < 0 && !is_harmless) stop(state);
+      if (level < 0 && !self(state).is_warning_harmless()) stop(state);
     };
     has_header_ = attempt([&] {
       jpeg_create_decompress(&state_);
@@ -38,9 +36,10 @@ class Jpeg {
   Jpeg& operator=(const Jpeg&) = delete;
   ~Jpeg() { jpeg_destroy_decompress(&state_); }
 
-  [[nodiscard]] Size size() const {
+  ImageHeader header() {
     if (!has_header_) throw InputError("has a header that is damaged or cut short: " + complaint());
-    return {state_.image_width, state_.image_height};
+    return {
+        "jpeg", {state_.image_width, state_.image_height}, jpeg_has_multiple_scans(&state_) == 0};
   }
 
   std::string damage() {
@@ -59,6 +58,17 @@ class Jpeg {
 
  private:
   static Jpeg& self(j_common_ptr state) { return *static_cast<Jpeg*>(state->client_data); }
+
+  /// Some phones write wrong scan parameters, which a sequential JPEG does not use, and some
+  /// webcams pad the data with zeros up to its end marker.
+  [[nodiscard]] bool is_warning_harmless() const {
+    if (!has_header_ || errors_.msg_code == JWRN_NOT_SEQUENTIAL) return true;
+    if (errors_.msg_code != JWRN_EXTRANEOUS_DATA || errors_.msg_parm.i[1] != JPEG_EOI) return false;
+    // libjpeg stands at the marker, just behind what it has skipped.
+    const JOCTET* const marker = state_.src->next_input_byte;
+    const Bytes skipped(marker - errors_.msg_parm.i[0], marker);
+    return std::ranges::all_of(skipped, [](std::uint8_t byte) { return byte == 0; });
+  }
 
   static void stop(j_common_ptr state) {
     state->err->format_message(state, self(state).complaint_.data());
@@ -84,7 +94,7 @@ class Jpeg {
 
 }  // namespace
 
-Size jpeg_size(Bytes file) { return Jpeg(file).size(); }
+ImageHeader jpeg_header(Bytes file) { return Jpeg(file).header(); }
 
 std::string jpeg_damage(Bytes file) { return Jpeg(file).damage(); }
 

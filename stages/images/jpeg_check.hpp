@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "pipeline/chunk.hpp"
+#include "stages/images/image_header.hpp"
 
 namespace headrace::images {
 
 /// Throws InputError if the header cannot be read.
-Size jpeg_size(Bytes file);
+ImageHeader jpeg_header(Bytes file);
 
 /// The first sign of damage, or "". It decodes an eighth of each side, in gray if it can.
 std::string jpeg_damage(Bytes file);

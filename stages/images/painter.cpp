@@ -19,7 +19,7 @@ cv::Mat draw_sheet(const Sheet& sheet) {
   const Lettering title{0.6, cv::Scalar::all(235)};
   const Lettering caption{0.42, cv::Scalar::all(210)};
 
-  cv::Size room(title.size_of(sheet.title).width, 0);
+  cv::Size room;
   for (const Sheet::Tile& tile : sheet.tiles) {
     const cv::Mat picture = kernels::as_mat(tile.rgb);
     room = {std::max({room.width, picture.cols, caption.size_of(tile.caption).width}),
@@ -29,7 +29,8 @@ cv::Mat draw_sheet(const Sheet& sheet) {
   const int tiles = static_cast<int>(sheet.tiles.size());
   const int columns = std::clamp(tiles, 1, most_columns);
   cv::Mat image(title_height + ((tiles + columns - 1) / columns * cell.height),
-                gap + (columns * cell.width), CV_8UC3, cv::Scalar::all(45));
+                gap + std::max(columns * cell.width, title.size_of(sheet.title).width + gap),
+                CV_8UC3, cv::Scalar::all(45));
   title.put(image, sheet.title, {gap, title_height / 2}, 0);
   for (int i = 0; i < tiles; ++i) {
     const cv::Point corner(gap + (i % columns * cell.width),

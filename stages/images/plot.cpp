@@ -58,6 +58,7 @@ class Figure {
 
   cv::Mat draw() {
     draw_axes();
+    draw_sections();
     for (const Plot::Series& series : plot_->series) draw_series(series);
     cv::rectangle(image_, field.tl(), field.br(), small.colour);
     draw_legend();
@@ -67,7 +68,7 @@ class Figure {
  private:
   [[nodiscard]] cv::Point place(double x, double y) const {
     return {field.x + cvRound(field.width * x_.share(x)),
-            field.br().y - cvRound(field.height * y_.share(y))};
+            field.br().y - cvRound(field.height * std::min(1.0, y_.share(y)))};
   }
 
   static cv::Scalar colour_of(const Plot::Series& series) {
@@ -92,6 +93,25 @@ class Figure {
                cv::ROTATE_90_COUNTERCLOCKWISE);
   }
 
+  /// A label reads downwards from the top, if its section is wide enough.
+  void draw_sections() {
+    const Lettering pale{0.42, {150, 95, 30}};
+    constexpr int line_height = 18;
+    const std::vector<Plot::Section>& sections = plot_->sections;
+    const auto left_of = [&](std::size_t i) {
+      return i < sections.size() ? std::max(field.x, place(sections[i].x, 0).x) : field.br().x;
+    };
+    for (std::size_t i = 0; i < sections.size(); ++i) {
+      cv::line(image_, {left_of(i), field.y}, {left_of(i), field.br().y}, {225, 190, 150});
+      if (left_of(i + 1) - left_of(i) <= line_height) continue;
+      cv::Mat label(line_height, pale.size_of(sections[i].label).width + 8, CV_8UC3,
+                    cv::Scalar::all(255));
+      pale.put(label, sections[i].label, {6, 8}, 0);
+      cv::rotate(label, image_(cv::Rect(left_of(i) + 1, field.y, label.rows, label.cols)),
+                 cv::ROTATE_90_CLOCKWISE);
+    }
+  }
+
   void draw_series(const Plot::Series& series) {
     std::vector<cv::Point> path;
     double last_y = 0;
@@ -114,14 +134,14 @@ class Figure {
   /// Beside the title, where it hides no data.
   void draw_legend() {
     cv::Point right(field.br().x, field.y / 2);
-    for (auto series = plot_->series.rbegin(); series != plot_->series.rend(); ++series) {
-      if (series->label.empty()) continue;
-      small.put(image_, series->label, right, 1);
-      right.x -= small.size_of(series->label).width + 8;
-      const double strength = series->style == Plot::Style::area ? shade : 1;
-      const int half = series->style == Plot::Style::line ? 1 : 6;
+    for (const Plot::Series& series : std::vector(plot_->series.rbegin(), plot_->series.rend())) {
+      if (series.label.empty()) continue;
+      small.put(image_, series.label, right, 1);
+      right.x -= small.size_of(series.label).width + 8;
+      const double strength = series.style == Plot::Style::area ? shade : 1;
+      const int half = series.style == Plot::Style::line ? 1 : 6;
       cv::rectangle(image_, right - cv::Point(20, half), right + cv::Point(0, half),
-                    colour_of(*series) * strength + cv::Scalar::all(255 * (1 - strength)),
+                    colour_of(series) * strength + cv::Scalar::all(255 * (1 - strength)),
                     cv::FILLED);
       right.x -= 44;
     }

@@ -37,8 +37,9 @@ class CpuDecoder final : public Decoder {
 
   // Decoders come and go on any thread, and each thread's heap would keep the most it ever held.
   ~CpuDecoder() override {
+    const bool is_large = std::int64_t{context_->width} * context_->height > 500'000;
     context_.reset();
-    malloc_trim(0);
+    if (is_large) static_cast<void>(malloc_trim(0));
   }
 
   [[nodiscard]] Type type() const override { return watch_ ? Type::threaded : Type::reference; }

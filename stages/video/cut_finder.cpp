@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <limits>
+#include <sstream>
 #include <utility>
 
 namespace headrace::video {
 
 // After a flash the picture comes back, so the least unlikeness across the frame is low. In fast
 // motion every step is large, so the median of the steps around it is taken off.
-void CutFinder::judge(std::span<const Glimpse> frames, std::size_t at) {
+bool CutFinder::is_above_threshold(std::span<const Glimpse> frames, std::size_t at) const {
   const auto unlikeness = [frames](std::size_t a, std::size_t b) {
     return kernels::unlikeness(frames[a].thumbnail, frames[b].thumbnail);
   };
-  if (unlikeness(at - 1, at) < threshold_) return;  // The score is never more than this.
+  if (unlikeness(at - 1, at) < threshold_) return false;  // The score is never more than this.
 
   const std::size_t begin = at - std::min(at, reach);
   const std::size_t end = std::min(frames.size(), at + reach);
@@ -28,7 +29,7 @@ void CutFinder::judge(std::span<const Glimpse> frames, std::size_t at) {
   }
   std::ranges::sort(steps);
   const double motion = steps.empty() ? 0 : steps[(steps.size() - 1) / 2];
-  if (across - motion >= threshold_) found_.push_back(frames[at].moment);
+  return across - motion >= threshold_;
 }
 
 bool CutFinder::continues(const Moment& moment) const {
@@ -47,7 +48,7 @@ void CutFinder::add(const Moment& moment, const kernels::Thumbnail& thumbnail) {
 
 void CutFinder::merge(CutFinder&& later) {
   for (Clip& clip : later.clips_) append(std::move(clip));
-  found_.insert(found_.end(), later.found_.begin(), later.found_.end());
+  found_.merge(std::move(later.found_));
 }
 
 void CutFinder::append(Clip next) {
@@ -55,7 +56,13 @@ void CutFinder::append(Clip next) {
   Clip& clip = clips_.back();
   std::vector<Glimpse>& seam = clip.tail;
   seam.insert(seam.end(), next.head.begin(), next.head.end());
-  for (std::size_t at = reach; at + reach <= seam.size(); ++at) judge(seam, at);
+  for (std::size_t at = reach; at + reach <= seam.size(); ++at) {
+    if (!is_above_threshold(seam, at)) continue;
+    std::ostringstream saved;
+    StateWriter out(saved);
+    out(seam[at].moment);
+    found_.add(bytes_of(saved.view()));
+  }
 
   if (clip.frames < edge)
     clip.head.assign(seam.begin(), seam.begin() + std::min(edge, seam.size()));
@@ -64,36 +71,43 @@ void CutFinder::append(Clip next) {
   clip.frames += next.frames;
 }
 
-// Near the two ends of a sequence, a frame is judged by what there is.
-CutFinder::Settled CutFinder::take_settled(bool is_end_of_run) {
-  Settled settled;
-  const bool is_whole = is_end_of_run || clips_.size() > 1;
-  if (clips_.empty() || (!is_whole && clips_.front().frames < edge)) return settled;
-  const Clip& clip = clips_.front();
-  const std::size_t kept = clip.head.size();
-  if (!std::exchange(gave_first_, !is_whole)) {
-    settled.first = clip.head[0].moment;
-    for (std::size_t at = 1; at < std::min(reach, kept); ++at) judge(clip.head, at);
-  }
-  for (std::size_t at = 1; is_whole && at < kept; ++at) {
-    const bool is_past_the_head = clip.frames - kept + at >= reach;
-    if (is_past_the_head && at + reach > kept) judge(clip.tail, at);
-  }
-  std::erase_if(found_, [&](const Moment& moment) {
-    if (!moment.is_in_sequence_with(clip.head[0].moment)) return false;
-    settled.above_threshold.push_back(moment);
-    return true;
+void CutFinder::settle(bool is_end_of_run, const Listener& listener) {
+  found_.drain<char>([&](std::span<const char> some) {
+    std::istringstream saved(std::string(some.begin(), some.end()));
+    for (StateReader in(saved); saved.peek() != EOF;) {
+      const auto moment = in.next<Moment>();
+      while (!clips_.at(0).head.at(0).moment.is_in_sequence_with(moment))
+        close_first_clip(listener);
+      open_first_clip(listener);
+      listener.on_score_above_threshold(moment);
+    }
   });
-  std::ranges::sort(settled.above_threshold, {}, &Moment::frame);
-  if (is_whole) {
-    settled.last = clip.tail.back().moment;
-    clips_.erase(clips_.begin());
-  }
-  return settled;
+  while (clips_.size() > (is_end_of_run ? 0 : 1)) close_first_clip(listener);
 }
 
-std::uint64_t CutFinder::memory() const {
-  return found_.empty() ? 0 : found_.size() * 3 * found_.back().preview_size.pixels();
+// Near the two ends of a sequence, a frame is judged by what there is.
+void CutFinder::open_first_clip(const Listener& listener) {
+  if (std::exchange(gave_first_, true)) return;
+  const std::vector<Glimpse>& head = clips_.front().head;
+  listener.on_first_frame(head[0].moment);
+  for (std::size_t at = 1; at < std::min(reach, head.size()); ++at) {
+    if (is_above_threshold(head, at)) listener.on_score_above_threshold(head[at].moment);
+  }
+}
+
+void CutFinder::close_first_clip(const Listener& listener) {
+  open_first_clip(listener);
+  const Clip& clip = clips_.front();
+  const std::size_t kept = clip.tail.size();
+  for (std::size_t at = 1; at < kept; ++at) {
+    const bool is_past_the_head = clip.frames - kept + at >= reach;
+    if (is_past_the_head && at + reach > kept && is_above_threshold(clip.tail, at)) {
+      listener.on_score_above_threshold(clip.tail[at].moment);
+    }
+  }
+  listener.on_last_frame(clip.tail.back().moment);
+  clips_.erase(clips_.begin());
+  gave_first_ = false;
 }
 
 }  // namespace headrace::video

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "kernels/video/thumbnail.hpp"
+#include "pipeline/spool.hpp"
 #include "stages/video/moment.hpp"
 
 namespace headrace::video {
@@ -17,15 +18,14 @@ class CutFinder {
   /// The longest flash is one frame shorter.
   static constexpr std::size_t reach = 4;
 
-  /// What can no longer change about the first sequence. Each part is given once.
-  struct Settled {
-    std::optional<Moment> first;
-    /// In order.
-    std::vector<Moment> above_threshold;
-    std::optional<Moment> last;
+  /// Told, once and in order, of what can no longer change.
+  struct Listener {
+    std::function<void(const Moment&)> on_first_frame;
+    std::function<void(const Moment&)> on_score_above_threshold;
+    std::function<void(const Moment&)> on_last_frame;
   };
 
-  explicit CutFinder(double threshold) : threshold_(threshold) {}
+  CutFinder(double threshold, Spool empty) : threshold_(threshold), found_(std::move(empty)) {}
 
   /// False if the frame, were it added next, would surely be neither a first one nor a cut.
   [[nodiscard]] bool may_start_a_shot(const Moment& moment,
@@ -34,10 +34,7 @@ class CutFinder {
   void merge(CutFinder&& later);
 
   /// Only for a finder that has seen everything from the start of the run.
-  Settled take_settled(bool is_end_of_run);
-
-  /// Of the previews that wait to be taken.
-  [[nodiscard]] std::uint64_t memory() const;
+  void settle(bool is_end_of_run, const Listener& listener);
 
   void save(StateWriter& out) const { out(clips_, found_, gave_first_); }
   void load(StateReader& in) {
@@ -69,11 +66,14 @@ class CutFinder {
 
   [[nodiscard]] bool continues(const Moment& moment) const;
   void append(Clip next);
-  void judge(std::span<const Glimpse> frames, std::size_t at);
+  [[nodiscard]] bool is_above_threshold(std::span<const Glimpse> frames, std::size_t at) const;
+  void open_first_clip(const Listener& listener);
+  void close_first_clip(const Listener& listener);
 
   double threshold_;
   std::vector<Clip> clips_;
-  std::vector<Moment> found_;
+  /// Saved moments, in order.
+  Spool found_;
   bool gave_first_ = false;
 };
 

@@ -25,7 +25,8 @@ constexpr const char* containers =
 
 FormatContext open_container(const Input& input) {
   if (input.type != Input::Type::file) throw InputError("is a pipe; video must be in a file");
-  open_input(input);  // For its plain words about a missing or forbidden file.
+  // This also has plain words for a missing or forbidden file.
+  if (size_of(open_input(input).get()) == 0) throw InputError("is empty");
 
   AVDictionary* options = nullptr;
   av_dict_set(&options, "protocol_whitelist", "file", 0);
@@ -38,6 +39,8 @@ FormatContext open_container(const Input& input) {
   av_dict_free(&options);
   if (status >= 0) return FormatContext(format);
   if (logged.text().find("whitelist") != std::string::npos) throw InputError("is not a video file");
+  if (logged.text() == "moov atom not found")
+    throw InputError("has no MP4 index, so it is cut short or is not a video file");
   throw InputError("cannot be opened as video: " +
                    (logged.text().empty() ? error_text(status) : logged.text()));
 }
@@ -120,7 +123,7 @@ void Demuxer::note_damage(const std::string& what) {
 
 void Demuxer::seek(std::int64_t pts) {
   const LoggedError ignored;
-  has_sought_ = av_seek_frame(format_.get(), stream_->index, pts, AVSEEK_FLAG_BACKWARD) >= 0;
+  has_sought_ |= av_seek_frame(format_.get(), stream_->index, pts, AVSEEK_FLAG_BACKWARD) >= 0;
 }
 
 bool Demuxer::is_mp4() const { return std::string_view(format_->iformat->name).starts_with("mov"); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "pipeline/input.hpp"
 #include "stages/video/ffmpeg.hpp"
@@ -32,7 +33,12 @@ class Demuxer {
   [[nodiscard]] double seconds_at(std::int64_t pts) const;
   /// For frames that have no time of their own.
   [[nodiscard]] double seconds_per_frame() const;
-  [[nodiscard]] std::uint64_t bytes_read() const { return format_->pb->bytes_read; }
+  /// How many next() has given.
+  [[nodiscard]] std::int64_t packets() const { return packets_; }
+  /// Since the last call.
+  std::uint64_t take_bytes_read() {
+    return format_->pb->bytes_read - std::exchange(bytes_read_, format_->pb->bytes_read);
+  }
 
  private:
   void choose_stream(int known_stream);
@@ -44,6 +50,7 @@ class Demuxer {
   AVStream* stream_ = nullptr;
   Packet packet_{allocated(av_packet_alloc())};
   std::int64_t packets_ = 0;
+  std::int64_t bytes_read_ = 0;
   std::int64_t end_of_packet_ = 0;
   bool has_sought_ = false;
   std::string damage_;

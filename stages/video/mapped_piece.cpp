@@ -22,7 +22,7 @@ namespace {
 constexpr std::uint64_t window_bytes = std::uint64_t{256} << 20;
 
 /// Longer pieces let go of their pages less often, and hold more of them.
-constexpr std::uint64_t chunks_per_run = 16;
+constexpr std::uint64_t chunks_per_run = 32;
 
 /// A part of the file that several pieces share. The first to be read maps it.
 class Window {

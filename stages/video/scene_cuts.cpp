@@ -36,7 +36,7 @@ class SceneCuts {
   explicit SceneCuts(const StageSetup& setup)
       : threshold_(setup.options["threshold"].as<double>()),
         min_length_(setup.options["min_length"].as<std::int64_t>()),
-        memory_(setup.memory),
+        spool_(setup.spool),
         inputs_(&setup.inputs),
         folder_(setup.folder),
         cuts_(&setup.table("cuts")) {
@@ -46,16 +46,10 @@ class SceneCuts {
   struct State {
     CutFinder finder;
     ShotList shots;
-    std::uint64_t memory;
 
     explicit State(const SceneCuts& stage)
-        : finder(stage.threshold_), shots(stage.folder_), memory(stage.memory_) {}
-    void merge(State&& later) {
-      finder.merge(std::move(later.finder));
-      if (finder.memory() <= memory) return;
-      throw std::runtime_error(
-          "the pictures for its contact sheets outgrew its share; raise --memory");
-    }
+        : finder(stage.threshold_, stage.spool_), shots(stage.folder_) {}
+    void merge(State&& later) { finder.merge(std::move(later.finder)); }
     void save(StateWriter& out) const { out(finder, shots); }
     void load(StateReader& in) { in(finder, shots); }
   };
@@ -135,22 +129,20 @@ class SceneCuts {
   }
 
   void list_shots(State& state, bool is_end_of_run) const {
-    while (true) {
-      const CutFinder::Settled settled = state.finder.take_settled(is_end_of_run);
-      if (settled.first) state.shots.start_shot(*settled.first);
-      for (const Moment& moment : settled.above_threshold) {
-        if (moment.frame - state.shots.start_of_shot() < min_length_) continue;
-        state.shots.start_shot(moment);
-        cuts_->add({inputs_->at(moment.input).path, moment.frame, moment.seconds});
-      }
-      if (!settled.last) return;
-      state.shots.end_sequence(*settled.last);
-    }
+    const auto cut_at = [&](const Moment& moment) {
+      if (moment.frame - state.shots.start_of_shot() < min_length_) return;
+      state.shots.start_shot(moment);
+      cuts_->add({inputs_->at(moment.input).path, moment.frame, moment.seconds});
+    };
+    state.finder.settle(is_end_of_run,
+                        {.on_first_frame = std::bind_front(&ShotList::start_shot, &state.shots),
+                         .on_score_above_threshold = cut_at,
+                         .on_last_frame = std::bind_front(&ShotList::end_sequence, &state.shots)});
   }
 
   double threshold_;
   std::uint64_t min_length_;
-  std::uint64_t memory_;
+  Spool spool_;
   const Inputs* inputs_;
   const StageFolder* folder_;
   Table* cuts_;

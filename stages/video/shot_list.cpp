@@ -15,17 +15,19 @@ constexpr const char* scene_columns =
     "Scene Number,Start Frame,Start Timecode,Start Time (seconds),End Frame,End Timecode,"
     "End Time (seconds),Length (frames),Length (timecode),Length (seconds)\n";
 
-std::int64_t milliseconds_of(double seconds) { return std::llround(1000 * std::max(0.0, seconds)); }
+/// Rounded down, so that a tool that starts or ends at the time of a frame falls just before it.
+std::int64_t milliseconds_of(double seconds) {
+  return static_cast<std::int64_t>((1000 * std::max(0.0, seconds)) + 1e-4);
+}
 
-std::string timecode(double seconds) {
-  const std::int64_t all = milliseconds_of(seconds);
+std::string timecode(std::int64_t all) {
   return fmt::format("{:02}:{:02}:{:02}.{:03}", all / 3'600'000, all / 60'000 % 60, all / 1000 % 60,
                      all % 1000);
 }
 
-std::string cells_for(std::uint64_t frames, double seconds) {
-  const std::int64_t all = milliseconds_of(seconds);
-  return fmt::format("{},{},{}.{:03}", frames, timecode(seconds), all / 1000, all % 1000);
+std::string cells_for(std::uint64_t frames, std::int64_t milliseconds) {
+  return fmt::format("{},{},{}.{:03}", frames, timecode(milliseconds), milliseconds / 1000,
+                     milliseconds % 1000);
 }
 
 }  // namespace
@@ -61,10 +63,11 @@ std::string ShotList::in_folder(const std::string& name) const {
 
 void ShotList::list_shot(std::uint64_t end_frame, double end_seconds) {
   if (folder_ == nullptr) return;
-  const std::string row =
-      fmt::format("{}{},{},{},{}\n", written_ == 0 ? scene_columns : "", shots_,
-                  cells_for(start_.frame + 1, start_.seconds), cells_for(end_frame, end_seconds),
-                  cells_for(end_frame - start_.frame, end_seconds - start_.seconds));
+  const std::int64_t start = milliseconds_of(start_.seconds);
+  const std::int64_t end = std::max(start, milliseconds_of(end_seconds));
+  const std::string row = fmt::format("{}{},{},{},{}\n", written_ == 0 ? scene_columns : "", shots_,
+                                      cells_for(start_.frame + 1, start), cells_for(end_frame, end),
+                                      cells_for(end_frame - start_.frame, end - start));
   folder_->write(in_folder("scenes.csv"), bytes_of(row), written_);
   written_ += row.size();
 }
@@ -73,9 +76,10 @@ void ShotList::draw_page() {
   const std::uint64_t before = shots_ - page_.size();
   Sheet sheet{.title = page_.size() == 1 ? fmt::format("Shot {}", shots_)
                                          : fmt::format("Shots {} to {}", before + 1, shots_)};
+  if (!start_.is_still) sheet.title += " of " + short_name(folder_->mirror(start_.input), 40);
   for (const Moment& shot : page_) {
-    const std::string place =
-        shot.is_still ? fmt::format("image {}", shot.frame) : timecode(shot.seconds);
+    const std::string place = shot.is_still ? short_name(folder_->mirror(shot.input), 20)
+                                            : timecode(milliseconds_of(shot.seconds));
     sheet.tiles.push_back(
         {.rgb = Plane::packed(shot.preview->data(), shot.preview_size, 3),
          .caption = fmt::format("{}:  {}", before + sheet.tiles.size() + 1, place)});

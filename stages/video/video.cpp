@@ -6,10 +6,10 @@ extern "C" {
 
 #include "pipeline/io/surveying_source.hpp"
 #include "stages/video/cpu_decoder.hpp"
+#include "stages/video/indexed_piece.hpp"
 #include "stages/video/mapped_piece.hpp"
 #include "stages/video/nvdec_decoder.hpp"
-#include "stages/video/second_try.hpp"
-#include "stages/video/video_piece.hpp"
+#include "stages/video/whole_piece.hpp"
 
 namespace headrace::video {
 namespace {
@@ -21,10 +21,8 @@ constexpr std::uint64_t frames_per_decoder_thread = 3;
 constexpr std::size_t most_decoder_threads = 16;
 /// An engine is idle while its session's last picture is handed over, unless it has others.
 constexpr std::size_t sessions_per_engine = 2;
-/// A piece opens the file and a decoder of its own, so it should be worth many chunks.
+/// A piece seeks, and opens a decoder of its own, so it should be worth many chunks.
 constexpr std::uint64_t chunks_per_piece = 16;
-/// Opening a file takes time in proportion to its length, so a long one gets longer pieces.
-constexpr std::uint64_t most_pieces = 256;
 
 class Video final : public SurveyingSource {
  public:
@@ -60,8 +58,6 @@ class Video final : public SurveyingSource {
   }
 
  private:
-  using File = std::shared_ptr<const VideoFile>;
-
   [[nodiscard]] Pieces split(InputId id) const override {
     Demuxer demuxer(setup_.inputs[id]);
     const auto file = std::make_shared<VideoFile>(
@@ -83,22 +79,12 @@ class Video final : public SurveyingSource {
     file->index = scan_packets(demuxer, selection_, setup_.stop);
     const std::uint64_t least_frames =
         chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
-    const std::vector<FrameRun> runs =
-        cut_into_runs(file->index, std::max(least_frames, file->index.size() / most_pieces));
+    const std::vector<FrameRun> runs = cut_into_runs(file->index, least_frames);
     const std::optional<Decoding> fast = fast_decoding(*file, reference.needs, runs.size());
-    Pieces pieces;
-    for (const FrameRun& run : runs) {
-      std::unique_ptr<Piece> piece = make_piece(file, run, reference);
-      pieces.push_back(fast ? with_second_try(make_piece(file, run, *fast), std::move(piece))
-                            : std::move(piece));
-    }
-    return pieces;
-  }
-
-  [[nodiscard]] std::unique_ptr<Piece> make_piece(const File& file, FrameRun run,
-                                                  const Decoding& decoding) const {
-    return file->index.empty() ? make_whole_piece(file, selection_, decoding)
-                               : make_indexed_piece(file, run, decoding);
+    if (!file->index.empty()) return make_indexed_pieces(file, runs, reference, fast);
+    Pieces whole;
+    whole.push_back(make_whole_piece(file, selection_, reference, fast));
+    return whole;
   }
 
   static std::uint64_t frame_bytes(const VideoFile& file) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "stages/video/decoder.hpp"
+#include "stages/video/picture_reader.hpp"
 #include "stages/video/video_file.hpp"
 
 namespace headrace::video {
@@ -14,12 +15,60 @@ struct Decoding {
   Needs needs;
 };
 
-/// Decodes one run of a file that has an index.
-std::unique_ptr<Piece> make_indexed_piece(const std::shared_ptr<const VideoFile>& file,
-                                          FrameRun run, const Decoding& decoding);
+/// The loop from packets to a chunk of frames. A subclass says which packets and which frames.
+class VideoPiece : public Piece {
+ public:
+  VideoPiece(std::shared_ptr<const VideoFile> file, std::uint64_t first, Decoding decoding);
 
-/// Decodes a file from its start, and numbers the frames as they come.
-std::unique_ptr<Piece> make_whole_piece(std::shared_ptr<const VideoFile> file,
-                                        const Selection& selection, const Decoding& decoding);
+  [[nodiscard]] Bookmark start() const final { return {file_->id, first_}; }
+  [[nodiscard]] Needs needs() const final { return decoding_.needs; }
+  void resume(const Bookmark& bookmark) final { counted_ = bookmark.offset; }
+  Reading read(ChunkBuilder& chunk) final;
+
+ protected:
+  struct Feed {
+    /// Null if there are no more.
+    const AVPacket* packet = nullptr;
+    bool only_a_reference = false;
+  };
+
+  [[nodiscard]] const VideoFile& file() const { return *file_; }
+  [[nodiscard]] std::uint64_t next_number() const { return next_number_; }
+  /// The frames before this one have been counted, by an earlier run or from another decoder.
+  [[nodiscard]] std::uint64_t counted() const { return counted_; }
+
+  /// Whether it has yet to be seen that decoding could start where it did.
+  [[nodiscard]] virtual bool is_on_trial() const { return false; }
+  /// Throws Doubt unless this piece is the one to say so.
+  void note_damage(const std::string& what);
+
+ private:
+  virtual std::unique_ptr<Demuxer> open() = 0;
+  virtual Feed next_packet(Demuxer& demuxer) = 0;
+  /// Gives the frame its number and its time, and returns whether it is wanted. A frame that is not
+  /// this piece's keeps the number 0.
+  virtual bool identify(const AVFrame& picture, const Demuxer& demuxer, Frame& frame) = 0;
+  /// After the last frame. It may keep the demuxer.
+  virtual void finish(std::unique_ptr<Demuxer> demuxer) = 0;
+  /// Whether a packet or a frame lacks its references only because decoding starts where it does.
+  [[nodiscard]] virtual bool is_orphan(std::int64_t pts, const Demuxer& demuxer) const = 0;
+
+  /// Returns whether there is more.
+  bool fill(ChunkBuilder& chunk, std::vector<Decoded>& lent);
+  Decoded next_picture();
+  /// Returns whether it is wanted.
+  bool examine(const AVFrame& picture, Frame& frame);
+
+  std::shared_ptr<const VideoFile> file_;
+  Decoding decoding_;
+  std::uint64_t first_;
+  std::uint64_t next_number_;
+  std::uint64_t counted_ = 0;
+  std::unique_ptr<Demuxer> demuxer_;
+  std::unique_ptr<Decoder> decoder_;
+  PictureReader pictures_;
+  bool drained_ = false;
+  std::string damage_;
+};
 
 }  // namespace headrace::video

@@ -1,6 +1,7 @@
 #include "pipeline/spool.hpp"
 
 #include <numeric>
+#include <random>
 #include <sstream>
 
 #include "pipeline/block_pool.hpp"

@@ -38,7 +38,7 @@ Value reference(const std::vector<Sample>& inputs) {
 HEADRACE_CONFORMS(Histogram, "{type: histogram}", reference<256>);
 HEADRACE_CONFORMS(HistogramOfSeven, "{type: histogram, bins: 7}", reference<7>);
 
-Value with_files(const std::vector<Sample>& inputs, std::size_t frame_bytes) {
+Value with_files(const std::vector<Sample>& inputs, std::size_t frame_size) {
   Value::List files;
   for (const Sample& input : inputs) {
     std::vector<int> levels(bytes_of(input.content).begin(), bytes_of(input.content).end());
@@ -53,7 +53,7 @@ Value with_files(const std::vector<Sample>& inputs, std::size_t frame_bytes) {
     const auto share = [&](int level) {
       return static_cast<double>(std::ranges::count(levels, level)) / count;
     };
-    files.emplace_back(Value::List{input.path, levels.size() / frame_bytes, own["mean"],
+    files.emplace_back(Value::List{input.path, levels.size() / frame_size, own["mean"],
                                    std::sqrt(squares / count), own["entropy"], percentile(1),
                                    percentile(50), percentile(99), share(0), share(255)});
   }

@@ -69,10 +69,11 @@ TEST_P(Images, AJpegThatIsCutShortOrDamagedIsPartial) {
   std::string whole = read_file(photo("a.jpg"));
   write_file("cut.jpg", whole.substr(0, whole.size() - 300));
   write_file("trailer.jpg", whole + "what a phone appends");
+  write_file("padded.jpg", std::string(whole).insert(whole.size() - 2, 40, '\0'));
   write_file("damaged.jpg", whole.replace(whole.size() - 300, 2, "\xFF\xD3"));
-  EXPECT_THAT(outcomes_of(count({"cut.jpg", "damaged.jpg", "trailer.jpg"})),
+  EXPECT_THAT(outcomes_of(count({"cut.jpg", "damaged.jpg", "trailer.jpg", "padded.jpg"})),
               ElementsAre("partial: is damaged: it is cut short",
-                          StartsWith("partial: is damaged: Corrupt"), "ok"));
+                          StartsWith("partial: is damaged: Corrupt"), "ok", "ok"));
   expect_as_opencv("cut.jpg");
 }
 
@@ -89,6 +90,22 @@ TEST_P(Images, WhatCannotBeReadFailsAndTheRestGoesOn) {
                           StartsWith("failed: is not a JPEG"),
                           "failed: is 20000x20000, and the limit is 134217728 pixels",
                           HasSubstr("raise --memory"), "failed: cannot be decoded", "ok"));
+}
+
+TEST_P(Images, TheBudgetThatARefusalNamesIsEnoughWithAnyThreads) {
+  write_file("a.pgm", "P5 3000 2000 255\n" + std::string(6'000'000, 'a'));
+  const std::string refusal = outcomes_of(count({"a.pgm"}, {{"memory", "32MiB"}})).at(0);
+  ASSERT_THAT(refusal, HasSubstr("raise --memory to "));
+  const int enough = std::stoi(refusal.substr(refusal.rfind(' ')));
+  for (const char* threads : {"1", "16"}) {
+    const auto with = [&](int mebibytes) {
+      return outcomes_of(count({"a.pgm"},
+                               {{"memory", fmt::format("{}MiB", mebibytes)}, {"threads", threads}}))
+          .at(0);
+    };
+    EXPECT_EQ(with(enough), "ok");
+    EXPECT_THAT(with(enough - 2), StartsWith("failed"));
+  }
 }
 
 TEST_P(Images, NoStartOfAFileIsTakenForAWholeImage) {

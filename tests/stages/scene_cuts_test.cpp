@@ -50,7 +50,7 @@ double score(const std::vector<Levels>& frames, int at) {
 }
 
 template <int MinLength>
-Value reference(const std::vector<Sample>& inputs) {
+Value cuts_reference(const std::vector<Sample>& inputs) {
   Value::List cuts;
   for (const Sample& input : inputs) {
     std::vector<Levels> frames;
@@ -64,8 +64,8 @@ Value reference(const std::vector<Sample>& inputs) {
   return Value::Map{{"table cuts", cuts}};
 }
 
-HEADRACE_CONFORMS_ON_FRAMES(SceneCuts, "{type: scene_cuts}", reference<6>);
-HEADRACE_CONFORMS_ON_FRAMES(ShortSceneCuts, "{type: scene_cuts, min_length: 1}", reference<1>);
+HEADRACE_CONFORMS_ON_FRAMES(SceneCuts, "{type: scene_cuts}", cuts_reference<6>);
+HEADRACE_CONFORMS_ON_FRAMES(ShortSceneCuts, "{type: scene_cuts, min_length: 1}", cuts_reference<1>);
 
 using SceneCutsStage = InScratchFolder;
 
@@ -116,6 +116,17 @@ TEST_P(ShotLists, CountFromOneAndIncludeTheirEnds) {
             heading + "1,1,00:00:00.000,0.000,2,00:00:00.250,0.250,2,00:00:00.250,0.250\n");
 }
 
+TEST_P(ShotLists, ATimeNeverFallsAfterItsFrame) {
+  std::string file = as_y4m(acted_out("aaaaaaabbbbbb"));
+  run_here({"{type: video}",
+            "{c: {type: scene_cuts}}",
+            {write_file("a.y4m", file.replace(file.find("F8:1"), 4, "F24000:1001"))},
+            true});
+  EXPECT_THAT(
+      read_file("out/c/a.y4m/scenes.csv"),
+      testing::HasSubstr("\n2,8,00:00:00.291,0.291,13,00:00:00.542,0.542,6,00:00:00.251,0.251\n"));
+}
+
 TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
   std::string script;
   for (char shot = '0'; shot < '0' + 62; ++shot) script.append(6, shot);
@@ -131,7 +142,7 @@ TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
   EXPECT_TRUE(std::string(first_tile.datastart, first_tile.dataend) == acted_out({char('0' + 60)}));
 
   const std::string sheet = read_file("out/c/a.y4m/shots-1.png");
-  run_here(pipeline, finest);
+  run_here(pipeline, {{"chunk_size", "1"}, {"threads", "3"}, {"memory", "4MiB"}});
   EXPECT_TRUE(read_file("out/c/a.y4m/shots-1.png") == sheet);
 }
 

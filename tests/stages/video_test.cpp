@@ -284,11 +284,20 @@ TEST_P(Video, WhatIsNotVideoFailsAndFfmpegPrintsNothing) {
             "list.mp4: failed: is not a video file\n"
             "play.m3u8: failed: is not a video file\n"
             "notes.txt: failed: is not a video file\n"
-            "half.mp4: failed: cannot be opened as video: moov atom not found\n"
+            "half.mp4: failed: has no MP4 index, so it is cut short or is not a video file\n"
             "song.m4a: failed: has no video stream\n"
             "huge.y4m: failed: is 16000x9000, and the limit is 134217728 pixels\n"
             "-: failed: is a pipe; video must be in a file\n"
             "7 of 8 inputs could not be read whole\n");
+}
+
+TEST_P(Video, SaysWhatItPassedOverAndWhenItSelectedNothing) {
+  write_file("d/a.heic", "");
+  clip("d/a.mp4", h264, 2);
+  EXPECT_EQ(shell("headrace run scene_cuts d --set source.start=9").err,
+            "passed over 1 name (.heic: not a type that the source reads; include overrides that)\n"
+            "1 of 1 inputs gave no frame, since the source's options select none of theirs\n");
+  EXPECT_THAT(shell("headrace run d/a.mp4").err, HasSubstr("The config comes before the inputs"));
 }
 
 TEST_P(Video, AFolderGivesItsVideoFilesInAnyLetterCaseUnlessIncludeSaysOtherwise) {
@@ -300,7 +309,7 @@ TEST_P(Video, AFolderGivesItsVideoFilesInAnyLetterCaseUnlessIncludeSaysOtherwise
   EXPECT_EQ(read("d", finest, "include: '*.dat'").inputs.at(0).path, "d/b.dat");
 }
 
-TEST_P(Video, DecodersTakeTurnsWithinTheBudgetAndOneThatCannotFitIsRefused) {
+TEST_P(Video, ATightBudgetGivesTheSameResultAndADecoderThatCannotFitIsRefused) {
   const Pipeline pipeline =
       reading({clip("a.mp4", open_groups + " -s 512x288"), clip("b.ts", h264)});
   const Result tight =
@@ -328,7 +337,7 @@ TEST_P(Video, Y4mIsMappedAndSplitUnlessItIsUnusual) {
   EXPECT_EQ(pieces_of("a.y4m"), 50U);
   EXPECT_THAT(seconds(read("a.y4m", {}, "start: 1, every: 20")), ElementsAre(2, 4));
 
-  EXPECT_EQ(means(read("a.y4m", {{"memory", "2MiB"}})), means(read("a.y4m")));
+  EXPECT_EQ(means(read("a.y4m", {{"memory", "4MiB"}})), means(read("a.y4m")));
 
   expect_as_ffmpeg(clip("deep.y4m", "-pix_fmt yuv420p12le -strict -1", 3), 3, Nvdec::does_not);
   std::string bytes = read_file("a.y4m");
@@ -383,6 +392,29 @@ TEST_P(Video, DamageInMidStreamGivesWhatOneThreadOfTheCpuGives) {
     }
   }
   EXPECT_GE(seen, 3U);
+}
+
+TEST_P(Video, TheReferenceTakesOverLateInAFileAndGivesWhatItWouldHaveGivenAlone) {
+  for (const std::string& options : {h264 + "-g 10", open_groups, h264 + "-g 10 -intra-refresh 1",
+                                     hevc, std::string("-c:v mpeg2video -bf 2")}) {
+    write_file("a.ts", read_file(clip("a.ts", options)) +
+                           read_file(clip("b.ts", options + " -s 160x144 -output_ts_offset 6", 4)));
+    const std::string whole = read_file(clip("b.ts", options));
+    write_file("b.ts", std::string(whole).replace((whole.size() * 9 / 10 / 188 * 188) + 30, 150,
+                                                  150, '\0'));
+    const Pipeline pipeline = reading({"a.ts", "b.ts"}, "every: 0.25s");
+    const Result alone = run_with(registry, pipeline, {{"threads", "1"}});
+    const Result result = run_here(pipeline, {{"threads", "4"}, {"chunk_size", "1"}});
+    EXPECT_EQ(outcomes_of(result), outcomes_of(alone)) << options;
+    EXPECT_EQ(numbers(result), numbers(alone)) << options;
+    EXPECT_EQ(seconds(result), seconds(alone)) << options;
+    // Leave out the frames that may have been filled in.
+    const auto sound = [](std::vector<double> all) {
+      all.resize(all.size() - 8);
+      return all;
+    };
+    EXPECT_EQ(sound(means(result)), sound(means(alone))) << options;
+  }
 }
 
 TEST_P(Video, CodecsThatMayDifferByALevelStayOnTheCpuUnlessAsked) {

@@ -79,7 +79,7 @@ TEST_P(WriteStage, ReplacesAllOfItsEarlierFilesAndNoOthers) {
   EXPECT_THAT(refusals_of([&] { write(); }), ElementsAre(HasSubstr("000001.png is in the way")));
   std::filesystem::remove_all("out/w/day 1");
   write_file("out/w/day 1", "mine");
-  EXPECT_THAT([&] { write(); }, fails_with("day 1 is in the way"));
+  EXPECT_THAT(refusals_of([&] { write(); }), ElementsAre(HasSubstr("day 1 is in the way")));
   EXPECT_THAT(tree_of("out"), ElementsAre(".headrace-outputs.json", "result.json", "w", "w/day 1",
                                           "w/frames.npy", "w/index.csv"));
 }
@@ -100,11 +100,25 @@ TEST_P(WriteStage, TwoInputsThatWouldShareTheirOutputsAreRefused) {
               ElementsAre(HasSubstr("would share a name")));
 }
 
+TEST_P(WriteStage, WhatCouldNotBeMovedInIsRefusedBeforeAnyWork) {
+  const std::string long_name = write_file("in/" + std::string(250, 'a') + ".y4m", "");
+  EXPECT_THAT(refusals_of([&] { write(); }), ElementsAre(HasSubstr("too long a name")));
+  std::filesystem::remove(long_name);
+  std::filesystem::create_directory("out");
+  std::filesystem::create_directory_symlink("/proc/self/fdinfo", "out/w");
+  EXPECT_THAT(refusals_of([&] { write(); }), ElementsAre(HasSubstr("on another file system")));
+}
+
 TEST_P(WriteStage, WithNoOutItPicksAFolderAndSaysSo) {
   EXPECT_EQ(shell("headrace run extract_frames 'in/day 1'").err,
             "wrote the results to out/extract_frames\n");
   EXPECT_THAT(tree_of("out/extract_frames/frames"),
               ElementsAre("a.y4m", "a.y4m/000000.png", "index.csv"));
+  std::filesystem::rename("in/day 1/a.y4m", "in/day 1/-b.y4m");
+  EXPECT_THAT(shell("headrace run extract_frames 'in/day 1'").err,
+              HasSubstr("removed 1 of the earlier run's files"));
+  EXPECT_THAT(read_file("out/extract_frames/frames/index.csv"),
+              testing::EndsWith(",./-b.y4m/000000.png\n"));
 }
 
 }  // namespace

@@ -1,0 +1,133 @@
+#include "stages/video/indexed_piece.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "pipeline/error.hpp"
+#include "stages/video/second_try.hpp"
+
+namespace headrace::video {
+namespace {
+
+/// Opening a file takes time in proportion to its length, so its pieces pass their demuxers on.
+class IdleDemuxers {
+ public:
+  /// Null if there is none.
+  std::unique_ptr<Demuxer> take() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return nullptr;
+    std::unique_ptr<Demuxer> demuxer = std::move(idle_.back());
+    idle_.pop_back();
+    return demuxer;
+  }
+
+  void give_back(std::unique_ptr<Demuxer> demuxer) {
+    const std::scoped_lock lock(mutex_);
+    if (demuxer->damage().empty()) idle_.push_back(std::move(demuxer));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Demuxer>> idle_;
+};
+
+/// In an open group, frames that are shown before an entry come after it in the file. They belong
+/// to the run before, which decodes on into the next group to get them.
+class IndexedPiece final : public VideoPiece {
+ public:
+  IndexedPiece(const std::shared_ptr<const VideoFile>& file, FrameRun run,
+               std::shared_ptr<IdleDemuxers> idle, const Decoding& decoding)
+      : VideoPiece(file, run.first, decoding),
+        frames_(std::span(file->index).subspan(run.first, run.end - run.first)),
+        first_(run.first),
+        idle_(std::move(idle)) {
+    missing_ = unsent_ = std::ranges::count_if(frames_, &IndexedFrame::is_wanted);
+  }
+
+ private:
+  std::unique_ptr<Demuxer> open() override {
+    std::unique_ptr<Demuxer> demuxer = first_ > 0 ? idle_->take() : nullptr;
+    if (!demuxer) demuxer = std::make_unique<Demuxer>(file().input(), file().stream);
+    if (first_ == 0) return demuxer;
+    demuxer->seek(frames_.front().pts);
+    if (skip_to_entry(*demuxer)) return demuxer;
+    // The container's own index is wrong.
+    demuxer = std::make_unique<Demuxer>(file().input(), file().stream);
+    if (!skip_to_entry(*demuxer)) throw InputError("it changed during the run");
+    return demuxer;
+  }
+
+  bool skip_to_entry(Demuxer& demuxer) {
+    while ((entry_ = demuxer.next()) != nullptr && entry_->pts <= frames_.front().pts) {
+      if (entry_->pts == frames_.front().pts && (entry_->flags & AV_PKT_FLAG_KEY) != 0) return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] const IndexedFrame* frame_at(std::int64_t pts) const {
+    const auto found = std::ranges::lower_bound(frames_, pts, {}, &IndexedFrame::pts);
+    return found != frames_.end() && found->pts == pts ? &*found : nullptr;
+  }
+
+  Feed next_packet(Demuxer& demuxer) override {
+    if (frames_.empty()) return {};
+    const AVPacket* const packet =
+        entry_ != nullptr ? std::exchange(entry_, nullptr) : demuxer.next();
+    // A VP8 or VP9 packet that shows no frame may have the time of one that does.
+    if (packet == nullptr || (unsent_ == 0 && packet->pts > frames_.back().pts)) return {};
+    const IndexedFrame* const frame = frame_at(packet->pts);
+    const bool is_wanted = frame != nullptr && frame->is_wanted;
+    if (is_wanted && unsent_ > 0) --unsent_;
+    return {.packet = packet, .only_a_reference = !is_wanted};
+  }
+
+  bool identify(const AVFrame& picture, const Demuxer& /*demuxer*/, Frame& frame) override {
+    const IndexedFrame* const found = frame_at(picture.pts);
+    if (found == nullptr || !found->is_wanted) return false;
+    frame.number = first_ + (found - frames_.data());
+    frame.seconds = found->seconds;
+    if (frame.number < next_number()) {
+      throw InputError("its frames are not in the order of their timestamps");
+    }
+    --missing_;
+    return true;
+  }
+
+  [[nodiscard]] bool is_orphan(std::int64_t pts, const Demuxer& /*demuxer*/) const override {
+    return first_ > 0 && pts < frames_.front().pts;
+  }
+
+  void finish(std::unique_ptr<Demuxer> demuxer) override {
+    idle_->give_back(std::move(demuxer));
+    if (missing_ > 0) note_damage(fmt::format("{} of its frames could not be decoded", missing_));
+  }
+
+  std::span<const IndexedFrame> frames_;
+  std::uint64_t first_;
+  std::shared_ptr<IdleDemuxers> idle_;
+  const AVPacket* entry_ = nullptr;
+  std::int64_t unsent_;
+  std::int64_t missing_;
+};
+
+}  // namespace
+
+std::deque<std::unique_ptr<Piece>> make_indexed_pieces(const std::shared_ptr<const VideoFile>& file,
+                                                       std::span<const FrameRun> runs,
+                                                       const Decoding& reference,
+                                                       const std::optional<Decoding>& fast) {
+  const auto idle = std::make_shared<IdleDemuxers>();
+  std::deque<std::unique_ptr<Piece>> pieces;
+  for (const FrameRun& run : runs) {
+    const auto make = [&](const Decoding& decoding) -> std::unique_ptr<Piece> {
+      return std::make_unique<IndexedPiece>(file, run, idle, decoding);
+    };
+    pieces.push_back(fast ? with_second_try(make(*fast), make(reference)) : make(reference));
+  }
+  return pieces;
+}
+
+}  // namespace headrace::video
