@@ -8,18 +8,15 @@
 
 namespace headrace {
 
-std::uint64_t SourceSetup::frame_memory(Size size) const {
-  return (size.pixels() * views.bytes_per_pixel()) + stage_memory(size);
-}
-
 Needs SourceSetup::needs_for(Size frames, std::uint64_t decoder_memory) const {
   if (frames.pixels() > most_pixels) {
     throw InputError(fmt::format("is {}x{}, and the limit is {} pixels", frames.width,
                                  frames.height, most_pixels));
   }
   // On its way to a GPU, a frame is copied to pinned memory.
-  const std::uint64_t pinned = device != nullptr ? frames.pixels() * views.bytes_per_pixel() : 0;
-  const Needs needs{.memory = decoder_memory, .chunk_memory = frame_memory(frames) + pinned};
+  const std::uint64_t planes =
+      frames.pixels() * views.bytes_per_pixel() * (device != nullptr ? 2 : 1);
+  const Needs needs{.memory = decoder_memory, .chunk_memory = planes + stage_memory(frames)};
   if (needs.memory + needs.chunk_memory > memory) {
     const double mebibytes = static_cast<double>(needs.memory + needs.chunk_memory) / (1 << 20);
     throw InputError(fmt::format(

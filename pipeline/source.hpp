@@ -106,7 +106,9 @@ struct SourceSetup {
 
   /// For one frame, as the source gives it and as the stages work on it. A chunk takes no more
   /// frames than fit in its space() by this measure, but always one.
-  [[nodiscard]] std::uint64_t frame_memory(Size size) const;
+  [[nodiscard]] std::uint64_t frame_memory(const Picture& picture) const {
+    return picture.packed_bytes() + stage_memory(picture.size());
+  }
   /// Throws InputError if the frames are larger than the limit, or than the budget allows.
   [[nodiscard]] Needs needs_for(Size frames, std::uint64_t decoder_memory) const;
 };

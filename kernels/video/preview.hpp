@@ -8,13 +8,14 @@ namespace headrace::kernels {
 /// its cost does not grow with the picture.
 constexpr Pixel<3> preview_pixel(const Picture& picture, Size canvas, std::size_t x,
                                  std::size_t y) {
-  const Size size = picture.size();
+  // A quarter of a place each way, in 65536ths of a pixel.
+  const Size quarter{(picture.size().width << 14) / canvas.width,
+                     (picture.size().height << 14) / canvas.height};
   std::array<int, 3> sum{2, 2, 2};
   for (std::size_t down = 1; down < 4; down += 2) {
     for (std::size_t across = 1; across < 4; across += 2) {
-      const Pixel<3> pixel =
-          pixel_at<3>(picture, ((4 * x) + across) * size.width / (4 * canvas.width),
-                      ((4 * y) + down) * size.height / (4 * canvas.height));
+      const Pixel<3> pixel = pixel_at<3>(picture, ((4 * x) + across) * quarter.width >> 16,
+                                         ((4 * y) + down) * quarter.height >> 16);
       for (std::size_t i = 0; i < 3; ++i) sum[i] += pixel[i];
     }
   }
@@ -22,7 +23,8 @@ constexpr Pixel<3> preview_pixel(const Picture& picture, Size canvas, std::size_
           static_cast<std::uint8_t>(sum[2] / 4)};
 }
 
-inline void preview(const Picture& picture, const Canvas& canvas) {
+// By value, so that the compiler knows that no pixel is written over them.
+[[gnu::flatten]] inline void preview(const Picture picture, const Canvas canvas) {
   for (std::size_t y = 0; y < canvas.size.height; ++y) {
     for (std::size_t x = 0; x < canvas.size.width; ++x) {
       std::ranges::copy(preview_pixel(picture, canvas.size, x, y), canvas.at(x, y));

@@ -88,8 +88,7 @@ class ImagePiece final : public Piece {
       cv::cvtColor(decoded(cv::IMREAD_COLOR), lent->rgb, cv::COLOR_BGR2RGB);
       picture.rgb = kernels::as_plane(lent->rgb);
     }
-    static_cast<void>(
-        setup_->frame_memory(picture.size()));  // It may have been turned since the survey.
+    static_cast<void>(setup_->frame_memory(picture));  // It may have been turned since the survey.
 
     const double rate = setup_->options["rate"].as<double>();
     chunk.add({.input = id_,

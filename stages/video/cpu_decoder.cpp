@@ -37,9 +37,8 @@ class CpuDecoder final : public Decoder {
 
   // Decoders come and go on any thread, and each thread's heap would keep the most it ever held.
   ~CpuDecoder() override {
-    const bool is_large = std::int64_t{context_->width} * context_->height > 500'000;
     context_.reset();
-    if (is_large) static_cast<void>(malloc_trim(0));
+    if (pixels_ > pixels_worth_a_trim) static_cast<void>(malloc_trim(0));
   }
 
   [[nodiscard]] Type type() const override { return watch_ ? Type::threaded : Type::reference; }
@@ -62,10 +61,15 @@ class CpuDecoder final : public Decoder {
     if (watch_ && watch_->saw_an_error()) throw Doubt("a thread of the decoder met an error");
     if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) return nullptr;
     if (status < 0) throw InputError(error_text(status));
+    pixels_ += std::int64_t{frame->width} * frame->height;
     return frame;
   }
 
  private:
+  /// After fewer, a trim would take longer than the decoding did.
+  static constexpr std::int64_t pixels_worth_a_trim = 8'000'000;
+
+  std::int64_t pixels_ = 0;
   std::optional<DecoderWatch> watch_;
   CodecContext context_;
 };

@@ -124,14 +124,15 @@ class MappedPiece final : public Piece {
                                             layout_.start_of(resident_end_));
     }
 
-    const std::uint64_t fitting = chunk.space().size() / file_->setup->frame_memory(file_->size());
+    const Picture like_all = picture_at(mapped_->bytes.data());
+    const std::uint64_t fitting = chunk.space().size() / file_->setup->frame_memory(like_all);
     const std::uint64_t count = std::min(
         resident_end_ - next_, std::clamp<std::uint64_t>(fitting, 1, ChunkBuilder::most_segments));
     const Bytes all =
         mapped_->bytes.subspan(layout_.start_of(next_) - mapped_->begin, count * layout_.stride());
     // Chroma comes last, so the last frame's is left out if nothing reads it. Pages that cannot be
     // read show when the loan is verified.
-    const std::uint64_t unread = layout_.frame_bytes - picture_at(all.data()).packed_bytes();
+    const std::uint64_t unread = layout_.frame_bytes - like_all.packed_bytes();
     Mapping::load(all.first(all.size() - unread));
     reading.loan = std::make_unique<LentPages>(mapped_);
 

@@ -8,7 +8,7 @@
 namespace headrace::video {
 namespace {
 
-constexpr std::size_t shots_per_page = 60;
+constexpr std::size_t shots_per_page = 30;
 
 /// PySceneDetect's, which the tools that split videos read.
 constexpr const char* scene_columns =
@@ -40,7 +40,7 @@ std::vector<Field> ShotList::files() {
       {"*shots-*.png",
        "Beside it, contact sheets with the first frame of each shot: `shots-1.png`, and one more "
        "for "
-       "every 60 shots."}};
+       "every 30 shots."}};
 }
 
 void ShotList::start_shot(const Moment& first) {

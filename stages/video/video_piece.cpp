@@ -83,7 +83,7 @@ bool VideoPiece::fill(ChunkBuilder& chunk, std::vector<Decoded>& lent) {
       frame.is_on_device = decoder_->type() == Decoder::Type::nvdec;
       frame.picture = pictures_.read(std::move(picture), lent);
       frame.picture.turn = file_->turn;
-      last = file_->setup->frame_memory(frame.picture.size());
+      last = file_->setup->frame_memory(frame.picture);
       chunk.add(frame);
     }
   }

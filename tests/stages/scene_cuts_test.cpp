@@ -136,9 +136,9 @@ TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
                           true};
   run_with(registry, pipeline);
   EXPECT_THAT(tree_of("out/c/a.y4m"),
-              testing::ElementsAre("scenes.csv", "shots-1.png", "shots-2.png"));
+              testing::ElementsAre("scenes.csv", "shots-1.png", "shots-2.png", "shots-3.png"));
   const cv::Mat first_tile =
-      cv::imread("out/c/a.y4m/shots-2.png", cv::IMREAD_GRAYSCALE)(cv::Rect(8, 40, 64, 36)).clone();
+      cv::imread("out/c/a.y4m/shots-3.png", cv::IMREAD_GRAYSCALE)(cv::Rect(8, 40, 64, 36)).clone();
   EXPECT_TRUE(std::string(first_tile.datastart, first_tile.dataend) == acted_out({char('0' + 60)}));
 
   const std::string sheet = read_file("out/c/a.y4m/shots-1.png");
