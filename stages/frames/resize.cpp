@@ -28,7 +28,8 @@ class Resize {
                     side("height", "In pixels. With no `width`, frames keep their shape."),
                     {.name = "scale",
                      .type = OptionType::number,
-                     .description = "A factor for both sides, in place of `width` and `height`.",
+                     .description =
+                         "A factor of up to 64 for both sides, in place of `width` and `height`.",
                      .check = check_scale},
                     {.name = "fit",
                      .type = OptionType::choice,

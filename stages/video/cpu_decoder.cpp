@@ -24,6 +24,7 @@ class CpuDecoder final : public Decoder {
     context_->pkt_timebase = file.time_base;
     context_->max_pixels = most_pixels;
     context_->thread_count = static_cast<int>(threads);
+    context_->thread_type = FF_THREAD_FRAME;  // Threads on slices can miss damage.
     if (threads > 1) context_->opaque = &watch_.emplace();
     context_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop the left edge exactly, as ffmpeg does.
     // Otherwise, after a start at an open group, the frames that a flush brings out are dropped.

@@ -141,10 +141,10 @@ std::optional<cudaVideoCodec> Nvdec::codec_for(const AVCodecParameters& codec, b
                                              {AV_CODEC_ID_HEVC, cudaVideoCodec_HEVC},
                                              {AV_CODEC_ID_VP8, cudaVideoCodec_VP8},
                                              {AV_CODEC_ID_VP9, cudaVideoCodec_VP9}};
+  // JPEG is left out, since mapping one of its pictures does not wait for that to be decoded.
   if (near_enough) {
     codecs.insert({{AV_CODEC_ID_MPEG2VIDEO, cudaVideoCodec_MPEG2},
-                   {AV_CODEC_ID_MPEG4, cudaVideoCodec_MPEG4},
-                   {AV_CODEC_ID_MJPEG, cudaVideoCodec_JPEG}});
+                   {AV_CODEC_ID_MPEG4, cudaVideoCodec_MPEG4}});
   }
   // NVDEC does not know H.264's Extended profile, or the lossless coding of High 4:4:4.
   const bool is_rare_profile =

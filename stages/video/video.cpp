@@ -33,7 +33,7 @@ class Video final : public SurveyingSource {
          .type = OptionType::choice,
          .description =
              "With `--device cuda`: `auto` takes NVDEC where it gives the very same pixels as "
-             "the CPU. `nvdec` also takes it for MPEG-2, MPEG-4 part 2 and Motion JPEG, "
+             "the CPU. `nvdec` also takes it for MPEG-2 and MPEG-4 part 2, "
              "whose levels may then differ a little.",
          .fallback = "auto",
          .choices = {"auto", "cpu", "nvdec"}});

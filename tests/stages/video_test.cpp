@@ -418,7 +418,7 @@ TEST_P(Video, TheReferenceTakesOverLateInAFileAndGivesWhatItWouldHaveGivenAlone)
 }
 
 TEST_P(Video, CodecsThatMayDifferByALevelStayOnTheCpuUnlessAsked) {
-  for (const char* codec : {"mpeg2video -bf 2", "mpeg4", "mjpeg -pix_fmt yuvj420p"}) {
+  for (const char* codec : {"mpeg2video -bf 2", "mpeg4"}) {
     SCOPED_TRACE(codec);
     expect_as_ffmpeg(clip("a.mov", "-c:v " + std::string(codec), 20), 20, Nvdec::does_not);
     const Result asked = read("a.mov", finest, "decoder: nvdec");
