@@ -15,8 +15,8 @@ using Frames = OnEachDevice;
 HEADRACE_ON_EACH_DEVICE(Frames);
 
 const std::string gray_stage = "g: {type: gray},";
-constexpr std::size_t across = clip_size.width;
-constexpr std::size_t down = clip_size.height;
+constexpr std::size_t clip_width = clip_size.width;
+constexpr std::size_t clip_height = clip_size.height;
 
 cv::Mat mat_of(std::string pixels, Size size) {
   const int channels = static_cast<int>(pixels.size() / size.pixels());
@@ -38,7 +38,8 @@ TEST_P(Frames, AreTurnedAndMirroredAsFfmpegDoes) {
                                    {0, -1, -1, 0}}) {
     set_display_matrix("a.mp4", a, b, c, d);
     EXPECT_TRUE(
-        pixels_behind(gray_stage, "a.mp4", {2, a == 0 ? across : down, a == 0 ? down : across}) ==
+        pixels_behind(gray_stage, "a.mp4",
+                      {2, a == 0 ? clip_width : clip_height, a == 0 ? clip_height : clip_width}) ==
         pixels_by_ffmpeg("a.mp4", "gray"))
         << a << b << c << d;
   }
@@ -73,9 +74,10 @@ TEST_P(Frames, ChromaLiesWhereFfmpegPutsIt) {
     clip("a.y4m", fmt::format("-pix_fmt {}", format), 1);
     const std::string expected =
         pixels_by_ffmpeg("a.y4m", "rgb24", "-sws_flags neighbor+full_chroma_int+accurate_rnd");
-    EXPECT_LE(distance(mat_of(pixels_behind("", "a.y4m", {1, down, across, 3}), clip_size),
-                       mat_of(expected, clip_size)),
-              3)
+    EXPECT_LE(
+        distance(mat_of(pixels_behind("", "a.y4m", {1, clip_height, clip_width, 3}), clip_size),
+                 mat_of(expected, clip_size)),
+        3)
         << format;
   }
 }
@@ -83,19 +85,19 @@ TEST_P(Frames, ChromaLiesWhereFfmpegPutsIt) {
 TEST_P(Frames, RgbAndThenGrayIsOpenCvsGrayAndGrayAndThenRgbHasNoColour) {
   clip("a.mp4", h264, 1);
   cv::Mat expected;
-  cv::cvtColor(mat_of(pixels_behind("", "a.mp4", {1, down, across, 3}), clip_size), expected,
-               cv::COLOR_RGB2GRAY);
-  EXPECT_EQ(
-      distance(mat_of(pixels_behind("c: {type: rgb}," + gray_stage, "a.mp4", {1, down, across}),
-                      clip_size),
-               expected),
-      0);
+  cv::cvtColor(mat_of(pixels_behind("", "a.mp4", {1, clip_height, clip_width, 3}), clip_size),
+               expected, cv::COLOR_RGB2GRAY);
+  EXPECT_EQ(distance(mat_of(pixels_behind("c: {type: rgb}," + gray_stage, "a.mp4",
+                                          {1, clip_height, clip_width}),
+                            clip_size),
+                     expected),
+            0);
   cv::cvtColor(mat_of(pixels_by_ffmpeg("a.mp4", "gray"), clip_size), expected, cv::COLOR_GRAY2RGB);
-  EXPECT_EQ(
-      distance(mat_of(pixels_behind(gray_stage + "c: {type: rgb},", "a.mp4", {1, down, across, 3}),
-                      clip_size),
-               expected),
-      0);
+  EXPECT_EQ(distance(mat_of(pixels_behind(gray_stage + "c: {type: rgb},", "a.mp4",
+                                          {1, clip_height, clip_width, 3}),
+                            clip_size),
+                     expected),
+            0);
 }
 
 struct Fitting {
@@ -126,7 +128,7 @@ TEST_P(Frames, ResizeEqualsOpenCvOnTheUprightFrame) {
       if (is_gray) shape.pop_back();
       return mat_of(pixels_behind(stage + (is_gray ? gray_stage : ""), "a.mp4", shape), size);
     };
-    const cv::Mat whole = frame_behind("", {down, across});
+    const cv::Mat whole = frame_behind("", {clip_height, clip_width});
     for (const auto& [options, size, method, from, to] : fittings) {
       const cv::Mat ours = frame_behind("r: {type: resize, " + options + "},", size);
       const cv::Mat expected = cv::Mat::zeros(ours.size(), ours.type());
