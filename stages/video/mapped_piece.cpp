@@ -58,9 +58,8 @@ class Window {
   std::unique_ptr<Mapping> mapping_;
 };
 
-/// Frames that stay resident until the last of their chunks is done: all of a piece, if the budget
-/// allows. Frames do not lie on the bounds of page tables, so threads that let go of one chunk each
-/// would hold up one another.
+/// Frames that stay resident until the last of their chunks is done. Frames do not lie on the
+/// bounds of page tables, so threads that let go of one chunk each would hold up one another.
 struct MappedRun {
   MappedRun(std::shared_ptr<Window> of, std::uint64_t from, std::uint64_t to)
       : window(std::move(of)), begin(from), bytes(window->bytes(from, to)) {}
@@ -72,6 +71,11 @@ struct MappedRun {
   std::uint64_t begin;
   Bytes bytes;
 };
+
+/// Only the bus is fast enough to need more than a few chunks.
+std::uint64_t resident_bytes(const SourceSetup& setup) {
+  return std::min(setup.memory / 4, setup.device != nullptr ? UINT64_MAX : 2 * Mapping::granule);
+}
 
 struct LentPages final : Loan {
   explicit LentPages(std::shared_ptr<const MappedRun> of) : run(std::move(of)) {}
@@ -89,7 +93,7 @@ class MappedPiece final : public Piece {
         layout_(layout),
         run_(run),
         next_(run.first),
-        most_resident_(std::max<std::uint64_t>(1, file_->setup->memory / 4 / layout.stride())),
+        most_resident_(std::max<std::uint64_t>(1, resident_bytes(*file_->setup) / layout.stride())),
         // The next frames are brought in while the stages finish the last.
         needs_(file_->setup->needs_for(
             file_->size(), std::min(run.end - run.first, 2 * most_resident_) * layout.stride())) {}
