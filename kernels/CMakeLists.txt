@@ -1,5 +1,6 @@
 add_library(headrace_kernels STATIC
   simd.cpp
+  array/add.cpp
   bytes/histogram.cpp
   text/word_count.cpp
   text/word_count_simd.cpp
@@ -17,6 +18,7 @@ target_link_libraries(headrace_opencv_kernels PUBLIC headrace_kernels OpenCV::im
 
 if(HEADRACE_HAS_CUDA)
   add_library(headrace_cuda_kernels STATIC
+    array/add.cu
     bytes/histogram.cu
     bytes/plane_histogram.cu
     text/word_count.cu

@@ -42,9 +42,11 @@ add_library(headrace_engine SHARED
   inputs/pattern.cpp
   inputs/walker.cpp
   io/cached_copy.cpp
+  io/failed_piece.cpp
   io/file_source.cpp
   io/input_stream.cpp
   io/mapping.cpp
+  io/npy_file.cpp
   io/pages.cpp
   io/range_piece.cpp
   io/spill_file.cpp

@@ -7,6 +7,7 @@
 #include "pipeline/chunk.hpp"
 #include "pipeline/gpu.hpp"
 #include "pipeline/report.hpp"
+#include "pipeline/rows.hpp"
 
 namespace headrace {
 
@@ -37,6 +38,8 @@ class AnyStage {
   [[nodiscard]] virtual std::size_t output_bytes(std::size_t input_bytes) const = 0;
   /// The size of what it makes of a frame; none unless it is a transform of frames.
   [[nodiscard]] virtual Size output_size(Size input) const = 0;
+  /// Only a transform of rows has one.
+  [[nodiscard]] virtual RowShape output_shape() const = 0;
   virtual void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output) const = 0;
   [[nodiscard]] virtual bool commits() const = 0;
   virtual void commit(AnyState& state) const = 0;

@@ -1,6 +1,6 @@
 #include "pipeline/array_file.hpp"
 
-#include <fmt/format.h>
+#include "pipeline/io/npy_file.hpp"
 
 namespace headrace {
 namespace {
@@ -24,11 +24,7 @@ void ArrayFile::write_rows(const StageFolder& folder, const std::string& name) {
 void ArrayFile::finish(const StageFolder& folder, const std::string& name, std::string_view type,
                        const std::vector<std::uint64_t>& shape) {
   write_rows(folder, name);
-  std::string header{'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, char(npy_header_bytes - 10), 0};
-  header += fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}", type,
-                        fmt::join(shape, ", "));
-  header.resize(npy_header_bytes - 1, ' ');
-  folder.write(name, bytes_of(header + '\n'));
+  folder.write(name, bytes_of(npy_header(type, shape, npy_header_bytes)));
 }
 
 }  // namespace headrace

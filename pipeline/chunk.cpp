@@ -7,7 +7,8 @@ namespace headrace {
 
 Chunk ChunkBuilder::chunk() const {
   if (segments_.empty()) return {.data = {}, .segments = {}, .frames = frames_};
-  return {.data = {segments_.front().data.data(), size_}, .segments = segments_};
+  return {.data = {segments_.front().data.begin(), segments_.back().data.end()},
+          .segments = segments_};
 }
 
 void ChunkBuilder::add(InputId input, std::uint64_t position, std::size_t size) {
@@ -35,7 +36,7 @@ void ChunkBuilder::borrow(const Segment& segment) {
 
 Buffer ChunkBuilder::take(std::size_t size) {
   constexpr std::size_t alignment = 64;
-  if (size <= space().size()) {
+  if (size <= space().size() && size_ % alignment == 0) {
     const Buffer part = space().first(size);
     size_ += std::min(space().size(), (size + alignment - 1) / alignment * alignment);
     return part;

@@ -67,7 +67,8 @@ class ChunkBuilder {
   /// False where the data must be in this buffer, which is pinned.
   [[nodiscard]] bool may_borrow() const { return may_borrow_; }
 
-  /// Room that lasts as long as the chunk. What the buffer cannot hold comes from a pool.
+  /// Room that lasts as long as the chunk. What the buffer cannot hold comes from a pool. No
+  /// segment may be added after it.
   Buffer take(std::size_t size);
   Canvas canvas(Size size, std::size_t channels) {
     return Canvas::packed(take(size.pixels() * channels).data(), size, channels);

@@ -19,9 +19,10 @@ enum class OptionType : std::uint8_t {
   number,
   size,  ///< A number of bytes, written as `65536` or `64KiB`. Read as an integer.
   text,
-  choice,  ///< One of `choices`.
-  path,    ///< Made relative to the working directory when the config is loaded.
-  texts,   ///< A list of texts. One text stands for a list of one.
+  choice,          ///< One of `choices`.
+  path,            ///< Made relative to the working directory when the config is loaded.
+  path_or_number,  ///< Read as an integer or a number if it is one, and otherwise as a path.
+  texts,           ///< A list of texts. One text stands for a list of one.
 };
 
 struct Option {
@@ -81,8 +82,9 @@ struct Declaration {
   Order order = Order::none;
   FrameUse frames = {};
   std::vector<Option> options = {};
-  /// A test of the options together. It returns what is wrong, to follow the stage's name, or "".
-  std::string (*check)(const Value& options) = nullptr;
+  /// A test of the options together, with what a stage is fed or a source gives. It returns what is
+  /// wrong, to follow the stage's name, or "".
+  std::string (*check)(const Value& options, Kind kind) = nullptr;
   std::vector<Field> results = {};
   std::vector<TableField> tables = {};
   /// What else it writes under `--out`. A * in a name stands for any text, slashes too. The name of

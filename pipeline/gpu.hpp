@@ -41,6 +41,9 @@ class Gpu {
     return as<T>(take_resident(count * sizeof(T)));
   }
 
+  /// Calls `fill` at once with pinned memory of the same size, and queues its copy to `on_device`.
+  virtual void upload(Buffer on_device, const std::function<void(Buffer)>& fill) = 0;
+
   /// Zeroes device memory, after the work queued so far.
   template <class T, std::size_t Extent>
   void clear(std::span<T, Extent> items) {

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "pipeline/declaration.hpp"
+#include "pipeline/input.hpp"
+#include "pipeline/rows.hpp"
 
 namespace headrace {
 
@@ -24,6 +26,8 @@ constexpr int module_interface_version = 1;
 struct SourceType {
   Declaration declaration;
   std::unique_ptr<Source> (*make)(const SourceSetup&) = nullptr;
+  /// Only for a source of rows.
+  RowLayout (*lay_out)(const Inputs&) = nullptr;
 };
 
 struct StageType {

@@ -17,6 +17,20 @@ Value as_value(const PassedOver& counts) {
                     {"special", counts.special},       {"output_folder", counts.output_folder}};
 }
 
+/// The config, and the files that its stages' options name.
+std::vector<std::string> other_files_read(const Config& config) {
+  std::vector<std::string> paths{config.file};
+  for (const StageConfig& stage : config.stages) {
+    for (const Option& option : stage.type->declaration.options) {
+      const Value& value = stage.options[option.name];
+      const bool is_path =
+          option.type == OptionType::path || option.type == OptionType::path_or_number;
+      if (is_path && value.is<std::string>()) paths.push_back(value.as<std::string>());
+    }
+  }
+  return paths;
+}
+
 std::string note_on_unselected(const Result& result) {
   std::size_t count = 0;
   for (InputId input = 0; result.frames && input < result.inputs.size(); ++input) {
@@ -42,7 +56,9 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
   Result result{.inputs = std::move(listing.inputs)};
   std::optional<OutputFolder> out;
   if (config.run.out) {
-    if (const std::optional<FileId> id = file_id(config.file)) listing.files_read.insert(*id);
+    for (const std::string& path : other_files_read(config)) {
+      if (const std::optional<FileId> id = file_id(path)) listing.files_read.insert(*id);
+    }
     out.emplace(config, result.inputs, listing.files_read,
                 /*resuming=*/control.resume_from != nullptr);
   }

@@ -99,6 +99,8 @@ struct SourceSetup {
   Device* device = nullptr;
   /// The whole of it, for messages.
   std::uint64_t budget = 0;
+  /// What the source's own lay_out() gave.
+  RowLayout rows = {};
   /// What the stages read of frames.
   Views views = {.gray = true};
   /// The memory that they take for one of a size. Throws InputError if they cannot take it at all.
@@ -134,13 +136,15 @@ class Source {
   [[nodiscard]] virtual std::size_t sessions() const { return 1; }
 };
 
-/// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`.
+/// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`. A
+/// source of rows also has `static RowLayout lay_out(const Inputs&)`.
 template <class T>
 void add_source(Module& module) {
   module.sources.push_back({.declaration = T::declare(),
                             .make = [](const SourceSetup& setup) -> std::unique_ptr<Source> {
                               return std::make_unique<T>(setup);
                             }});
+  if constexpr (requires { &T::lay_out; }) module.sources.back().lay_out = T::lay_out;
 }
 
 }  // namespace headrace

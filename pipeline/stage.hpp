@@ -22,7 +22,8 @@
 //
 // A transform's two updates take a ChunkBuilder& after the chunk, and it has
 // `std::size_t output_bytes(std::size_t input_bytes) const` or, for frames,
-// `Size output_size(Size input) const`.
+// `Size output_size(Size input) const`. One of rows makes a row for each, and also has `RowShape
+// output_shape() const`.
 //
 // Many threads call update at once, each with a state of its own. `commit` is given the state of
 // everything from the start of the run, each time that has grown, and moves what is final out of it
@@ -54,6 +55,8 @@ struct StageSetup {
   /// For frames: what they are, and what the stages behind this one read of its output.
   Colour colour;
   Views wanted;
+  /// For rows.
+  RowLayout rows;
   /// Outlives the stage.
   const Inputs& inputs;
   /// The stage's share of the memory budget. Its states must spill, or throw, at that.
@@ -143,6 +146,11 @@ class StageOf final : public AnyStage {
 
   [[nodiscard]] Size output_size(Size input) const override {
     if constexpr (MakesFrames<T>) return stage_.output_size(input);
+    return {};
+  }
+
+  [[nodiscard]] RowShape output_shape() const override {
+    if constexpr (requires { &T::output_shape; }) return stage_.output_shape();
     return {};
   }
 

@@ -30,4 +30,10 @@ headrace_family(frames
   LIBRARIES headrace_opencv_kernels)
 
 headrace_family(files
-  STAGES write)
+  STAGES write
+  STAGE_FILES frame_writer.cpp row_writer.cpp)
+
+headrace_family(array
+  SOURCES npy
+  STAGES add
+  STAGE_FILES addend.cpp)

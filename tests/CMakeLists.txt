@@ -21,10 +21,12 @@ add_executable(headrace_tests
   pipeline/scheduler_test.cpp
   pipeline/spool_test.cpp
   pipeline/table_test.cpp
+  stages/add_test.cpp
   stages/conformance.cpp
   stages/frames_test.cpp
   stages/histogram_test.cpp
   stages/images_test.cpp
+  stages/npy_test.cpp
   stages/scene_cuts_test.cpp
   stages/text_test.cpp
   stages/video_test.cpp

@@ -88,14 +88,19 @@ Value::Map Checker::read_options(const Node& map, const std::vector<Option>& opt
   return values;
 }
 
-Value Checker::read_declared(const Node& map, const std::vector<Option>& common,
-                             const Declaration& declaration, const std::string& owner) {
+std::optional<Value> Checker::read_declared(const Node& map, const std::vector<Option>& common,
+                                            const Declaration& declaration,
+                                            const std::string& owner) {
   const std::size_t earlier = problems_->count();
   Value values = read_options(map, all_options(common, declaration), owner, {"type"});
-  if (declaration.check == nullptr || problems_->count() > earlier) return values;
-  const std::string fault = declaration.check(values);
-  if (!fault.empty()) report(map.key_place, owner + " " + fault);
+  if (problems_->count() > earlier) return std::nullopt;
   return values;
+}
+
+void Checker::check_together(const Node& map, const Declaration& declaration, const Value& options,
+                             Kind kind, const std::string& owner) {
+  const std::string fault = declaration.check != nullptr ? declaration.check(options, kind) : "";
+  if (!fault.empty()) report(map.key_place, owner + " " + fault);
 }
 
 Value Checker::read_option(const Node& node, const Option& option, const std::string& owner) {

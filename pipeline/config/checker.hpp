@@ -30,9 +30,11 @@ class Checker {
   Value::Map read_options(const Node& map, const std::vector<Option>& options,
                           const std::string& owner, std::vector<std::string> other_keys);
 
-  /// The options of a source or a stage, checked one by one and then together.
-  Value read_declared(const Node& map, const std::vector<Option>& common,
-                      const Declaration& declaration, const std::string& owner);
+  /// The options of a source or a stage, each checked by itself. Empty if any is wrong.
+  std::optional<Value> read_declared(const Node& map, const std::vector<Option>& common,
+                                     const Declaration& declaration, const std::string& owner);
+  void check_together(const Node& map, const Declaration& declaration, const Value& options,
+                      Kind kind, const std::string& owner);
 
  private:
   void report_unknown_keys(const Node& map, const std::vector<std::string>& known,

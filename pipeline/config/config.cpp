@@ -31,8 +31,13 @@ void read_source(const Node& node, const std::string& folder, Registry& registry
   if (!checker.is_map(node, owner, "{type: text}")) return;
   config.source = registry.source(checker.read_type(node, registry.source_types(), owner));
   if (config.source == nullptr) return;
-  config.source_options =
-      checker.read_declared(node, source_options(), config.source->declaration, owner);
+  const Declaration& declaration = config.source->declaration;
+  const std::optional<Value> options =
+      checker.read_declared(node, source_options(), declaration, owner);
+  if (!options) return;
+  config.source_options = *options;
+  checker.check_together(node, declaration, *options, declaration.emits.value_or(Kind::bytes),
+                         owner);
   const Node* const paths = node.find("paths");
   config.inputs.base = paths != nullptr && paths->place.flag.empty() ? folder : "";
   config.inputs.paths = texts_of(config.source_options["paths"]);

@@ -100,6 +100,8 @@ std::string expected_value(const Option& option) {
       return one_of(option.choices);
     case OptionType::path:
       return "a path";
+    case OptionType::path_or_number:
+      return "a path or a number";
     case OptionType::texts:
       return "a text, or a list of texts";
     case OptionType::text:
@@ -126,6 +128,10 @@ std::optional<Value> parse_value(const Option& option, const Node& node,
         if (same_word(choice, node.text)) return choice;
       }
       return std::nullopt;
+    case OptionType::path_or_number:
+      if (const auto whole = parse_number<std::int64_t>(node.text)) return *whole;
+      if (const auto number = parse_number<double>(node.text)) return within_range(option, number);
+      [[fallthrough]];
     case OptionType::path:
       if (node.text.empty()) return std::nullopt;
       return resolve_path(node.place.flag.empty() ? folder : "", node.text);

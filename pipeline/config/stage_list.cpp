@@ -65,7 +65,8 @@ class StageList {
     stage.type = registry.stage(checker_->read_type(node, registry.stage_types(), owner(node.key)));
     if (stage.type != nullptr) {
       stage.options =
-          checker_->read_declared(node, stage_options(), stage.type->declaration, owner(node.key));
+          checker_->read_declared(node, stage_options(), stage.type->declaration, owner(node.key))
+              .value_or(Value());
     }
     return stage;
   }
@@ -147,7 +148,11 @@ class StageList {
     const Declaration& giver =
         input ? stages_[*input].type->declaration : config_->source->declaration;
     const Kind given = stages_[i].kind = giver.emits.value_or(Kind::bytes);
-    if (can_read(reader, given)) return;
+    if (can_read(reader, given)) {
+      if (stages_[i].options.is_null()) return;
+      return checker_->check_together(nodes_[i], reader, stages_[i].options, given,
+                                      owner(stages_[i].name));
+    }
     checker_->report(
         input_place(i),
         fmt::format("{} ({}) reads {}, but {} ({}) gives {}; name another \"input\", or change the "

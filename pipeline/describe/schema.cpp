@@ -27,6 +27,8 @@ Map type_of(const Option& option) {
       return {{"enum", Value::list_of(option.choices)}};
     case OptionType::texts:
       return {{"type", List{"array", "string"}}, {"items", text}, {"minLength", 1}};
+    case OptionType::path_or_number:
+      return {{"type", List{"number", "string"}}, {"minLength", 1}};
     case OptionType::path:
       return text;
     case OptionType::text:

@@ -70,6 +70,8 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
          jobs_that_fit(chunk_bytes) <= threads) {
     chunk_bytes /= 2;
   }
+  if (stages.rows_of_source().starts)
+    chunk_bytes = std::max(chunk_bytes, stages.rows_of_source().shape.bytes());
   const std::uint64_t each = job_bytes(stages, lane, chunk_bytes);
   if (jobs_that_fit(chunk_bytes) == 0) refuse(for_readers_ == 0 ? each : 4 * each);
 

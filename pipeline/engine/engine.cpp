@@ -56,6 +56,7 @@ class Engine {
                              .stop = control.stop,
                              .device = device_.get(),
                              .budget = budget_.total(),
+                             .rows = stages_.rows_of_source(),
                              .views = stages_.wanted_of_source(),
                              .stage_memory = std::bind_front(&StageTree::memory_for, &stages_)});
     if (device_) {

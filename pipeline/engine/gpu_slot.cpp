@@ -40,6 +40,12 @@ void GpuSlot::upload(ChunkBuilder& pinned) {
   stream_->upload(chunk.data, mirror(chunk, input_));
 }
 
+void GpuSlot::upload(Buffer on_device, const std::function<void(Buffer)>& fill) {
+  const Buffer pinned = pinned_scratch_.take(on_device.size());
+  fill(pinned);
+  if (!pinned.empty()) stream_->upload(pinned, on_device);
+}
+
 // The planes are packed into the pinned buffer, so that one copy takes them all.
 void GpuSlot::upload_frames(ChunkBuilder& pinned) {
   std::size_t size = 0;

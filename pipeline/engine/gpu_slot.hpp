@@ -27,6 +27,7 @@ class GpuSlot final : public Gpu {
 
   /// Starts the copy of the source's chunk, but not of frames that are on the device already.
   void upload(ChunkBuilder& pinned);
+  void upload(Buffer on_device, const std::function<void(Buffer)>& fill) override;
   /// Starts to bring those of the chunk's frames that are on the device into its own memory.
   void download_frames(ChunkBuilder& pinned);
   /// Starts the copy of a transform's output to the host.

@@ -20,26 +20,37 @@ std::size_t spool_bytes(std::uint64_t share) {
 
 StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inputs,
                      std::uint64_t share, const OutputFolder* out)
-    : configs_(config.stages), order_(config.order), frames_(config), spill_(config.run.out) {
-  for (const StageConfig& stage : configs_) {
+    : configs_(config.stages),
+      order_(config.order),
+      frames_(config),
+      rows_(config.source->lay_out != nullptr ? config.source->lay_out(inputs) : RowLayout{}),
+      tables_(configs_.size()),
+      spill_(config.run.out),
+      stages_(configs_.size()),
+      totals_(configs_.size()) {
+  for (const std::size_t index : order_) {
+    const StageConfig& stage = configs_[index];
     has_turns_ |= stage.type->declaration.order == Order::total;
-    std::vector<Table>& tables = tables_.emplace_back();
+    std::vector<Table>& tables = tables_[index];
     for (const TableField& field : stage.type->declaration.tables) {
       tables.emplace_back(field, config.run.out);
     }
     if (out != nullptr) folders_.emplace_back(*out, registry, stage.name);
-    const FramePlan::Stage& frames = frames_.stages[stages_.size()];
-    as_stage(stages_.size(), [&] {
-      stages_.push_back(stage.type->make({.options = stage.options,
-                                          .kind = stage.kind,
-                                          .colour = frames.colour,
-                                          .wanted = frames.wanted,
-                                          .inputs = inputs,
-                                          .memory = share,
-                                          .tables = tables,
-                                          .folder = out != nullptr ? &folders_.back() : nullptr,
-                                          .spool = Spool(spill_, spool_bytes(share))}));
-      totals_.push_back(stages_.back()->make_state());
+    const FramePlan::Stage& frames = frames_.stages[index];
+    const RowLayout rows{stage.input ? stages_[*stage.input]->output_shape() : rows_.shape,
+                         rows_.starts};
+    as_stage(index, [&] {
+      stages_[index] = stage.type->make({.options = stage.options,
+                                         .kind = stage.kind,
+                                         .colour = frames.colour,
+                                         .wanted = frames.wanted,
+                                         .rows = rows,
+                                         .inputs = inputs,
+                                         .memory = share,
+                                         .tables = tables,
+                                         .folder = out != nullptr ? &folders_.back() : nullptr,
+                                         .spool = Spool(spill_, spool_bytes(share))});
+      totals_[index] = stages_[index]->make_state();
     });
   }
 }
@@ -200,6 +211,9 @@ void StageTree::rethrow_from(std::size_t stage) const {
   std::string cause = "it threw something that is not a std::exception";
   try {
     throw;
+  } catch (const UsageError& error) {
+    throw UsageError(
+        fmt::format("stage \"{}\" cannot start: {}", configs_[stage].name, error.what()));
   } catch (const std::bad_alloc&) {
     cause = "out of memory";
   } catch (const std::exception& error) {

@@ -37,6 +37,7 @@ class StageTree {
   /// The room that each stage's output needs, for a chunk of `chunk_bytes` from the source.
   [[nodiscard]] std::vector<std::size_t> output_bytes(std::size_t chunk_bytes) const;
 
+  [[nodiscard]] const RowLayout& rows_of_source() const { return rows_; }
   [[nodiscard]] Views wanted_of_source() const { return frames_.wanted_of_source; }
   /// See SourceSetup::stage_memory.
   [[nodiscard]] std::uint64_t memory_for(Size frame) const;
@@ -92,6 +93,7 @@ class StageTree {
   std::vector<StageConfig> configs_;
   std::vector<std::size_t> order_;
   FramePlan frames_;
+  RowLayout rows_;
   std::vector<std::vector<Table>> tables_;
   std::deque<StageFolder> folders_;
   SpillFile spill_;

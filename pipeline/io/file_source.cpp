@@ -10,10 +10,6 @@
 namespace headrace {
 namespace {
 
-/// How much of a file one mapping spans. Page tables are only freed with their mapping, while
-/// mapping and unmapping hold up every other thread's faults.
-constexpr std::uint64_t mapping_bytes = std::uint64_t{256} << 20;
-
 /// Opening a file takes about as long as reading this much, so that is what it counts for in a run.
 constexpr std::uint64_t opening_cost = std::uint64_t{16} << 10;
 
@@ -68,13 +64,13 @@ bool FileSource::start_large_file(InputId id) {
 
 std::unique_ptr<Piece> FileSource::next_range() {
   const std::uint64_t size = file_->input().size;
-  if (!mapping_ || offset_ == mapping_offset_ + mapping_bytes) {
-    mapping_offset_ = offset_ / mapping_bytes * mapping_bytes;
+  if (!mapping_ || offset_ == mapping_offset_ + Mapping::usual_bytes) {
+    mapping_offset_ = offset_ / Mapping::usual_bytes * Mapping::usual_bytes;
     mapping_ = std::make_shared<Mapping>(file_->descriptor(), mapping_offset_,
-                                         std::min(mapping_bytes, size - mapping_offset_));
+                                         std::min(Mapping::usual_bytes, size - mapping_offset_));
   }
-  const std::uint64_t end = std::min(
-      {((offset_ / piece_bytes_) + 1) * piece_bytes_, mapping_offset_ + mapping_bytes, size});
+  const std::uint64_t end = std::min({((offset_ / piece_bytes_) + 1) * piece_bytes_,
+                                      mapping_offset_ + Mapping::usual_bytes, size});
   std::unique_ptr<Piece> piece = make_range_piece({.file = file_,
                                                    .mapping = mapping_,
                                                    .mapping_offset = mapping_offset_,

@@ -12,6 +12,10 @@ class Mapping {
   /// One fault may bring in this much, so a smaller part cannot be held to its size.
   static constexpr std::size_t granule = std::size_t{2} << 20;
 
+  /// How much of a large file one mapping should span. Page tables are only freed with their
+  /// mapping, while mapping and unmapping hold up every other thread's faults.
+  static constexpr std::uint64_t usual_bytes = std::uint64_t{256} << 20;
+
   /// `offset` is a multiple of the granule.
   Mapping(int file, std::uint64_t offset, std::size_t size);
   Mapping(const Mapping&) = delete;

@@ -37,7 +37,8 @@ class RangePiece final : public Piece {
 
   Reading read(ChunkBuilder& chunk) override {
     const std::uint64_t start = offset_;
-    const std::size_t size = std::min<std::uint64_t>(range_.end - start, chunk.space().size());
+    const std::size_t size = std::min<std::uint64_t>(
+        range_.end - start, chunk.space().size() / range_.unit * range_.unit);
     Reading reading;
     if (chunk.space().size() < Mapping::granule || !map(size, chunk, reading)) {
       copy(size, chunk, reading.faults);
@@ -86,6 +87,7 @@ class RangePiece final : public Piece {
       if (got < 0 && errno == EINTR) continue;
       if (got < 0) {
         faults.push_back({file.id(), read_failure(offset_, errno)});
+        if (position() % range_.unit != 0) chunk.clear();
         return;
       }
       chunk.add(file.id(), position(), got);

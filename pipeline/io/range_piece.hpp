@@ -34,6 +34,8 @@ struct FileRange {
   std::uint64_t mapping_offset;
   std::uint64_t begin;
   std::uint64_t end;
+  /// Each chunk is a multiple of this.
+  std::uint64_t unit = 1;
 };
 
 /// Lends mapped pages, or copies them where it may not. Small chunks are read instead. If the file

@@ -1,23 +1,9 @@
 #include "pipeline/io/surveying_source.hpp"
 
 #include "pipeline/error.hpp"
+#include "pipeline/io/failed_piece.hpp"
 
 namespace headrace {
-namespace {
-
-class FailedInput final : public Piece {
- public:
-  explicit FailedInput(Fault fault) : fault_(std::move(fault)) {}
-
-  [[nodiscard]] Bookmark start() const override { return {.input = fault_.input}; }
-  Reading read(ChunkBuilder& /*chunk*/) override { return {.finished = true, .faults = {fault_}}; }
-  void resume(const Bookmark& /*bookmark*/) override {}
-
- private:
-  Fault fault_;
-};
-
-}  // namespace
 
 std::function<void()> SurveyingSource::next_survey() {
   if (next_input_ == inputs_ || surveys_.size() == most_ahead_) return {};
@@ -25,7 +11,7 @@ std::function<void()> SurveyingSource::next_survey() {
     try {
       survey.pieces = split(input);
     } catch (const InputError& error) {
-      survey.pieces.push_back(std::make_unique<FailedInput>(Fault{input, error.what()}));
+      survey.pieces.push_back(make_failed_piece({input, error.what()}));
     }
     survey.done = stop_ == nullptr || !*stop_;
   };

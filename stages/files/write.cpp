@@ -1,8 +1,7 @@
-#include <fmt/core.h>
+#include <optional>
 
-#include "kernels/video/upright.hpp"
-#include "pipeline/array_file.hpp"
-#include "pipeline/stage.hpp"
+#include "stages/files/frame_writer.hpp"
+#include "stages/files/row_writer.hpp"
 
 namespace headrace {
 namespace {
@@ -10,138 +9,76 @@ namespace {
 class Write {
  public:
   static Declaration declare() {
-    return {
-        .type = "write",
-        .summary = "Saves frames as pictures, or as one array.",
-        .accepts = {Kind::frames},
-        .order = Order::adjacent,
-        .frames = {.analyses = false, .shows = true},
-        .options = {{.name = "format",
-                     .type = OptionType::choice,
-                     .description = "A file for each frame, or `npy` for one array of them all.",
-                     .fallback = "png",
-                     .choices = {"png", "jpeg", "jpg", "npy"}},
-                    {.name = "quality",
-                     .type = OptionType::integer,
-                     .description = "For JPEG.",
-                     .fallback = 95,
-                     .min = 1,
-                     .max = 100}},
-        .results = {{"frames", "How many frames were written."}},
-        .tables =
-            {{"index",
-              "A row for each frame. A last column gives its `file`, or its `row` of the array.",
-              {"path", "frame", "seconds"}}},
-        .files = {{"*.png", "`PATH/000123.png` is frame 123 of a video, and `PATH.png` an image."},
-                  {"*.jpg", "The same as JPEG."},
-                  {array_name,
-                   "`uint8`, as frames × height × width × RGB. Gray has no last axis."}},
-        .must_write = true};
+    std::vector<Field> files = FrameWriter::files();
+    std::ranges::copy(RowWriter::files(), std::back_inserter(files));
+    return {.type = "write",
+            .summary = "Saves frames as pictures or as one array, and rows as one array or as CSV.",
+            .accepts = {Kind::frames, Kind::rows},
+            .order = Order::adjacent,
+            .frames = {.analyses = false, .shows = true},
+            .options = {{.name = "format",
+                         .type = OptionType::choice,
+                         .description = "For frames `png` (the default), `jpeg` or `npy`. For rows "
+                                        "`npy` (the default) or `csv`.",
+                         .choices = {"png", "jpeg", "jpg", "npy", "csv"}},
+                        {.name = "quality",
+                         .type = OptionType::integer,
+                         .description = "For JPEG.",
+                         .fallback = 95,
+                         .min = 1,
+                         .max = 100}},
+            .check = check_format,
+            .results = {{"frames", "How many frames were written."},
+                        {"rows", "In place of that, how many rows."}},
+            .tables = {FrameWriter::index_field()},
+            .files = files,
+            .must_write = true};
   }
 
-  explicit Write(const StageSetup& setup)
-      : is_array_(setup.options["format"] == "npy"),
-        is_png_(setup.options["format"] == "png"),
-        quality_(static_cast<int>(setup.options["quality"].as<std::int64_t>())),
-        channels_(setup.colour == Colour::gray ? 1 : 3),
-        inputs_(&setup.inputs),
-        folder_(setup.folder),
-        index_(&setup.table("index")),
-        spool_(setup.spool) {
-    index_->add_column(is_array_ ? "row" : "file");
+  explicit Write(const StageSetup& setup) : spool_(setup.spool) {
+    if (setup.kind == Kind::frames) frames_.emplace(setup);
+    if (setup.kind == Kind::rows) rows_.emplace(setup);
   }
 
   struct State {
-    Spool entries;
-    ArrayFile array;
-    /// Of the first frame that has been committed.
-    Size size;
+    FrameWriter::State frames;
+    RowWriter::State rows;
 
-    explicit State(const Write& stage) : entries(stage.spool_), array(stage.spool_) {}
+    explicit State(const Write& stage) : frames(stage.spool_), rows(stage.spool_) {}
     void merge(State&& later) {
-      entries.merge(std::move(later.entries));
-      array.merge(std::move(later.array));
+      frames.merge(std::move(later.frames));
+      rows.merge(std::move(later.rows));
     }
-    void save(StateWriter& out) const { out(entries, array, size); }
-    void load(StateReader& in) { in(entries, array, size); }
+    void save(StateWriter& out) const { out(frames, rows); }
+    void load(StateReader& in) { in(frames, rows); }
   };
 
   void update(State& state, const Chunk& chunk) const {
-    for (const Frame& frame : chunk.frames) {
-      const Entry entry{frame.input, frame.is_still, frame.number, frame.seconds,
-                        frame.picture.size()};
-      state.entries.add(std::span(&entry, 1));
-      if (is_array_) {
-        std::vector<std::uint8_t> row(entry.size.pixels() * channels_);
-        kernels::convert(frame.picture, Canvas::packed(row.data(), entry.size, channels_));
-        state.array.add(Bytes(row));
-        continue;
-      }
-      const kernels::Upright upright(frame.picture, channels_);
-      const Painter& painter = folder_->painter();
-      folder_->write(file_of(entry), is_png_ ? painter.png(upright.plane())
-                                             : painter.jpeg(upright.plane(), quality_));
-    }
+    if (frames_) frames_->update(state.frames, chunk);
+    if (rows_) rows_->update(state.rows, chunk);
   }
 
   void commit(State& state) const {
-    state.entries.drain<Entry>([&](std::span<const Entry> entries) {
-      for (const Entry& entry : entries) list(entry, state);
-    });
-    if (is_array_) state.array.commit(*folder_, array_name);
+    if (frames_) frames_->commit(state.frames);
+    if (rows_) rows_->commit(state.rows);
   }
 
   [[nodiscard]] Report report(State& state) const {
-    commit(state);
-    std::vector<std::uint64_t> shape{index_->rows(), state.size.height, state.size.width};
-    if (channels_ > 1) shape.push_back(channels_);
-    if (is_array_) state.array.finish(*folder_, array_name, "|u1", shape);
-    return {.values = {{"frames", index_->rows()}}};
+    if (frames_) return frames_->report(state.frames);
+    return rows_ ? rows_->report(state.rows) : Report{};
   }
 
  private:
-  static constexpr const char* array_name = "frames.npy";
-
-  struct Entry {
-    InputId input = 0;
-    std::uint32_t is_still = 0;
-    std::uint64_t number = 0;
-    double seconds = 0;
-    Size size;
-  };
-
-  [[nodiscard]] std::string file_of(const Entry& entry) const {
-    return folder_->mirror(entry.input) +
-           (entry.is_still != 0 ? "" : fmt::format("/{:06}", entry.number)) +
-           (is_png_ ? ".png" : ".jpg");
+  static std::string check_format(const Value& options, Kind kind) {
+    const Value& format = options["format"];
+    if (format.is_null() || format == "npy" || (format == "csv") == (kind == Kind::rows)) return "";
+    return kind == Kind::rows ? R"(reads rows, so its "format" must be npy or csv)"
+                              : R"(reads frames, so its "format" must be png, jpeg or npy)";
   }
 
-  void list(const Entry& entry, State& state) const {
-    const std::string& path = inputs_->at(entry.input).path;
-    if (index_->rows() == 0) state.size = entry.size;
-    if (is_array_ && entry.size != state.size) {
-      throw std::runtime_error(
-          fmt::format("frame {0} of {1} is {2}x{3}, but an array needs one size, and its first "
-                      "frame is {4}x{5}; "
-                      "put a stage such as {{type: resize, width: {4}, height: {5}}} above it",
-                      entry.number, path, entry.size.width, entry.size.height, state.size.width,
-                      state.size.height));
-    }
-    if (is_array_) return index_->add({path, entry.number, entry.seconds, index_->rows()});
-    // A CSV cell that starts like a formula gets a quote in front, and would no longer be a path.
-    const std::string file = file_of(entry);
-    index_->add(
-        {path, entry.number, entry.seconds, file.find_first_of("=+-@'") == 0 ? "./" + file : file});
-  }
-
-  bool is_array_;
-  bool is_png_;
-  int quality_;
-  std::size_t channels_;
-  const Inputs* inputs_;
-  const StageFolder* folder_;
-  Table* index_;
   Spool spool_;
+  std::optional<FrameWriter> frames_;
+  std::optional<RowWriter> rows_;
 };
 
 HEADRACE_STAGE(Write);

@@ -86,7 +86,7 @@ class Resize {
                                                               : "must be above 0, and at most 64";
   }
 
-  static std::string check_sides(const Value& options) {
+  static std::string check_sides(const Value& options, Kind /*kind*/) {
     const int sides = (options["width"].is_null() ? 0 : 1) + (options["height"].is_null() ? 0 : 1);
     if (options["scale"].is_null() == (sides == 0)) {
       return R"(needs either "scale", or one or both of "width" and "height")";

@@ -17,10 +17,6 @@ extern "C" {
 namespace headrace::video {
 namespace {
 
-/// Page tables are only freed with their mapping, while mapping and unmapping hold up every other
-/// thread's faults.
-constexpr std::uint64_t window_bytes = std::uint64_t{256} << 20;
-
 /// Longer pieces let go of their pages less often, and hold more of them.
 constexpr std::uint64_t chunks_per_run = 32;
 
@@ -214,7 +210,7 @@ SurveyingSource::Pieces make_mapped_pieces(const std::shared_ptr<const VideoFile
   std::shared_ptr<Window> window;
   const std::uint64_t least_frames = chunks_per_run * file->setup->piece_bytes / layout.stride();
   for (const FrameRun& run : cut_into_runs(file->index, least_frames)) {
-    if (!window || layout.start_of(run.end) - window->begin() > window_bytes) {
+    if (!window || layout.start_of(run.end) - window->begin() > Mapping::usual_bytes) {
       window = std::make_shared<Window>(file->input(), layout.start_of(run.first));
     }
     window->reach(layout.start_of(run.end));

@@ -2,6 +2,9 @@
 // damaged, and make a new hardware decoder after every seek.
 #pragma once
 
+// The loader would print what it cannot find.
+#define FFNV_LOG_FUNC(context, ...) static_cast<void>(context)
+#define FFNV_DEBUG_LOG_FUNC(context, ...) static_cast<void>(context)
 #include <ffnvcodec/dynlink_loader.h>
 
 #include <list>

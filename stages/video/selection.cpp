@@ -67,7 +67,7 @@ std::vector<Option> Selection::options() {
        .check = check_every}};
 }
 
-std::string Selection::check(const Value& options) {
+std::string Selection::check(const Value& options, Kind /*kind*/) {
   const Selection selection(options);
   return selection.is_past_the_end(selection.start_) ? R"(needs an "end" that is after its "start")"
                                                      : "";

@@ -13,7 +13,7 @@ namespace headrace::video {
 class Selection {
  public:
   static std::vector<Option> options();
-  static std::string check(const Value& options);
+  static std::string check(const Value& options, Kind kind);
 
   explicit Selection(const Value& options);
 

@@ -6,6 +6,7 @@
 
 #include "kernels/simd.hpp"
 #include "pipeline/engine/stage_tree.hpp"
+#include "pipeline/io/npy_file.hpp"
 #include "pipeline/results/output_folder.hpp"
 #include "tests/support/references.hpp"
 
@@ -46,7 +47,9 @@ std::string random_frames(std::mt19937& random, std::size_t count) {
 }
 
 Pipeline pipeline_for(const Enrolment& stage) {
-  return {.source = stage.kind == Kind::frames ? "{type: video, include: '*'}" : "{type: bytes}",
+  const std::map<Kind, std::string> sources{
+      {Kind::bytes, "bytes"}, {Kind::frames, "video"}, {Kind::rows, "npy"}};
+  return {.source = "{type: " + sources.at(stage.kind) + ", include: '*'}",
           .stages = "{it: " + stage.yaml + "}",
           .inputs = {"in"},
           .keeps_tables = true};
@@ -56,6 +59,7 @@ Pipeline pipeline_for(const Enrolment& stage) {
 void cut_up(InputId input, const Sample& sample, Kind kind, std::mt19937& random,
             const std::function<void(const Chunk&)>& take) {
   const Bytes all = bytes_of(sample.content);
+  if (all.empty() && kind == Kind::rows) return;
   const std::size_t unit = kind == Kind::frames ? frame_bytes : 1;
   std::size_t done = 0;
   do {
@@ -117,6 +121,9 @@ std::string Conformance::random_sample(std::mt19937& random, std::size_t size) {
 void Conformance::use_samples(const std::vector<std::string>& contents) {
   std::vector<std::string> files = contents;
   if (GetParam().kind == Kind::frames) std::ranges::transform(files, files.begin(), as_y4m);
+  for (std::string& file : files) {
+    if (GetParam().kind == Kind::rows) file = npy_header("|u1", {file.size()}) + file;
+  }
   samples.clear();
   for (const std::string& path : write_inputs(files))
     samples.push_back({path, contents[samples.size()]});

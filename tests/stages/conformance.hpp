@@ -74,5 +74,9 @@ std::vector<Enrolment>& enrolled();
 #define HEADRACE_CONFORMS(name, yaml, reference) \
   HEADRACE_CONFORMS_ON(Kind::bytes, name, yaml, reference)
 
+/// Each byte of a sample is a row of a 1-D array of uint8.
+#define HEADRACE_CONFORMS_ON_ROWS(name, yaml, reference) \
+  HEADRACE_CONFORMS_ON(Kind::rows, name, yaml, reference)
+
 #define HEADRACE_CONFORMS_ON_FRAMES(name, yaml, reference) \
   HEADRACE_CONFORMS_ON(Kind::frames, name, yaml, reference)

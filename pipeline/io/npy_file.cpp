@@ -1,0 +1,155 @@
+#include "pipeline/io/npy_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstring>
+
+#include "pipeline/error.hpp"
+#include "pipeline/io/input_stream.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::string_view signature = "\x93NUMPY";
+constexpr std::size_t most_header_bytes = 1 << 16;
+constexpr std::size_t most_axes = 64;
+constexpr std::uint64_t most_row_bytes = std::uint64_t{1} << 30;
+
+[[noreturn]] void fail_npy_header() {
+  throw InputError("has a header that is damaged or cut short");
+}
+
+std::string_view past_spaces(std::string_view text) {
+  return text.substr(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
+}
+
+/// The header is a dict in Python's syntax. This is the rest of it, from the value at a key.
+std::string_view value_at(std::string_view header, std::string_view key) {
+  const std::size_t at = header.find(key);
+  const std::size_t colon = at == std::string_view::npos ? at : header.find(':', at);
+  if (colon == std::string_view::npos) fail_npy_header();
+  return past_spaces(header.substr(colon + 1));
+}
+
+Element read_element(std::string_view text) {
+  if (text.starts_with('[')) {
+    throw InputError(
+        "holds records; save numpy.lib.recfunctions.structured_to_unstructured(a) instead");
+  }
+  const std::size_t end = text.size() < 4 ? std::string_view::npos : text.find(text[0], 1);
+  if (end == std::string_view::npos || end < 3) fail_npy_header();
+  const std::string_view code = text.substr(1, end - 1);
+  const Element element{static_cast<Element::Class>(code[1]),
+                        static_cast<std::size_t>(code.back() - '0')};
+  const std::string_view sizes = element.is_real() ? "248" : "1248";
+  if (code.size() != 3 || code.find_first_of("uif") != 1 ||
+      sizes.find(code[2]) == std::string_view::npos) {
+    throw InputError(fmt::format(
+        "holds {}, and not whole numbers or floats of up to 64 bits; save a.astype(\"float32\") "
+        "instead",
+        code[1] == 'O' ? "Python objects" : "the type " + std::string(code.substr(0, 16))));
+  }
+  if (code[0] == '>' && element.bytes > 1) {
+    throw InputError(fmt::format("is big-endian; save a.astype(\"{}\") instead", element.code()));
+  }
+  return element;
+}
+
+std::vector<std::uint64_t> read_axes(std::string_view text) {
+  if (!text.starts_with('(')) fail_npy_header();
+  std::vector<std::uint64_t> axes;
+  for (text = past_spaces(text.substr(1)); !text.starts_with(')'); text = past_spaces(text)) {
+    const auto [end, error] =
+        std::from_chars(text.data(), text.data() + text.size(), axes.emplace_back());
+    if (error != std::errc() || axes.size() > most_axes) fail_npy_header();
+    text.remove_prefix(end - text.data());
+    if (text.starts_with('L')) text.remove_prefix(1);  // As Python 2 wrote it.
+    text = past_spaces(text);
+    if (text.starts_with(',')) text.remove_prefix(1);
+  }
+  return axes;
+}
+
+void check_row_size(const RowShape& shape, std::uint64_t rows) {
+  auto bytes = static_cast<double>(shape.element.bytes);
+  for (const std::uint64_t axis : shape.axes) bytes *= static_cast<double>(axis);
+  if (!(bytes > 0)) throw InputError("has rows with no numbers in them");
+  if (bytes > most_row_bytes)
+    throw InputError(
+        "has rows of more than 1 GiB, which is the limit; save it with a longer first axis");
+  if (bytes * static_cast<double>(rows) > 0x1p62) fail_npy_header();
+}
+
+}  // namespace
+
+NpyFile::NpyFile(const Input& input) : path(input.path) {
+  if (input.type != Input::Type::file) throw InputError("is a pipe; an array must be in a file");
+  file = open_input(input);
+  std::string head(most_header_bytes, '\0');
+  const ssize_t got = pread(file.get(), head.data(), head.size(), 0);
+  if (got < 0) throw InputError(read_failure(0, errno));
+  head.resize(got);
+  if (head.starts_with("PK"))
+    throw InputError(
+        "is a zip file, such as numpy.savez makes; save each array with numpy.save instead");
+  if (!head.starts_with(signature))
+    throw InputError(head.empty() ? "is empty" : "is not a .npy file");
+  if (head.size() < 12) fail_npy_header();
+  if (head[6] < 1 || head[6] > 3) throw InputError("is in a version of .npy later than 3");
+
+  const std::size_t length_bytes = head[6] == 1 ? 2 : 4;
+  std::uint64_t length = 0;
+  std::memcpy(&length, &head[8], length_bytes);
+  data_offset = 8 + length_bytes + length;
+  if (data_offset > head.size()) fail_npy_header();
+  const std::string_view header = std::string_view(head).substr(8 + length_bytes, length);
+  shape = {.element = read_element(value_at(header, "descr")),
+           .axes = read_axes(value_at(header, "shape"))};
+  if (shape.axes.empty())
+    throw InputError("holds a single number with no axis; save a.reshape(1) instead");
+  if (shape.axes.size() > 1 && value_at(header, "fortran_order").starts_with("True")) {
+    throw InputError("is in Fortran order; save numpy.ascontiguousarray(a) instead");
+  }
+  if (data_offset % shape.element.bytes != 0)
+    throw InputError("has a header that is not padded; load it and save it again");
+  declared_rows = shape.axes[0];
+  shape.axes.erase(shape.axes.begin());
+  check_row_size(shape, declared_rows);
+  rows = std::min(declared_rows,
+                  (std::max(size_of(file.get()), data_offset) - data_offset) / shape.bytes());
+}
+
+void NpyFile::read(std::uint64_t offset_in_data, Buffer to) const {
+  for (std::uint64_t at = data_offset + offset_in_data; !to.empty();) {
+    const ssize_t got = pread(file.get(), to.data(), to.size(), static_cast<off_t>(at));
+    if (got <= 0)
+      throw std::runtime_error(path + ": " +
+                               (got == 0 ? "shrank during the run" : read_failure(at, errno)));
+    to = to.subspan(got);
+    at += got;
+  }
+}
+
+std::string shape_text(const std::vector<std::uint64_t>& axes) {
+  return fmt::format("({}{})", fmt::join(axes, ", "), axes.size() == 1 ? "," : "");
+}
+
+std::string npy_header(std::string_view type, const std::vector<std::uint64_t>& axes,
+                       std::size_t least_bytes) {
+  constexpr std::size_t alignment = 64;
+  constexpr std::size_t preamble = 10;
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}",
+                                   type, fmt::join(axes, ", "));
+  const std::size_t length =
+      std::max(least_bytes, (preamble + header.size() + alignment) / alignment * alignment) -
+      preamble;
+  header.resize(length - 1, ' ');
+  return std::string(signature) +
+         std::string{1, 0, static_cast<char>(length), static_cast<char>(length >> 8)} + header +
+         '\n';
+}
+
+}  // namespace headrace

@@ -1,0 +1,37 @@
+// NumPy's format for one array.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pipeline/input.hpp"
+#include "pipeline/io/descriptor.hpp"
+#include "pipeline/rows.hpp"
+
+namespace headrace {
+
+/// An open file, and what its header says.
+struct NpyFile {
+  /// Throws InputError, saying how to save an array that cannot be streamed.
+  explicit NpyFile(const Input& input);
+
+  /// Throws if the bytes are not there.
+  void read(std::uint64_t offset_in_data, Buffer to) const;
+
+  std::string path;
+  Descriptor file;
+  RowShape shape;
+  std::uint64_t data_offset = 0;
+  std::uint64_t declared_rows = 0;
+  /// Fewer if it is cut short.
+  std::uint64_t rows = 0;
+};
+
+/// As Python prints it, such as "(3, 4)".
+std::string shape_text(const std::vector<std::uint64_t>& axes);
+
+/// All that comes before the data, padded to `least_bytes` or more. `type` is such as "<i8".
+std::string npy_header(std::string_view type, const std::vector<std::uint64_t>& axes,
+                       std::size_t least_bytes = 0);
+
+}  // namespace headrace

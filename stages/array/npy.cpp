@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "pipeline/error.hpp"
+#include "pipeline/io/failed_piece.hpp"
+#include "pipeline/io/npy_file.hpp"
+#include "pipeline/io/range_piece.hpp"
+
+namespace headrace {
+namespace {
+
+/// Throws InputError unless its rows are like those of the files before it, if there were any.
+NpyFile open_like(const Input& input, const std::optional<RowShape>& earlier) {
+  NpyFile file(input);
+  if (!earlier || file.shape == *earlier) return file;
+  throw InputError(
+      fmt::format("is {} of {}, so its rows are not those of the first array, which are {} of {}; "
+                  "save them alike",
+                  shape_text(file.shape.with_rows(file.declared_rows)), file.shape.element.name(),
+                  shape_text(earlier->axes), earlier->element.name()));
+}
+
+class Npy final : public Source {
+ public:
+  static Declaration declare() {
+    return {.type = "npy",
+            .summary = "Gives the rows of NumPy arrays. Together the inputs are one matrix.",
+            .emits = Kind::rows,
+            .extensions = {"npy"}};
+  }
+
+  static RowLayout lay_out(const Inputs& inputs) {
+    std::optional<RowShape> shape;
+    std::vector<RowLayout::Start> starts(1);
+    for (const Input& input : inputs) {
+      starts.push_back(starts.back());
+      try {
+        const NpyFile file = open_like(input, shape);
+        shape = file.shape;
+        starts.back().present += file.rows;
+        starts.back().declared += file.declared_rows;
+      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is met again in its turn.
+      }
+    }
+    return {shape.value_or(RowShape{}), std::make_shared<decltype(starts)>(std::move(starts))};
+  }
+
+  explicit Npy(const SourceSetup& setup)
+      : inputs_(&setup.inputs),
+        layout_(setup.rows),
+        row_bytes_(layout_.shape.bytes()),
+        piece_bytes_(std::max(row_bytes_, setup.piece_bytes / row_bytes_ * row_bytes_)) {}
+
+  std::unique_ptr<Piece> next_piece() override {
+    while (offset_ == end_) {
+      file_.reset();
+      mapping_.reset();
+      if (fault_) return make_failed_piece(*std::exchange(fault_, std::nullopt));
+      if (next_input_ == inputs_->size()) return nullptr;
+      open(next_input_++);
+    }
+    const std::uint64_t begin = std::exchange(offset_, std::min(end_, offset_ + piece_bytes_));
+    if (!mapping_ || offset_ > mapping_end_) {
+      mapping_begin_ = begin / Mapping::granule * Mapping::granule;
+      mapping_end_ = std::min(end_, std::max(offset_, mapping_begin_ + Mapping::usual_bytes));
+      mapping_ = std::make_shared<Mapping>(file_->descriptor(), mapping_begin_,
+                                           mapping_end_ - mapping_begin_);
+    }
+    return make_range_piece({file_, mapping_, mapping_begin_, begin, offset_, row_bytes_});
+  }
+
+ private:
+  void open(InputId id) {
+    const Input& input = (*inputs_)[id];
+    std::uint64_t rows = 0;
+    try {
+      NpyFile file = open_like(input, layout_.shape);
+      rows = file.rows;
+      offset_ = file.data_offset;
+      end_ = offset_ + (rows * row_bytes_);
+      file_ = std::make_shared<LargeFile>(id, input, std::move(file.file), offset_);
+      if (rows < file.declared_rows)
+        fault_ = {id,
+                  fmt::format("is cut short: it has {} of its {} rows", rows, file.declared_rows)};
+    } catch (const InputError& error) {
+      fault_ = {id, error.what()};
+    }
+    // Stages count on where each input's rows lie in the whole.
+    if (rows != layout_.starts->at(id + 1).present - layout_.starts->at(id).present) {
+      throw std::runtime_error(input.path + " changed during the run");
+    }
+  }
+
+  const Inputs* inputs_;
+  RowLayout layout_;
+  std::uint64_t row_bytes_;
+  std::uint64_t piece_bytes_;
+  InputId next_input_ = 0;
+
+  // The file that is being cut, how far, and what is wrong at its end.
+  std::shared_ptr<const LargeFile> file_;
+  std::uint64_t offset_ = 0;
+  std::uint64_t end_ = 0;
+  std::optional<Fault> fault_;
+  std::shared_ptr<const Mapping> mapping_;
+  std::uint64_t mapping_begin_ = 0;
+  std::uint64_t mapping_end_ = 0;
+};
+
+HEADRACE_SOURCE(Npy);
+
+}  // namespace
+}  // namespace headrace

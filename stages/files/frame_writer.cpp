@@ -1,0 +1,94 @@
+#include "stages/files/frame_writer.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/video/upright.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr const char* array_name = "frames.npy";
+
+}  // namespace
+
+TableField FrameWriter::index_field() {
+  return {"index",
+          "For frames, a row for each. A last column gives its `file`, or its `row` of the array.",
+          {"path", "frame", "seconds"}};
+}
+
+std::vector<Field> FrameWriter::files() {
+  return {{"*.png", "`PATH/000123.png` is frame 123 of a video, and `PATH.png` an image."},
+          {"*.jpg", "The same as JPEG."},
+          {array_name, "`uint8`, as frames × height × width × RGB. Gray has no last axis."}};
+}
+
+FrameWriter::FrameWriter(const StageSetup& setup)
+    : is_array_(setup.options["format"] == "npy"),
+      is_png_(setup.options["format"] == "png" || setup.options["format"].is_null()),
+      quality_(static_cast<int>(setup.options["quality"].as<std::int64_t>())),
+      channels_(setup.colour == Colour::gray ? 1 : 3),
+      inputs_(&setup.inputs),
+      folder_(setup.folder),
+      index_(&setup.table("index")) {
+  index_->add_column(is_array_ ? "row" : "file");
+}
+
+void FrameWriter::update(State& state, const Chunk& chunk) const {
+  for (const Frame& frame : chunk.frames) {
+    const Entry entry{frame.input, frame.is_still, frame.number, frame.seconds,
+                      frame.picture.size()};
+    state.entries.add(std::span(&entry, 1));
+    if (is_array_) {
+      std::vector<std::uint8_t> row(entry.size.pixels() * channels_);
+      kernels::convert(frame.picture, Canvas::packed(row.data(), entry.size, channels_));
+      state.array.add(Bytes(row));
+      continue;
+    }
+    const kernels::Upright upright(frame.picture, channels_);
+    const Painter& painter = folder_->painter();
+    folder_->write(file_of(entry), is_png_ ? painter.png(upright.plane())
+                                           : painter.jpeg(upright.plane(), quality_));
+  }
+}
+
+void FrameWriter::commit(State& state) const {
+  state.entries.drain<Entry>([&](std::span<const Entry> entries) {
+    for (const Entry& entry : entries) list(entry, state);
+  });
+  if (is_array_) state.array.commit(*folder_, array_name);
+}
+
+Report FrameWriter::report(State& state) const {
+  commit(state);
+  std::vector<std::uint64_t> shape{index_->rows(), state.size.height, state.size.width};
+  if (channels_ > 1) shape.push_back(channels_);
+  if (is_array_) state.array.finish(*folder_, array_name, "|u1", shape);
+  return {.values = {{"frames", index_->rows()}}};
+}
+
+std::string FrameWriter::file_of(const Entry& entry) const {
+  return folder_->mirror(entry.input) +
+         (entry.is_still != 0 ? "" : fmt::format("/{:06}", entry.number)) +
+         (is_png_ ? ".png" : ".jpg");
+}
+
+void FrameWriter::list(const Entry& entry, State& state) const {
+  const std::string& path = inputs_->at(entry.input).path;
+  if (index_->rows() == 0) state.size = entry.size;
+  if (is_array_ && entry.size != state.size) {
+    throw std::runtime_error(
+        fmt::format("frame {0} of {1} is {2}x{3}, but an array needs one size, and its first "
+                    "frame is {4}x{5}; "
+                    "put a stage such as {{type: resize, width: {4}, height: {5}}} above it",
+                    entry.number, path, entry.size.width, entry.size.height, state.size.width,
+                    state.size.height));
+  }
+  if (is_array_) return index_->add({path, entry.number, entry.seconds, index_->rows()});
+  // A CSV cell that starts like a formula gets a quote in front, and would no longer be a path.
+  const std::string file = file_of(entry);
+  index_->add(
+      {path, entry.number, entry.seconds, file.find_first_of("=+-@'") == 0 ? "./" + file : file});
+}
+
+}  // namespace headrace

@@ -1,0 +1,71 @@
+#include "stages/files/row_writer.hpp"
+
+#include <fmt/compile.h>
+
+#include "kernels/array/numbers.hpp"
+#include "pipeline/io/npy_file.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr const char* rows_as_array = "rows.npy";
+constexpr const char* rows_as_text = "rows.csv";
+
+/// Floats get the fewest digits that read back as the same number.
+void add_as_text(Bytes data, const RowShape& shape, Spool& spool) {
+  constexpr std::size_t block_bytes = 64 << 10;
+  fmt::memory_buffer text;
+  kernels::with_type(shape.element, [&, columns = shape.columns()](auto zero) {
+    using T = decltype(zero);
+    const std::span numbers(reinterpret_cast<const T*>(data.data()), data.size() / sizeof(T));
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      fmt::format_to(fmt::appender(text), FMT_COMPILE("{}"),
+                     +static_cast<kernels::Working<T>>(numbers[i]));
+      text.push_back((i + 1) % columns == 0 ? '\n' : ',');
+      if (text.size() < block_bytes && i + 1 < numbers.size()) continue;
+      spool.add(std::span<const char>(text.data(), text.size()));
+      text.clear();
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<Field> RowWriter::files() {
+  return {{rows_as_array, "For rows, all of them in input order, with their type and their axes."},
+          {rows_as_text, "The same as CSV, with a line for each row and no heading."}};
+}
+
+RowWriter::RowWriter(const StageSetup& setup)
+    : is_csv_(setup.options["format"] == "csv"),
+      rows_(setup.rows),
+      header_(npy_header(rows_.shape.element.code(),
+                         rows_.shape.with_rows(rows_.starts->back().present))),
+      folder_(setup.folder) {}
+
+void RowWriter::update(State& state, const Chunk& chunk) const {
+  const Segment& segment = chunk.segments.front();
+  state.rows += segment.data.size() / rows_.shape.bytes();
+  if (is_csv_) return add_as_text(segment.data, rows_.shape, state.text);
+  const std::uint64_t before = rows_.starts->at(segment.input).present * rows_.shape.bytes();
+  folder_->write(rows_as_array, segment.data, header_.size() + before + segment.position);
+}
+
+void RowWriter::commit(State& state) const {
+  state.text.drain<std::uint8_t>([&](Bytes text) {
+    folder_->write(rows_as_text, text,
+                   std::exchange(state.text_written, state.text_written + text.size()));
+  });
+}
+
+Report RowWriter::report(State& state) const {
+  commit(state);
+  if (!is_csv_ && state.rows != rows_.starts->back().present) {
+    throw std::runtime_error(
+        "an input could not be read in part, which would leave a gap in the array");
+  }
+  folder_->write(is_csv_ ? rows_as_text : rows_as_array, is_csv_ ? Bytes() : bytes_of(header_));
+  return {.values = {{"rows", state.rows}}};
+}
+
+}  // namespace headrace

@@ -1,0 +1,104 @@
+// The `npy` source, seen through `write`.
+#include <numeric>
+
+#include "tests/stages/conformance.hpp"
+#include "tests/support/arrays.hpp"
+#include "tests/support/clips.hpp"
+
+namespace headrace::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+template <bool IsCsv>
+Value rows_reference(const std::vector<Sample>& inputs) {
+  std::string all;
+  std::string text;
+  for (const Sample& input : inputs) all += input.content;
+  for (const unsigned char byte : all) text += std::to_string(byte) + '\n';
+  EXPECT_TRUE(IsCsv ? read_file("out/it/rows.csv") == text
+                    : array_in("out/it/rows.npy", "|u1", {all.size()}) == all);
+  return Value::Map{{"rows", all.size()}};
+}
+
+HEADRACE_CONFORMS_ON_ROWS(WriteRows, "{type: write}", rows_reference<false>);
+HEADRACE_CONFORMS_ON_ROWS(WriteCsv, "{type: write, format: csv}", rows_reference<true>);
+
+class Npy : public InScratchFolder {
+ protected:
+  Result copy(const std::vector<std::string>& paths, const Settings& settings = {},
+              const std::string& format = "npy") {
+    return run_with(registry,
+                    {"{type: npy}", "{w: {type: write, format: " + format + "}}", paths, true},
+                    settings);
+  }
+
+  static std::string with_header(const std::string& path, char version, std::string dict,
+                                 const std::string& data = "abcd") {
+    std::string file =
+        std::string("\x93NUMPY") + version + '\0' + std::string(version == 1 ? 2 : 4, '\0');
+    file[8] = static_cast<char>(128 - file.size());
+    dict.resize(128 - file.size(), ' ');
+    return write_file(path, file + dict + data);
+  }
+};
+
+TEST_F(Npy, FilesFormOneMatrixWhoseRowsAreNeverSplit) {
+  std::vector<std::int32_t> numbers(std::size_t{700} * 3 * 500);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const std::string all = raw(numbers);
+  save("d/part2.NPY", "<i4", {699, 3, 500}, all.substr(0, all.size() - 6000));
+  save("d/part3.npy", "<i4", {0, 3, 500}, "");
+  save("d/part10.npy", "<i4", {1, 3, 500}, all.substr(all.size() - 6000));
+  for (const char* chunk_size : {"1", "13000", "2MiB"}) {
+    EXPECT_THAT(outcomes_of(copy({"d"}, {{"chunk_size", chunk_size}})), testing::Each("ok"));
+    EXPECT_TRUE(array_in("out/w/rows.npy", "<i4", {700, 3, 500}) == all) << chunk_size;
+  }
+}
+
+TEST_F(Npy, ReadsEveryVersionAndSpellingOfTheHeader) {
+  const Result result =
+      copy({with_header("a", 1, "{'descr': '<i2', 'fortran_order': False, 'shape': (2L,), }"),
+            with_header("b", 2, R"({"shape":( 2 , ),"fortran_order":True,"descr":"<i2"})"),
+            with_header("c", 3, "{'descr': '<i2', 'fortran_order': False, 'shape': (1,)}")});
+  EXPECT_THAT(outcomes_of(result), testing::Each("ok"));
+  EXPECT_EQ(array_in("out/w/rows.npy", "<i2", {5}), "abcdabcdab");
+}
+
+TEST_F(Npy, WhatCannotBeStreamedSaysHowToSaveItAndTheRestGoesOn) {
+  const Result result =
+      copy({save("cut", "<i2", {3, 1}, "abcde"),
+            with_header("f", 1, "{'descr': '<i2', 'fortran_order': True, 'shape': (2, 1)}"),
+            with_header("r", 1, "{'descr': [('a', '<i2')], 'fortran_order': False, 'shape': (2,)}"),
+            with_header("s", 1, "{'descr': '<i2', 'fortran_order': False, 'shape': ()}"),
+            save("big", ">i2", {2, 1}, "abcd"), save("o", "|O", {2}, "abcd"),
+            save("b", "|b1", {2}, "ab"), save("wide", "<i2", {1, 2}, "abcd"),
+            save("huge", "<i2", {1, 1ULL << 40, 1ULL << 40}, ""), write_file("z", "PK\3\4"),
+            write_file("t", "1,2\n"), save("good", "<i2", {1, 1}, "yz")});
+  EXPECT_THAT(
+      outcomes_of(result),
+      ElementsAre("partial: is cut short: it has 2 of its 3 rows", HasSubstr("ascontiguousarray"),
+                  HasSubstr("structured_to_unstructured"), HasSubstr("reshape(1)"),
+                  HasSubstr("astype(\"<i2\")"), HasSubstr("Python objects"),
+                  HasSubstr("the type |b1"), HasSubstr("is (1, 2) of int16"), HasSubstr("1 GiB"),
+                  HasSubstr("numpy.save"), "failed: is not a .npy file", "ok"));
+  EXPECT_EQ(array_in("out/w/rows.npy", "<i2", {3, 1}), "abcdyz");
+}
+
+TEST_F(Npy, NoStartOfAFileIsTakenForTheWhole) {
+  const std::string whole = read_file(save("a", "<f4", {2, 1}, "abcdefgh"));
+  std::vector<std::string> starts;
+  while (starts.size() < whole.size()) starts.push_back(whole.substr(0, starts.size()));
+  EXPECT_THAT(outcomes_of(copy(write_inputs(starts))), testing::Each(testing::Ne("ok")));
+}
+
+TEST_F(Npy, CsvHasTheShortestDigitsAndAFormatMustSuitItsStream) {
+  copy({save("a", "<f4", {2, 2}, raw<float>({0.1F, -2, 1e30F, 16777216}))}, {}, "csv");
+  EXPECT_EQ(read_file("out/w/rows.csv"), "0.1,-2\n1e+30,16777216\n");
+  EXPECT_THAT(refusals_of([&] { copy({"a"}, {}, "png"); }),
+              ElementsAre(HasSubstr("must be npy or csv")));
+}
+
+}  // namespace
+}  // namespace headrace::test
