@@ -56,7 +56,7 @@ class Npy final : public Source {
     while (offset_ == end_) {
       file_.reset();
       mapping_.reset();
-      if (fault_) return make_failed_piece(*std::exchange(fault_, std::nullopt));
+      if (fault_) return std::move(fault_);
       if (next_input_ == inputs_->size()) return nullptr;
       open(next_input_++);
     }
@@ -81,10 +81,10 @@ class Npy final : public Source {
       end_ = offset_ + (rows * row_bytes_);
       file_ = std::make_shared<LargeFile>(id, input, std::move(file.file), offset_);
       if (rows < file.declared_rows)
-        fault_ = {id,
-                  fmt::format("is cut short: it has {} of its {} rows", rows, file.declared_rows)};
+        fault_ = make_failed_piece(
+            {id, fmt::format("is cut short: it has {} of its {} rows", rows, file.declared_rows)});
     } catch (const InputError& error) {
-      fault_ = {id, error.what()};
+      fault_ = make_failed_piece({id, error.what()});
     }
     // Stages count on where each input's rows lie in the whole.
     if (rows != layout_.starts->at(id + 1).present - layout_.starts->at(id).present) {
@@ -102,7 +102,7 @@ class Npy final : public Source {
   std::shared_ptr<const LargeFile> file_;
   std::uint64_t offset_ = 0;
   std::uint64_t end_ = 0;
-  std::optional<Fault> fault_;
+  std::unique_ptr<Piece> fault_;
   std::shared_ptr<const Mapping> mapping_;
   std::uint64_t mapping_begin_ = 0;
   std::uint64_t mapping_end_ = 0;
