@@ -17,6 +17,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(TBB 2021 REQUIRED COMPONENTS tbb)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 add_subdirectory(pipeline)

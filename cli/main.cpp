@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/commands.hpp"
+#include "cli/environment.hpp"
 #include "cli/messages.hpp"
 #include "cli/signals.hpp"
 #include "pipeline/config/config_file.hpp"
@@ -188,4 +189,7 @@ int exit_code(int argc, char** argv) {
 }  // namespace
 }  // namespace headrace::cli
 
-int main(int argc, char** argv) { return headrace::cli::exit_code(argc, argv); }
+int main(int argc, char** argv) {
+  headrace::cli::prepare_environment();
+  return headrace::cli::exit_code(argc, argv);
+}

@@ -23,13 +23,14 @@ function(headrace_index module role)
 endfunction()
 
 # headrace_family(NAME [SOURCES type...] [STAGES type...] [FILES file...] [STAGE_FILES file...]
-#                 [LIBRARIES target...])
+#                 [LIBRARIES target...] [CUDA_LIBRARIES target...])
 #
 # Builds the folder NAME into a host module and a CUDA module. Each type is declared in
 # NAME/type.cpp; FILES are what else the host module needs from that folder, and LIBRARIES what it
-# links. STAGE_FILES go into both modules.
+# links. STAGE_FILES go into both modules, and CUDA_LIBRARIES into the CUDA module.
 function(headrace_family name)
-  cmake_parse_arguments(PARSE_ARGV 1 family "" "" "SOURCES;STAGES;FILES;STAGE_FILES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 family "" ""
+    "SOURCES;STAGES;FILES;STAGE_FILES;LIBRARIES;CUDA_LIBRARIES")
   list(TRANSFORM family_SOURCES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE source_files)
   list(TRANSFORM family_STAGES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE stage_files)
   list(TRANSFORM family_FILES PREPEND "${name}/")
@@ -50,7 +51,8 @@ function(headrace_family name)
   if(HEADRACE_HAS_CUDA AND family_STAGES)
     headrace_module(${name}_cuda ${stage_files})
     target_compile_definitions(module_${name}_cuda PRIVATE HEADRACE_CUDA_MODULE)
-    target_link_libraries(module_${name}_cuda PRIVATE headrace_cuda_kernels headrace_kernels)
+    target_link_libraries(module_${name}_cuda
+      PRIVATE ${family_CUDA_LIBRARIES} headrace_cuda_kernels headrace_kernels)
     headrace_index(${name}_cuda cuda_stage ${family_STAGES})
   endif()
 endfunction()

@@ -1,6 +1,7 @@
 add_library(headrace_kernels STATIC
   simd.cpp
   array/add.cpp
+  array/tally.cpp
   bytes/histogram.cpp
   text/word_count.cpp
   text/word_count_simd.cpp
@@ -16,9 +17,19 @@ target_compile_definitions(headrace_kernels PRIVATE
 add_library(headrace_opencv_kernels STATIC video/resize.cpp)
 target_link_libraries(headrace_opencv_kernels PUBLIC headrace_kernels OpenCV::imgproc)
 
+# And the same for BLAS and LAPACK.
+add_library(headrace_algebra_kernels STATIC
+  matrix/algebra.cpp
+  matrix/centre.cpp
+  pca/components.cpp
+  pca/fold.cpp
+  pca/projection.cpp)
+target_link_libraries(headrace_algebra_kernels PUBLIC headrace_kernels PRIVATE PkgConfig::OPENBLAS)
+
 if(HEADRACE_HAS_CUDA)
   add_library(headrace_cuda_kernels STATIC
     array/add.cu
+    array/tally.cu
     bytes/histogram.cu
     bytes/plane_histogram.cu
     text/word_count.cu
@@ -26,4 +37,12 @@ if(HEADRACE_HAS_CUDA)
     video/thumbnail.cu)
   set_property(SOURCE video/drawing.cu PROPERTY COMPILE_OPTIONS --fmad=false)
   target_link_libraries(headrace_cuda_kernels PUBLIC CUDA::cudart_static)
+
+  add_library(headrace_cuda_algebra_kernels STATIC
+    matrix/algebra.cu
+    matrix/centre.cu
+    pca/fold.cu
+    pca/projection.cu)
+  target_link_libraries(headrace_cuda_algebra_kernels
+    PUBLIC headrace_cuda_kernels PRIVATE CUDA::cublas CUDA::cusolver)
 endif()

@@ -12,6 +12,23 @@ namespace headrace::kernels::cuda {
 constexpr unsigned warp_lanes = 32;
 constexpr unsigned whole_warp = 0xFFFFFFFF;
 
+/// For a block of a kernel whose threads each take some items by themselves.
+constexpr unsigned usual_threads = 256;
+
+__device__ inline std::size_t thread_index() {
+  return (std::size_t{blockIdx.x} * blockDim.x) + threadIdx.x;
+}
+__device__ inline std::size_t thread_count() { return std::size_t{gridDim.x} * blockDim.x; }
+
+/// Gives every lane the sum.
+template <class Number>
+__device__ Number across_the_warp(Number number) {
+  for (unsigned distance = warp_lanes / 2; distance > 0; distance /= 2) {
+    number += __shfl_xor_sync(whole_warp, number, distance);
+  }
+  return number;
+}
+
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   throw std::runtime_error(std::string("CUDA could not ") + action + ": " +
@@ -28,6 +45,15 @@ inline unsigned blocks_for(std::size_t bytes, std::size_t bytes_per_block,
         "describe its device");
   return static_cast<unsigned>(
       std::clamp<std::size_t>(bytes / bytes_per_block, 1, processors * most_per_processor));
+}
+
+/// Queues a kernel that loops over so many items, from thread_index() in steps of thread_count().
+template <class... Parameters, class... Arguments>
+void launch_over(cudaStream_t stream, std::size_t items, void (*kernel)(Parameters...),
+                 const Arguments&... arguments) {
+  kernel<<<blocks_for(items + usual_threads - 1, usual_threads, 16), usual_threads, 0, stream>>>(
+      arguments...);
+  check(cudaGetLastError(), "launch a kernel");
 }
 
 }  // namespace headrace::kernels::cuda

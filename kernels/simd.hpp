@@ -6,7 +6,7 @@
 
 // For a plain loop that the compiler can vectorise: it is built for AVX2 too.
 #ifdef __x86_64__
-#define HEADRACE_VECTORISED [[gnu::target_clones("avx2", "default")]]
+#define HEADRACE_VECTORISED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
 #else
 #define HEADRACE_VECTORISED
 #endif

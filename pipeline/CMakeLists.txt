@@ -3,9 +3,12 @@ add_library(headrace_engine SHARED
   array_file.cpp
   block_pool.cpp
   chunk.cpp
+  parallel.cpp
+  rows.cpp
   run.cpp
   source.cpp
   spool.cpp
+  stage.cpp
   stage_folder.cpp
   table.cpp
   value.cpp
@@ -33,6 +36,7 @@ add_library(headrace_engine SHARED
   engine/machine.cpp
   engine/pipe_watcher.cpp
   engine/reduction.cpp
+  engine/row_plan.cpp
   engine/scheduler.cpp
   engine/stage_tree.cpp
   inputs/listing.cpp
@@ -45,6 +49,7 @@ add_library(headrace_engine SHARED
   io/failed_piece.cpp
   io/file_source.cpp
   io/input_stream.cpp
+  io/mapped_file.cpp
   io/mapping.cpp
   io/npy_file.cpp
   io/pages.cpp

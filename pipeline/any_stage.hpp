@@ -41,6 +41,9 @@ class AnyStage {
   /// Only a transform of rows has one.
   [[nodiscard]] virtual RowShape output_shape() const = 0;
   virtual void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output) const = 0;
+  /// The most that one state of a piece holds.
+  [[nodiscard]] virtual std::uint64_t state_bytes() const = 0;
+  virtual void close(AnyState& state) const = 0;
   [[nodiscard]] virtual bool commits() const = 0;
   virtual void commit(AnyState& state) const = 0;
   [[nodiscard]] virtual Report report(AnyState& state) const = 0;
@@ -56,6 +59,9 @@ class AnyCudaStage {
 
   virtual void update(AnyState& state, const Chunk& chunk, ChunkBuilder& output,
                       Gpu& gpu) const = 0;
+  virtual void close(AnyState& state, Gpu& gpu) const = 0;
+  /// `later` lasts until the work that this queues is done.
+  virtual void merge(AnyState& earlier, AnyState& later, Gpu& gpu) const = 0;
   /// Whether counts stay on the device until collect().
   [[nodiscard]] virtual bool collects() const = 0;
   virtual void collect(AnyState& state, Gpu& gpu) = 0;

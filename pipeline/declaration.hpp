@@ -45,6 +45,10 @@ enum class Order : std::uint8_t {
   none,
   /// Each chunk gets a new state, and a state is only merged with the one that follows it.
   adjacent,
+  /// Each piece gets a new state, which sees its chunks in order and is then merged into the state
+  /// of
+  /// all the pieces before it. The pieces depend on the inputs alone, and so does the grouping.
+  piece,
   /// One state sees every chunk, in input order.
   total,
 };
@@ -80,6 +84,8 @@ struct Declaration {
   /// The files that a source takes from a folder or a glob, unless `include` is set. Empty for all.
   std::vector<std::string> extensions = {};
   Order order = Order::none;
+  /// In place of that, where it depends on the options.
+  Order (*order_for)(const Value& options) = nullptr;
   FrameUse frames = {};
   std::vector<Option> options = {};
   /// A test of the options together, with what a stage is fed or a source gives. It returns what is

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "pipeline/chunk.hpp"
 
@@ -32,8 +34,16 @@ class Gpu {
   /// Zeroed device memory that lasts until this chunk is done.
   template <class T>
   std::span<T> scratch(std::size_t count) {
-    return as<T>(take_scratch(count * sizeof(T)));
+    const Buffer memory = room(count * sizeof(T));
+    zero(memory);
+    return as<T>(memory);
   }
+
+  /// The same, for what is written before it is read. It holds anything.
+  virtual Buffer room(std::size_t size) = 0;
+
+  /// Device memory for a state, which holds anything. It must be kept until the work on it is done.
+  virtual Block keep(std::size_t size) = 0;
 
   /// Zeroed device memory that lasts for the run. Take it in the CUDA form's constructor.
   template <class T>
@@ -43,6 +53,17 @@ class Gpu {
 
   /// Calls `fill` at once with pinned memory of the same size, and queues its copy to `on_device`.
   virtual void upload(Buffer on_device, const std::function<void(Buffer)>& fill) = 0;
+
+  /// Resident memory that starts as a copy of `items`.
+  template <class T>
+  std::span<T> resident(const std::vector<T>& items) {
+    const Buffer memory = take_resident(items.size() * sizeof(T));
+    upload(memory, [&items](Buffer pinned) { std::ranges::copy(items, as<T>(pinned).begin()); });
+    return as<T>(memory);
+  }
+
+  /// Queues a copy within the device.
+  virtual void copy(Bytes from, Buffer to) = 0;
 
   /// Zeroes device memory, after the work queued so far.
   template <class T, std::size_t Extent>
@@ -64,7 +85,6 @@ class Gpu {
     return {reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)};
   }
 
-  virtual Buffer take_scratch(std::size_t size) = 0;
   virtual Buffer take_resident(std::size_t size) = 0;
   virtual void zero(Buffer on_device) = 0;
   virtual void copy_back(Bytes on_device, std::function<void(Buffer)> then) = 0;

@@ -28,6 +28,8 @@ struct SourceType {
   std::unique_ptr<Source> (*make)(const SourceSetup&) = nullptr;
   /// Only for a source of rows.
   RowLayout (*lay_out)(const Inputs&) = nullptr;
+  /// Only for a source of frames: the size of an input's first frame, as displayed.
+  Size (*first_size)(const Input&) = nullptr;
 };
 
 struct StageType {

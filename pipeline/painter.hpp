@@ -55,6 +55,8 @@ struct Plot {
   /// The y axis starts at 0, and by default ends a little above the highest point. Higher points
   /// are cut off.
   std::optional<double> y_top = {};
+  /// Whether the x axis is marked only at whole numbers.
+  bool has_whole_x = false;
 };
 
 /// Small pictures in a grid, each with an ASCII caption.

@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <memory>
 #include <numeric>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "kernels/array/element.hpp"
 #include "pipeline/chunk.hpp"
+#include "pipeline/input.hpp"
 
 namespace headrace {
 
@@ -32,8 +35,16 @@ struct RowShape {
   }
 };
 
-/// The inputs as one matrix, known before any of it is read. A chunk of rows has one segment, of
-/// whole rows.
+/// Where a row came from.
+struct RowPlace {
+  InputId input;
+  /// Of the row within its input, or of the frame.
+  std::uint64_t number;
+};
+
+/// The inputs as one matrix, known before any of it is read. A frame is a row of uint8, with its
+/// height, its width and any RGB as axes; all must be as large as the first. Rows of an array come
+/// in chunks of one segment, and rows that were made from frames have one for each run of frames.
 struct RowLayout {
   /// How many rows come before an input.
   struct Start {
@@ -43,13 +54,33 @@ struct RowLayout {
   };
 
   RowShape shape = {};
-  /// For each input, and then for the end.
+  /// For each input, and then for the end. Null if the inputs are frames, which are not counted
+  /// until they are read.
   std::shared_ptr<const std::vector<Start>> starts = {};
+  /// Set for a stage that is fed the frames themselves.
+  std::optional<Size> frames = {};
+  /// The first input that has no part in the layout, since it cannot be read.
+  std::optional<Fault> fault = {};
+  const Inputs* inputs = nullptr;
 
   /// Of the segment's first row, within its input.
   [[nodiscard]] std::uint64_t row_of(const Segment& segment) const {
     return segment.position / shape.bytes();
   }
+  /// Of a frame's pixels.
+  [[nodiscard]] std::size_t channels() const { return shape.axes.size() > 2 ? 3 : 1; }
+  /// Such as "rows of 3 numbers" or "gray frames of 64x36".
+  [[nodiscard]] std::string described() const;
+
+  /// The most rows in a chunk that was given `bytes` of room.
+  [[nodiscard]] std::size_t most_in(std::size_t bytes) const;
+  /// Throws if a frame has another size.
+  [[nodiscard]] std::size_t count(const Chunk& chunk) const;
+  [[nodiscard]] RowPlace place(const Chunk& chunk, std::size_t row) const;
+  /// Such as "row 5 of a.npy".
+  [[nodiscard]] std::string name(const Chunk& chunk, std::size_t row) const;
+  /// Gives `output` a row of `row_bytes` for each of the chunk's, and returns where they go.
+  Buffer lay_out(const Chunk& chunk, std::size_t row_bytes, ChunkBuilder& output) const;
 };
 
 }  // namespace headrace

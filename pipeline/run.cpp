@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <filesystem>
 
 #include "pipeline/engine/engine.hpp"
 #include "pipeline/inputs/listing.hpp"
@@ -17,7 +18,7 @@ Value as_value(const PassedOver& counts) {
                     {"special", counts.special},       {"output_folder", counts.output_folder}};
 }
 
-/// The config, and the files that its stages' options name.
+/// The config, and the files that its stages' options name or that are in folders which they name.
 std::vector<std::string> other_files_read(const Config& config) {
   std::vector<std::string> paths{config.file};
   for (const StageConfig& stage : config.stages) {
@@ -25,7 +26,11 @@ std::vector<std::string> other_files_read(const Config& config) {
       const Value& value = stage.options[option.name];
       const bool is_path =
           option.type == OptionType::path || option.type == OptionType::path_or_number;
-      if (is_path && value.is<std::string>()) paths.push_back(value.as<std::string>());
+      if (!is_path || !value.is<std::string>()) continue;
+      paths.push_back(value.as<std::string>());
+      std::error_code is_no_folder;
+      for (const auto& entry : std::filesystem::directory_iterator(paths.back(), is_no_folder))
+        paths.push_back(entry.path());
     }
   }
   return paths;

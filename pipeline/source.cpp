@@ -8,11 +8,14 @@
 
 namespace headrace {
 
+void check_pixels(Size frames) {
+  if (frames.pixels() <= most_pixels) return;
+  throw InputError(fmt::format("is {}x{}, and the limit is {} pixels", frames.width, frames.height,
+                               most_pixels));
+}
+
 Needs SourceSetup::needs_for(Size frames, std::uint64_t decoder_memory) const {
-  if (frames.pixels() > most_pixels) {
-    throw InputError(fmt::format("is {}x{}, and the limit is {} pixels", frames.width,
-                                 frames.height, most_pixels));
-  }
+  check_pixels(frames);
   // On its way to a GPU, a frame is copied to pinned memory.
   const std::uint64_t planes =
       frames.pixels() * views.bytes_per_pixel() * (device != nullptr ? 2 : 1);

@@ -84,6 +84,9 @@ class Piece {
   virtual void resume(const Bookmark& bookmark) = 0;
 };
 
+/// Throws InputError if frames are larger than the limit.
+void check_pixels(Size frames);
+
 /// Everything here outlives the source and its pieces.
 struct SourceSetup {
   const Value& options;
@@ -93,6 +96,8 @@ struct SourceSetup {
   /// The readers' share of the budget. No one piece may need more.
   std::uint64_t memory;
   std::size_t threads;
+  /// Whether a stage takes the chunks of all pieces in order, so that few pieces are read at once.
+  bool is_read_in_order = false;
   /// Set when the run is being stopped. It may be null.
   const std::atomic<bool>* stop;
   /// The GPU that the chunks go to, if any. Frames may be made in its memory.
@@ -137,7 +142,8 @@ class Source {
 };
 
 /// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`. A
-/// source of rows also has `static RowLayout lay_out(const Inputs&)`.
+/// source of rows also has `static RowLayout lay_out(const Inputs&)`, and one of frames has `static
+/// Size first_size(const Input&)`, which may throw InputError.
 template <class T>
 void add_source(Module& module) {
   module.sources.push_back({.declaration = T::declare(),
@@ -145,6 +151,7 @@ void add_source(Module& module) {
                               return std::make_unique<T>(setup);
                             }});
   if constexpr (requires { &T::lay_out; }) module.sources.back().lay_out = T::lay_out;
+  if constexpr (requires { &T::first_size; }) module.sources.back().first_size = T::first_size;
 }
 
 }  // namespace headrace

@@ -29,6 +29,11 @@
 // everything from the start of the run, each time that has grown, and moves what is final out of it
 // into tables. `collect` moves what has stayed on the device into the state, at every pause and at
 // the end. An exception ends the run.
+//
+// A stage of Order::piece may also have `std::uint64_t state_bytes() const`, which bounds how many
+// pieces are under way, and `void close(State&) const`, called after a piece's last chunk and again
+// if the run is resumed. If its states stay on the device, its CUDA form has `collect`,
+// `close(State&, Gpu&)` and `merge(State& earlier, State& later, Gpu&)`.
 #pragma once
 
 #include <algorithm>
@@ -55,18 +60,23 @@ struct StageSetup {
   /// For frames: what they are, and what the stages behind this one read of its output.
   Colour colour;
   Views wanted;
-  /// For rows.
+  /// For rows, and for frames that are read as rows.
   RowLayout rows;
   /// Outlives the stage.
   const Inputs& inputs;
   /// The stage's share of the memory budget. Its states must spill, or throw, at that.
   std::uint64_t memory;
+  /// The whole of it, for messages.
+  std::uint64_t budget;
   /// One for each table that the stage declares. They outlive it.
   std::span<Table> tables;
   /// For its other files. Null if the run has no output folder. It outlives the stage.
   const StageFolder* folder;
   /// An empty one, for each state to copy.
   Spool spool;
+
+  /// Throws UsageError if `bytes` are more than the stage's share. `or_else` is another way out.
+  void require_memory(std::uint64_t bytes, std::string_view or_else) const;
 
   /// Only the tables that the stage asks for here are part of its result.
   [[nodiscard]] Table& table(std::string_view name) const {
@@ -162,6 +172,15 @@ class StageOf final : public AnyStage {
     }
   }
 
+  [[nodiscard]] std::uint64_t state_bytes() const override {
+    if constexpr (requires { &T::state_bytes; }) return stage_.state_bytes();
+    return 0;
+  }
+
+  void close(AnyState& state) const override {
+    if constexpr (requires { &T::close; }) stage_.close(state_of<T>(state));
+  }
+
   [[nodiscard]] bool commits() const override { return Commits<T>; }
 
   void commit(AnyState& state) const override {
@@ -193,6 +212,18 @@ class CudaStageOf final : public AnyCudaStage {
       form_.update(state_of<T>(state), chunk, output, gpu);
     } else {
       form_.update(state_of<T>(state), chunk, gpu);
+    }
+  }
+
+  void close(AnyState& state, Gpu& gpu) const override {
+    if constexpr (requires { &T::Cuda::close; }) form_.close(state_of<T>(state), gpu);
+  }
+
+  void merge(AnyState& earlier, AnyState& later, Gpu& gpu) const override {
+    if constexpr (requires { &T::Cuda::merge; }) {
+      form_.merge(state_of<T>(earlier), state_of<T>(later), gpu);
+    } else {
+      earlier.merge(later);
     }
   }
 

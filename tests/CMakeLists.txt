@@ -26,7 +26,10 @@ add_executable(headrace_tests
   stages/frames_test.cpp
   stages/histogram_test.cpp
   stages/images_test.cpp
+  stages/ipca_test.cpp
+  stages/matmul_test.cpp
   stages/npy_test.cpp
+  stages/project_test.cpp
   stages/scene_cuts_test.cpp
   stages/text_test.cpp
   stages/video_test.cpp
@@ -37,17 +40,18 @@ add_executable(headrace_tests
   support/fake_device.cpp
   support/folder.cpp
   support/main.cpp
+  support/pca_references.cpp
   support/references.cpp
   support/running.cpp
   support/shell.cpp
   support/test_types.cpp)
 target_link_libraries(headrace_tests PRIVATE
-  headrace_engine headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
+  headrace_engine headrace_algebra_kernels headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
   nlohmann_json::nlohmann_json GTest::gmock rapidcheck)
 
 # Optimising a test takes longer than running it. Only the references see much data.
 target_compile_options(headrace_tests PRIVATE -O0)
-set_source_files_properties(support/references.cpp PROPERTIES
+set_source_files_properties(support/pca_references.cpp support/references.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 headrace_precompile(headrace_tests <gmock/gmock.h> <random>)
 

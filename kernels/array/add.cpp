@@ -1,5 +1,4 @@
 #include <array>
-#include <cmath>
 
 #include "kernels/array/add_step.hpp"
 
@@ -41,39 +40,24 @@ class Converter {
 };
 
 template <class T>
-Tally add_as(const Operands& operands) {
+void add_as(const Operands& operands) {
   Converter<Working<T>> left(operands.left, operands.left_type);
   Converter<Working<T>> right(operands.right, operands.right_type);
   const std::span sums(reinterpret_cast<T*>(operands.sums),
                        operands.left.size() / operands.left_type.bytes);
-  std::array<Tally, 4> lanes{};  // So that one addition need not wait for the last.
   for (std::size_t done = 0; done < sums.size(); done += block) {
     const std::size_t size = std::min(block, sums.size() - done);
     const Working<T>* const a = left.numbers(done, size);
     const Working<T>* const b = right.numbers(done, size);
     for (std::size_t i = 0; i < size; ++i) sums[done + i] = sum_of<T>(a[i], b[i]);
-    std::size_t i = 0;
-    for (; i + lanes.size() <= size; i += lanes.size()) {
-      for (std::size_t lane = 0; lane < lanes.size(); ++lane)
-        count_in(lanes[lane], sums[done + i + lane]);
-    }
-    for (; i < size; ++i) count_in(lanes[0], sums[done + i]);
   }
-  Tally tally;
-  for (const Tally& lane : lanes)
-    tally = {tally.real + lane.real, tally.upper + lane.upper, tally.lower + lane.lower};
-  if (!std::isfinite(tally.real)) {
-    const auto is_finite = [](T sum) { return std::isfinite(static_cast<double>(sum)); };
-    tally.not_finite_from_end = sums.end() - std::ranges::find_if_not(sums, is_finite);
-  }
-  return tally;
 }
 
 }  // namespace
 
-Tally add(const Operands& operands) {
-  return with_type(common_type(operands.left_type, operands.right_type),
-                   [&operands](auto zero) { return add_as<decltype(zero)>(operands); });
+void add(const Operands& operands) {
+  with_type(common_type(operands.left_type, operands.right_type),
+            [&operands](auto zero) { add_as<decltype(zero)>(operands); });
 }
 
 }  // namespace headrace::kernels

@@ -29,23 +29,12 @@ struct Operands {
   std::uint8_t* sums;
 };
 
-/// Of the sums of one call, which makes fewer than 2^32. All zeros is that of none.
-struct Tally {
-  double real = 0;
-  /// Of whole numbers: the totals of their upper and of their lower 32 bits.
-  std::int64_t upper = 0;
-  std::uint64_t lower = 0;
-  /// How far from the end the first that is not finite lies, where the last is 1. Or 0.
-  std::uint64_t not_finite_from_end = 0;
-};
-
 /// Whole numbers wrap round, as in NumPy.
-Tally add(const Operands& operands);
+void add(const Operands& operands);
 
 namespace cuda {
 
-/// `tally` starts at zero.
-void add(Stream stream, const Operands& operands, Tally* tally);
+void add(Stream stream, const Operands& operands);
 
 }  // namespace cuda
 }  // namespace headrace::kernels

@@ -16,15 +16,4 @@ HEADRACE_ANYWHERE T sum_of(Working<T> a, Working<T> b) {
   }
 }
 
-template <class T>
-HEADRACE_ANYWHERE void count_in(Tally& tally, T sum) {
-  if constexpr (std::is_integral_v<T>) {
-    using Wide = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
-    tally.upper += static_cast<std::int64_t>(Wide{sum} >> 32);
-    tally.lower += static_cast<std::uint32_t>(sum);
-  } else {
-    tally.real += static_cast<Working<T>>(sum);
-  }
-}
-
 }  // namespace headrace::kernels

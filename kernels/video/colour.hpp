@@ -130,6 +130,8 @@ constexpr Plane ready_plane(const Picture& picture, std::size_t channels) {
 namespace cuda {
 
 void convert(Stream stream, const Picture& picture, const Canvas& canvas);
+/// Draws pictures of one size below one another, with few launches.
+void stack(Stream stream, std::span<const Picture> pictures, const Canvas& canvas);
 
 }  // namespace cuda
 }  // namespace headrace::kernels

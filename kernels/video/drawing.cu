@@ -17,6 +17,16 @@ struct Converted {
   }
 };
 
+/// As many pictures as fit in a kernel's parameters.
+template <std::size_t Channels>
+struct Stacked {
+  std::array<Picture, 16> pictures;
+  unsigned height;
+  __device__ auto operator()(unsigned x, unsigned y) const {
+    return pixel_at<Channels>(pictures[y / height], x, y % height);
+  }
+};
+
 template <std::size_t Channels>
 struct Resized {
   Picture picture;
@@ -52,7 +62,25 @@ void draw(Stream stream, const Source& source, const Canvas& canvas) {
   check(cudaGetLastError(), "launch a kernel on a frame");
 }
 
+template <std::size_t Channels>
+void draw_stacked(Stream stream, std::span<const Picture> pictures, Canvas canvas) {
+  Stacked<Channels> some{.height = static_cast<unsigned>(canvas.size.height / pictures.size())};
+  while (!pictures.empty()) {
+    const std::size_t count = std::min(pictures.size(), some.pictures.size());
+    std::ranges::copy(pictures.first(count), some.pictures.begin());
+    canvas.size.height = count * some.height;
+    draw(stream, some, canvas);
+    canvas.data = canvas.at(0, canvas.size.height);
+    pictures = pictures.subspan(count);
+  }
+}
+
 }  // namespace
+
+void stack(Stream stream, std::span<const Picture> pictures, const Canvas& canvas) {
+  if (canvas.channels == 1) return draw_stacked<1>(stream, pictures, canvas);
+  draw_stacked<3>(stream, pictures, canvas);
+}
 
 void convert(Stream stream, const Picture& picture, const Canvas& canvas) {
   if (canvas.channels == 1) return draw(stream, Converted<1>{picture}, canvas);

@@ -4,6 +4,17 @@
 
 namespace headrace::kernels {
 
+/// Of the same shape, with its longer side so long.
+constexpr Size with_longer_side(Size size, std::size_t to) {
+  const std::size_t from = std::max(size.width, size.height);
+  return {((size.width * to) + from - 1) / from, ((size.height * to) + from - 1) / from};
+}
+
+/// Never larger than the picture.
+constexpr Size preview_size(Size size) {
+  return with_longer_side(size, std::min<std::size_t>(std::max(size.width, size.height), 192));
+}
+
 /// The mean of four of the pixels that a place of a small RGB canvas covers. It is for the eye, and
 /// its cost does not grow with the picture.
 constexpr Pixel<3> preview_pixel(const Picture& picture, Size canvas, std::size_t x,

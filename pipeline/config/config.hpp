@@ -34,6 +34,11 @@ struct StageConfig {
   std::optional<std::size_t> input = {};
   /// What that gives.
   Kind kind = Kind::bytes;
+
+  [[nodiscard]] Order order() const {
+    const Declaration& declaration = type->declaration;
+    return declaration.order_for != nullptr ? declaration.order_for(options) : declaration.order;
+  }
 };
 
 /// A config that has passed every check. It points into the registry that it was loaded with.

@@ -61,6 +61,12 @@ class CudaStream final : public DeviceStream {
           "copy from the GPU");
   }
 
+  void copy(Bytes on_device, Buffer also_on_device) override {
+    check(cudaMemcpyAsync(also_on_device.data(), on_device.data(), on_device.size(),
+                          cudaMemcpyDeviceToDevice, handle()),
+          "copy within the GPU");
+  }
+
   void zero(Buffer on_device) override {
     check(cudaMemsetAsync(on_device.data(), 0, on_device.size(), handle()), "clear GPU memory");
   }

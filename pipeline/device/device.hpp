@@ -23,6 +23,7 @@ class DeviceStream {
   /// May block if `on_host` is not pinned.
   virtual void download(Bytes on_device, Buffer on_host) = 0;
   virtual void download(const Plane& on_device, const Canvas& pinned) = 0;
+  virtual void copy(Bytes on_device, Buffer also_on_device) = 0;
   virtual void zero(Buffer on_device) = 0;
   /// Marks the end of the work queued so far.
   virtual void mark() = 0;

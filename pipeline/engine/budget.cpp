@@ -20,6 +20,15 @@ constexpr std::size_t usual_chunk_bytes = 2 * mebibyte;
 constexpr std::size_t gpu_frames_chunk_bytes = 4 * mebibyte;
 constexpr std::size_t least_chosen_chunk_bytes = std::size_t{64} << 10;
 
+/// Where a transform makes much of little.
+constexpr std::size_t most_chosen_output_bytes = 16 * mebibyte;
+
+/// Pieces with states are merged one after another, so each should be worth many merges. These
+/// decide how such a stage groups its rows, and so a change to them changes its results a little.
+constexpr std::uint64_t stateful_frames_piece_bytes = 4 * mebibyte;
+constexpr std::uint64_t stateful_piece_bytes = 16 * mebibyte;
+constexpr std::uint64_t stateful_piece_rows = 512;
+
 /// Each NVDEC session holds a job while it decodes, however few threads there are.
 constexpr std::size_t least_jobs_for_nvdec = 24;
 
@@ -57,30 +66,50 @@ Budget::Budget(const Config& config, const Inputs& inputs)
   if (config.source->declaration.emits == Kind::frames) for_readers_ = half_ / 4 * 3;
 }
 
-std::uint64_t Budget::piece_bytes() const { return chunk_size_.value_or(usual_chunk_bytes); }
+std::uint64_t Budget::piece_bytes(const StageTree& stages) const {
+  if (!stages.has_piece_order()) return chunk_size_.value_or(usual_chunk_bytes);
+  if (for_readers_ > 0) return stateful_frames_piece_bytes;
+  return std::max(stateful_piece_bytes,
+                  stateful_piece_rows * stages.rows_of_source().shape.bytes());
+}
+
+std::size_t Budget::jobs_that_fit(const StageTree& stages, Lane lane,
+                                  std::size_t chunk_bytes) const {
+  return (half_ - for_readers_) / job_bytes(stages, lane, chunk_bytes);
+}
+
+std::size_t Budget::chosen_chunk_bytes(const StageTree& stages, Lane lane,
+                                       std::size_t threads) const {
+  std::size_t size =
+      for_readers_ > 0 && lane == Lane::cuda ? gpu_frames_chunk_bytes : usual_chunk_bytes;
+  while (size > least_chosen_chunk_bytes && jobs_that_fit(stages, lane, size) <= threads) size /= 2;
+  while (stages.rows_of_source().starts && size > 1 &&
+         std::ranges::max(stages.output_bytes(size)) > most_chosen_output_bytes)
+    size /= 2;
+  return size;
+}
 
 Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const {
-  const auto jobs_that_fit = [&](std::size_t size) {
-    return (half_ - for_readers_) / job_bytes(stages, lane, size);
-  };
-  const bool has_frames = for_readers_ > 0;
-  std::size_t chunk_bytes = chunk_size_.value_or(
-      has_frames && lane == Lane::cuda ? gpu_frames_chunk_bytes : usual_chunk_bytes);
-  while (!chunk_size_ && chunk_bytes > least_chosen_chunk_bytes &&
-         jobs_that_fit(chunk_bytes) <= threads) {
-    chunk_bytes /= 2;
-  }
+  std::size_t chunk_bytes = chunk_size_ ? *chunk_size_ : chosen_chunk_bytes(stages, lane, threads);
   if (stages.rows_of_source().starts)
     chunk_bytes = std::max(chunk_bytes, stages.rows_of_source().shape.bytes());
   const std::uint64_t each = job_bytes(stages, lane, chunk_bytes);
-  if (jobs_that_fit(chunk_bytes) == 0) refuse(for_readers_ == 0 ? each : 4 * each);
+  const std::size_t fitting = jobs_that_fit(stages, lane, chunk_bytes);
+  if (fitting == 0) refuse(for_readers_ == 0 ? each : 4 * each);
 
-  const std::size_t jobs =
-      std::min(jobs_that_fit(chunk_bytes), jobs_wanted(lane, has_frames, threads));
+  std::size_t wanted = jobs_wanted(lane, for_readers_ > 0, threads);
+  std::optional<std::size_t> most_pieces;
+  if (stages
+          .has_piece_order()) {  // Each piece then holds a job that only waits, beside one at work.
+    most_pieces = std::min(stages.most_pieces(), jobs_wanted(lane, /*has_frames=*/true, threads));
+    wanted = std::max(wanted, 2 * *most_pieces);
+  }
+  const std::size_t jobs = std::min(fitting, wanted);
   return {.jobs = jobs,
           .chunk_bytes = chunk_bytes,
           .output_bytes = stages.output_bytes(chunk_bytes),
-          .reader_memory = half_ - (jobs * each)};
+          .reader_memory = half_ - (jobs * each),
+          .most_pieces = most_pieces};
 }
 
 void Budget::refuse(std::uint64_t needed_half) const {

@@ -20,6 +20,8 @@ struct Buffers {
   std::vector<std::size_t> output_bytes;
   /// What the jobs leave for readers that hold much, such as decoders.
   std::uint64_t reader_memory;
+  /// Set if pieces have states of their own: how many may be under way.
+  std::optional<std::size_t> most_pieces = {};
 
   /// What a pool keeps for reuse is no longer counted against any piece, so it is kept small.
   [[nodiscard]] std::uint64_t pool_limit() const {
@@ -40,13 +42,17 @@ class Budget {
   /// large.
   [[nodiscard]] std::uint64_t most_for_one_piece() const { return for_readers_; }
   /// Nor does this, so that the same inputs are cut into the same pieces on any machine.
-  [[nodiscard]] std::uint64_t piece_bytes() const;
+  [[nodiscard]] std::uint64_t piece_bytes(const StageTree& stages) const;
 
   /// Takes smaller chunks, unless the config fixes their size, before it takes fewer jobs than
   /// there are threads. Throws UsageError if not even one job fits.
   [[nodiscard]] Buffers fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const;
 
  private:
+  [[nodiscard]] std::size_t chosen_chunk_bytes(const StageTree& stages, Lane lane,
+                                               std::size_t threads) const;
+  [[nodiscard]] std::size_t jobs_that_fit(const StageTree& stages, Lane lane,
+                                          std::size_t chunk_bytes) const;
   [[noreturn]] void refuse(std::uint64_t needed_half) const;
 
   std::uint64_t total_;

@@ -40,9 +40,9 @@ class Engine {
         lane_(config.run.device == DeviceChoice::cuda ? Lane::cuda : Lane::cpu),
         threads_(config.run.threads ? *config.run.threads : usable_cores()),
         budget_(config, inputs),
-        stages_(config, registry, inputs, budget_.stage_share(), out),
+        stages_(config, registry, inputs, budget_.stage_share(), budget_.total(), out),
         buffers_(budget_.fit_buffers(stages_, lane_, threads_)),
-        piece_bytes_(budget_.piece_bytes()),
+        piece_bytes_(budget_.piece_bytes(stages_)),
         reduction_(stages_, inputs.size()),
         cpu_pool_(allocate_on_host, buffers_.pool_limit()) {
     if (control.resume_from != nullptr) load(*control.resume_from);
@@ -53,6 +53,7 @@ class Engine {
                              .piece_bytes = piece_bytes_,
                              .memory = budget_.most_for_one_piece(),
                              .threads = threads_,
+                             .is_read_in_order = stages_.has_total_order(),
                              .stop = control.stop,
                              .device = device_.get(),
                              .budget = budget_.total(),
@@ -71,7 +72,7 @@ class Engine {
   void stream(const RunControl& control) {
     const auto start = std::chrono::steady_clock::now();
     Scheduler scheduler(*source_, gpu_ ? gpu_->jobs() : cpu_jobs_, buffers_.reader_memory,
-                        reduction_.counted());
+                        reduction_.counted(), buffers_.most_pieces);
     const auto report_progress = [&, total = total_bytes(*inputs_)] {
       if (control.on_progress) control.on_progress({reduction_.ledger().consumed, total});
     };
@@ -86,7 +87,7 @@ class Engine {
     while (true) {
       run_flow_graph(flow);
       stages_.gather();
-      if (gpu_) gpu_->collect();
+      if (gpu_) gpu_->collect(reduction_.states_of_pieces());
       if (scheduler.complete()) break;
       if (control.pause != nullptr) *control.pause = false;
       if (control.on_drained) control.on_drained([this](std::ostream& stream) { save(stream); });
@@ -102,7 +103,8 @@ class Engine {
     }
     if (config_->source->declaration.emits == Kind::frames) result.frames = ledger.frames;
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-      StageResult done = stages_.finish(stage);
+      StageResult done;
+      in_arena(threads_, [&] { done = stages_.finish(stage); });
       if (done.report.values.empty() && done.report.charts.empty() && done.tables.empty()) continue;
       result.stages.push_back(std::move(done));
     }
@@ -150,12 +152,13 @@ class Engine {
   Lane lane_;
   std::size_t threads_;
   Budget budget_;
+  std::unique_ptr<Device> device_;  // Before the states, which may hold its memory.
   StageTree stages_;
   Buffers buffers_;
   std::uint64_t piece_bytes_;
   Reduction reduction_;
   BlockPool cpu_pool_;
-  std::unique_ptr<Device> device_;
+
   std::unique_ptr<Source> source_;  // Before the jobs, whose loans may refer to it.
   std::optional<Pages> cpu_memory_;
   std::vector<Job> cpu_jobs_;

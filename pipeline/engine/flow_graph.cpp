@@ -10,6 +10,7 @@
 // A read hands its piece back to `schedule` at once, so the next read overlaps this chunk's stages.
 // A source that must look through a file to split it has `schedule` send that work to `survey`.
 // A piece whose reads wait, as for NVDEC, is read in `await_read`, on the way to its lane.
+// A piece's last job may go round once more, to merge the piece's states into the totals.
 // Dotted edges cross an engine thread. No node limits or reorders messages: the fixed number of
 // jobs is the back-pressure, and order is restored on states in `reduce`.
 #include "pipeline/engine/flow_graph.hpp"
@@ -115,7 +116,7 @@ class FlowGraph {
     if (!job.piece->needs.session) fill(job);
     for (const Fault& fault : job.reading.faults) parts_.on_fault(fault);
 
-    if (job.reading.finished) return;
+    if (job.reading.finished && !job.piece->needs.session) return;
     if (job.reading.wait_for) {
       await_pipe_.try_put({.piece = job.piece, .descriptor = *job.reading.wait_for});
     } else {
@@ -137,10 +138,14 @@ class FlowGraph {
   }
 
   void launch_on_gpu(Job& job, AsyncNode::gateway_type& gateway) {
+    // Work on a state may take long, and the libraries that it calls may block.
+    const bool launches_aside = job.phase != Phase::any_order;
     read(job);
-    parts_.gpu->launch(job);
-    gpu_waiter_.post([this, &gateway, hold = hold_open(gateway), &job] {
+    if (!launches_aside) parts_.gpu->launch(job);
+    EngineThreads& threads = launches_aside ? turn_takers_ : gpu_waiter_;
+    threads.post([this, &gateway, hold = hold_open(gateway), &job, launches_aside] {
       attempt([&] {
+        if (launches_aside) parts_.gpu->launch(job);
         GpuLane::wait(job);
         gateway.try_put(&job);
       });
@@ -164,7 +169,7 @@ class FlowGraph {
   void reduce(Job& job) {
     const Reduction::Released released = parts_.reduction.arrive(job);
     if (!released.done.empty()) parts_.on_counted();
-    if (released.in_turn != nullptr) send_to_lane(*released.in_turn);
+    for (Job* const next : released.to_lane) send_to_lane(*next);
     for (Job* const done : released.done) schedule_.try_put(done);
   }
 
@@ -234,18 +239,23 @@ class FlowGraph {
   PipeWatcher pipe_watcher_{[this] { return draining(); }};
   EngineThreads session_readers_{parts_.scheduler.sessions()};
   EngineThreads gpu_waiter_;
+  EngineThreads turn_takers_{parts_.scheduler.window()};
 };
 
 }  // namespace
 
-void run_flow_graph(const Flow& flow) {
+void in_arena(std::size_t threads, const std::function<void()>& work) {
   // oneTBB starts no more threads than there are cores unless the process allows it.
   std::optional<tbb::global_control> more_threads;
-  if (std::cmp_greater(flow.threads, tbb::info::default_concurrency())) {
-    more_threads.emplace(tbb::global_control::max_allowed_parallelism, flow.threads);
+  if (std::cmp_greater(threads, tbb::info::default_concurrency())) {
+    more_threads.emplace(tbb::global_control::max_allowed_parallelism, threads);
   }
-  // A graph belongs to the arena in which it is made.
-  tbb::task_arena(static_cast<int>(flow.threads)).execute([&flow] { FlowGraph(flow).run(); });
+  tbb::task_arena(static_cast<int>(threads)).execute(work);
+}
+
+// A graph belongs to the arena in which it is made.
+void run_flow_graph(const Flow& flow) {
+  in_arena(flow.threads, [&flow] { FlowGraph(flow).run(); });
 }
 
 }  // namespace headrace

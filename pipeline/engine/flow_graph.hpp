@@ -26,6 +26,9 @@ struct Flow {
   std::function<void()> on_counted;
 };
 
+/// Runs `work` where in_parallel() has no more than so many threads.
+void in_arena(std::size_t threads, const std::function<void()>& work);
+
 /// Returns when every piece has been counted, or when the graph has drained for a pause. After an
 /// exception anywhere it drains too, and throws that.
 void run_flow_graph(const Flow& flow);

@@ -7,7 +7,8 @@ namespace headrace {
 GpuLane::GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers)
     : device_(&device),
       pinned_pool_(std::bind_front(&Device::allocate_pinned, &device), buffers.pool_limit()),
-      device_pool_(std::bind_front(&Device::allocate, &device), buffers.pool_limit()),
+      device_pool_(std::bind_front(&Device::allocate, &device),
+                   buffers.pool_limit() + stages.memory_of_pieces()),
       stages_(&stages),
       forms_(stages.size()),
       copied_back_(stages.size()) {
@@ -17,7 +18,10 @@ GpuLane::GpuLane(Device& device, Registry& registry, StageTree& stages, const Bu
   Carver pinned({pinned_ring_.get(), bytes}, pinned_pool_);
   Carver on_device({device_ring_.get(), bytes}, device_pool_);
   jobs_ = carve_jobs(buffers, pinned, /*may_borrow=*/false);
-  for (Job& job : jobs_) job.gpu = &slots_.emplace_back(device, buffers, on_device, pinned);
+  const auto for_states =
+      std::make_shared<BlockPool>(std::bind_front(&Device::allocate, &device), UINT64_MAX);
+  for (Job& job : jobs_)
+    job.gpu = &slots_.emplace_back(device, buffers, on_device, pinned, for_states);
   place_stages(registry);
 }
 
@@ -52,16 +56,25 @@ void GpuLane::launch(Job& job) {
     if (!device_steps_.empty()) slot.upload(job.input);
     if (host_reads_source_) slot.download_frames(job.input);
   }
-  for (const auto& [stage, phase] : device_steps_) {
-    const Chunk chunk = slot.chunk(stages_->config(stage).input);
-    if (phase != job.phase || chunk.empty()) continue;
-    slot.set_caller(stage, /*may_block=*/false);
-    stages_->as_stage(stage, [&] {
-      forms_[stage]->update(stages_->state_for(job, stage), chunk, slot.output(stage), slot);
-    });
-    if (copied_back_[stage]) slot.download(stage, job.outputs[stage]);
+  for (const Step& step : device_steps_) {
+    slot.set_caller(step.stage, /*may_block=*/false);
+    stages_->as_stage(step.stage, [&] { launch_step(job, step); });
   }
   slot.queue().mark();
+}
+
+void GpuLane::launch_step(Job& job, const Step& step) {
+  GpuSlot& slot = *job.gpu;
+  const std::size_t stage = step.stage;
+  const Chunk chunk = slot.chunk(stages_->config(stage).input);
+  if (step.phase == job.phase && !chunk.empty()) {
+    forms_[stage]->update(stages_->state_for(job, stage), chunk, slot.output(stage), slot);
+    if (copied_back_[stage]) slot.download(stage, job.outputs[stage]);
+  }
+  AnyState* const ended = stages_->state_of_ended_piece(job, stage);
+  if (ended != nullptr && job.phase == Phase::in_turn) forms_[stage]->close(*ended, slot);
+  if (ended != nullptr && job.phase == Phase::merging)
+    forms_[stage]->merge(*stages_->totals()[stage], *ended, slot);
 }
 
 void GpuLane::finish(Job& job) {
@@ -70,9 +83,13 @@ void GpuLane::finish(Job& job) {
   stages_->run_on_host(job, host_steps_);
 }
 
-void GpuLane::collect() {
-  with_each_form([this](std::size_t stage, GpuSlot& slot) {
+void GpuLane::collect(const std::vector<States*>& of_pieces) {
+  with_each_form([&](std::size_t stage, GpuSlot& slot) {
     forms_[stage]->collect(*stages_->totals()[stage], slot);
+    if (stages_->config(stage).order() != Order::piece) return;
+    for (const States* const states : of_pieces) {
+      if (!states->empty() && (*states)[stage]) forms_[stage]->collect(*(*states)[stage], slot);
+    }
   });
 }
 

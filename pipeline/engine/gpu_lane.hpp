@@ -24,11 +24,13 @@ class GpuLane {
   static void wait(Job& job) { job.gpu->queue().wait(); }
   void finish(Job& job);
 
-  /// Moves what the stages have kept on the device into the totals. The graph must be quiet.
-  void collect();
+  /// Moves what the stages have kept on the device into the totals, and into the states of the
+  /// pieces that are under way. The graph must be quiet.
+  void collect(const std::vector<States*>& of_pieces);
 
  private:
   void place_stages(Registry& registry);
+  void launch_step(Job& job, const Step& step);
   /// Runs `action` on every CUDA form, outside the flow graph, and waits for the device.
   void with_each_form(const std::function<void(std::size_t, GpuSlot&)>& action);
 

@@ -25,8 +25,10 @@ void pack(const Plane& plane, Buffer to) {
 
 }  // namespace
 
-GpuSlot::GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carver& pinned)
+GpuSlot::GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carver& pinned,
+                 std::shared_ptr<BlockPool> for_states)
     : device_(&device),
+      for_states_(std::move(for_states)),
       input_(on_device.take(buffers.chunk_bytes)),
       outputs_(on_device.take_each(buffers.output_bytes)),
       device_scratch_(on_device.take(scratch_for(buffers))),
@@ -105,13 +107,15 @@ void GpuSlot::deliver(const StageTree& stages) {
   pinned_scratch_.clear();
 }
 
-Buffer GpuSlot::take_scratch(std::size_t size) {
-  const Buffer memory = device_scratch_.take(size);
-  stream_->zero(memory);
-  return memory;
+// After a failure, states outlive the lane. So a block holds on to its pool.
+Block GpuSlot::keep(std::size_t size) {
+  const auto held = std::make_shared<std::pair<std::shared_ptr<BlockPool>, Block>>(
+      for_states_, for_states_->take(size));
+  return {held, held->second.get()};
 }
 
 Buffer GpuSlot::take_resident(std::size_t size) {
+  if (size == 0) return {};
   const Buffer memory(resident_.emplace_back(device_->allocate(size)).get(), size);
   stream_->zero(memory);
   return memory;

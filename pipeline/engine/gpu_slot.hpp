@@ -15,7 +15,8 @@ namespace headrace {
 /// buffers, and scratch memory on both sides.
 class GpuSlot final : public Gpu {
  public:
-  GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carver& pinned);
+  GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carver& pinned,
+          std::shared_ptr<BlockPool> for_states);
 
   /// The scratch memory that a slot takes from each side.
   static std::size_t scratch_for(const Buffers& buffers) {
@@ -24,6 +25,10 @@ class GpuSlot final : public Gpu {
 
   [[nodiscard]] CUstream_st* stream() const override { return stream_->handle(); }
   [[nodiscard]] DeviceStream& queue() const { return *stream_; }
+
+  Buffer room(std::size_t size) override { return device_scratch_.take(size); }
+  Block keep(std::size_t size) override;
+  void copy(Bytes from, Buffer to) override { stream_->copy(from, to); }
 
   /// Starts the copy of the source's chunk, but not of frames that are on the device already.
   void upload(ChunkBuilder& pinned);
@@ -58,12 +63,12 @@ class GpuSlot final : public Gpu {
 
   void upload_frames(ChunkBuilder& pinned);
 
-  Buffer take_scratch(std::size_t size) override;
   Buffer take_resident(std::size_t size) override;
   void zero(Buffer on_device) override { stream_->zero(on_device); }
   void copy_back(Bytes on_device, std::function<void(Buffer)> then) override;
 
   Device* device_;
+  std::shared_ptr<BlockPool> for_states_;
   ChunkBuilder input_;
   std::vector<ChunkBuilder> outputs_;
   ChunkBuilder device_scratch_;

@@ -13,8 +13,14 @@ class GpuSlot;
 /// One entry for each stage of the config. An entry is null where the stage has no state here.
 using States = std::vector<std::unique_ptr<AnyState>>;
 
-/// Stages of Order::total, and those behind them, wait until it is their chunk's turn.
-enum class Phase : std::uint8_t { any_order, in_turn };
+enum class Phase : std::uint8_t {
+  any_order,
+  /// For stages of Order::piece or Order::total, and those behind them. The chunks before this one
+  /// have been counted: those of its piece or, if any stage has total order, all of them.
+  in_turn,
+  /// A piece's last job merges its states of Order::piece, once those before it have done so.
+  merging,
+};
 
 /// A piece between its first chunk and its last.
 struct OpenPiece {
@@ -28,6 +34,7 @@ struct OpenPiece {
   std::uint64_t jobs_started = 0;
   std::size_t jobs_out = 0;
   bool finished = false;
+  bool holds_session = false;
 };
 
 /// The message of the flow graph: one chunk, with all the buffers it will need. A run has a fixed
@@ -49,6 +56,8 @@ struct Job {
   States own_states = {};
   /// States that go on to other chunks.
   States lent_states = {};
+  /// Those of its piece, from its turn on.
+  States* piece_states = nullptr;
 };
 
 }  // namespace headrace

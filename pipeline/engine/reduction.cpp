@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace headrace {
 namespace {
@@ -45,35 +46,53 @@ Reduction::Reduction(StageTree& stages, std::size_t inputs)
     : stages_(&stages), ledger_{.gave_data = std::vector<std::uint8_t>(inputs)} {}
 
 Reduction::Released Reduction::arrive(Job& job) {
+  Released released;
   const std::size_t index = job.piece->number - whole_pieces_;
   if (index >= open_.size()) open_.resize(index + 1);
-  open_[index].held.emplace(job.number, &job);
-
-  Released released;
-  release(open_[index], released);
-  while (index == 0 && !open_.empty()) {
-    stages_->commit(open_.front().states);
-    if (!open_.front().progress.finished) break;
-    retire_oldest();
-    if (!open_.empty()) release(open_.front(), released);
+  if (job.phase == Phase::merging) {
+    released.done.push_back(&job);
+    stages_->drop_merged(open_.front().states);
+    retire_oldest(released);
+  } else {
+    open_[index].held.emplace(job.number, &job);
+    release(open_[index], released);
   }
+  if (index == 0) advance(released);
   return released;
+}
+
+void Reduction::advance(Released& released) {
+  while (!open_.empty()) {
+    PieceSum& oldest = open_.front();
+    stages_->commit(oldest.states);
+    if (Job* const last = std::exchange(oldest.last_job, nullptr)) {
+      last->phase = Phase::merging;
+      released.to_lane.push_back(last);
+    }
+    if (!oldest.progress.finished || stages_->has_piece_order()) return;
+    retire_oldest(released);
+  }
 }
 
 void Reduction::release(PieceSum& piece, Released& released) {
   while (auto next = piece.held.extract(piece.next_job)) {
     Job& job = *next.mapped();
-    if (!stages_->is_last_phase(job.phase)) {
-      if (&piece == &open_.front()) {
-        job.phase = Phase::in_turn;
-        released.in_turn = &job;
+    if (stages_->is_last_phase(job.phase)) {
+      count(job, piece);
+      if (job.reading.finished && stages_->has_piece_order()) {
+        piece.last_job = &job;
       } else {
-        piece.held.insert(std::move(next));
+        released.done.push_back(&job);
       }
+    } else if (&piece == &open_.front() || !stages_->has_total_order()) {
+      piece.states.resize(stages_->size());
+      job.piece_states = &piece.states;
+      job.phase = Phase::in_turn;
+      return released.to_lane.push_back(&job);
+    } else {
+      piece.held.insert(std::move(next));
       return;
     }
-    count(job, piece);
-    released.done.push_back(&job);
   }
 }
 
@@ -102,7 +121,7 @@ void Reduction::count(Job& job, PieceSum& piece) {
   if (!chunk.empty()) ++(job.gpu != nullptr ? ledger_.cuda_chunks : ledger_.cpu_chunks);
 }
 
-void Reduction::retire_oldest() {
+void Reduction::retire_oldest(Released& released) {
   stages_->merge(stages_->totals(), open_.front().states);
   for (Fault& fault : open_.front().faults) {
     ledger_.faults.try_emplace(fault.input, std::move(fault.message));
@@ -111,6 +130,14 @@ void Reduction::retire_oldest() {
   last_whole_start_ = open_.front().progress.start;
   open_.pop_front();
   ++whole_pieces_;
+  if (!open_.empty()) release(open_.front(), released);
+}
+
+std::vector<States*> Reduction::states_of_pieces() {
+  std::vector<States*> all;
+  all.reserve(open_.size());
+  for (PieceSum& piece : open_) all.push_back(&piece.states);
+  return all;
 }
 
 Counted Reduction::counted() const {

@@ -47,8 +47,8 @@ class Reduction {
   struct Released {
     /// Counted; back to the scheduler.
     std::vector<Job*> done;
-    /// Back to its lane, for the stages that need chunks in order.
-    Job* in_turn = nullptr;
+    /// Back to their lanes, for their next phase.
+    std::vector<Job*> to_lane;
   };
 
   Reduction(StageTree& stages, std::size_t inputs);
@@ -58,6 +58,8 @@ class Reduction {
 
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
   [[nodiscard]] Counted counted() const;
+  /// Of each piece that has not joined the totals.
+  std::vector<States*> states_of_pieces();
 
   /// Without the totals. A job that is still held is in neither, and its chunk is read again after
   /// load().
@@ -72,11 +74,15 @@ class Reduction {
     std::map<InputId, FrameFacts> frames;
     std::uint64_t next_job = 0;
     std::map<std::uint64_t, Job*> held;
+    /// Counted, and waiting to merge the states of Order::piece.
+    Job* last_job = nullptr;
   };
 
   void release(PieceSum& piece, Released& released);
   void count(Job& job, PieceSum& piece);
-  void retire_oldest();
+  /// Goes on from the oldest piece for as long as pieces are whole.
+  void advance(Released& released);
+  void retire_oldest(Released& released);
 
   StageTree* stages_;
   Ledger ledger_;

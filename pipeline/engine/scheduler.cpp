@@ -1,5 +1,6 @@
 #include "pipeline/engine/scheduler.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -9,6 +10,22 @@ namespace {
 /// A wider window rides out a slow piece for longer, and holds more states and open files.
 constexpr std::size_t window_per_job = 4;
 
+/// The chunks of a piece with a state take turns, so it needs one in its turn and one ready.
+constexpr std::size_t jobs_per_state = 2;
+
+/// Stands for a piece that an earlier run had read, but not yet merged.
+class EndedPiece final : public Piece {
+ public:
+  explicit EndedPiece(Bookmark start) : start_(start) {}
+
+  [[nodiscard]] Bookmark start() const override { return start_; }
+  Reading read(ChunkBuilder& /*chunk*/) override { return {.finished = true}; }
+  void resume(const Bookmark& /*bookmark*/) override {}
+
+ private:
+  Bookmark start_;
+};
+
 [[noreturn]] void fail_other_pieces() {
   throw std::runtime_error("the inputs no longer split as they did when the state was saved");
 }
@@ -16,20 +33,34 @@ constexpr std::size_t window_per_job = 4;
 }  // namespace
 
 Scheduler::Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory,
-                     Counted earlier)
+                     Counted earlier, std::optional<std::size_t> most_pieces)
     : source_(&source),
       earlier_(std::move(earlier)),
-      window_(window_per_job * jobs.size()),
+      most_pieces_(most_pieces),
+      window_(most_pieces.value_or(window_per_job * jobs.size())),
       free_reader_memory_(reader_memory),
       free_sessions_(source.sessions()) {
   for (Job& job : jobs) free_jobs_.push_back(&job);
 }
 
 Job* Scheduler::next_job() {
-  while (free_readers_.empty() && !source_ended_ && open_.size() < window_ && source_->is_ready()) {
+  if (most_pieces_) {
+    if (Job* const job = job_for_oldest(jobs_per_state)) return job;
+    if (free_jobs_.size() <= jobs_per_state) return nullptr;  // They are kept for a later piece.
+  }
+  return job_for_oldest(SIZE_MAX);
+}
+
+Job* Scheduler::job_for_oldest(std::size_t most_jobs) {
+  const auto has_room = [most_jobs](const auto& entry) {
+    return entry.second->jobs_out < most_jobs;
+  };
+  while (std::ranges::none_of(free_readers_, has_room) && !source_ended_ &&
+         open_.size() < window_ && source_->is_ready()) {
     open_a_piece();
   }
   for (const auto& [number, piece] : free_readers_) {
+    if (piece->jobs_out >= most_jobs) continue;
     if (free_jobs_.size() <= (piece == &open_.front() ? 0 : 1)) return nullptr;
     if (!afford(*piece)) {
       if (piece->jobs_started == 0) return nullptr;
@@ -47,7 +78,7 @@ Job* Scheduler::next_job() {
   return nullptr;
 }
 
-bool Scheduler::afford(const OpenPiece& piece) {
+bool Scheduler::afford(OpenPiece& piece) {
   const bool starts = piece.jobs_started == 0;
   if (!starts && piece.jobs_out == 0) return true;
   const std::uint64_t memory = piece.needs.chunk_memory + (starts ? piece.needs.memory : 0);
@@ -55,7 +86,12 @@ bool Scheduler::afford(const OpenPiece& piece) {
   if (memory > free_reader_memory_ || sessions > free_sessions_) return false;
   free_reader_memory_ -= memory;
   free_sessions_ -= sessions;
+  piece.holds_session |= sessions > 0;
   return true;
+}
+
+void Scheduler::end_session(OpenPiece& piece) {
+  if (std::exchange(piece.holds_session, false)) ++free_sessions_;
 }
 
 void Scheduler::open_a_piece() {
@@ -76,7 +112,9 @@ void Scheduler::open_a_piece() {
   const PieceProgress earlier =
       index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
   if (earlier.bookmark && start != earlier.start) fail_other_pieces();
-  if (earlier.finished) {
+  if (earlier.finished && most_pieces_) {
+    reader = std::make_unique<EndedPiece>(start);
+  } else if (earlier.finished) {
     // Behind an open piece it keeps its place in the window, as its states do in the reduction.
     if (!open_.empty()) open_.push_back({.number = number, .finished = true});
     return;
@@ -87,7 +125,10 @@ void Scheduler::open_a_piece() {
   reader_is_free(open_.back());
 }
 
-void Scheduler::reader_is_free(OpenPiece& piece) { free_readers_.emplace(piece.number, &piece); }
+void Scheduler::reader_is_free(OpenPiece& piece) {
+  if (!piece.reader) return end_session(piece);
+  free_readers_.emplace(piece.number, &piece);
+}
 
 void Scheduler::job_is_done(Job& job) {
   OpenPiece& piece = *job.piece;
@@ -96,7 +137,7 @@ void Scheduler::job_is_done(Job& job) {
     free_reader_memory_ += piece.needs.chunk_memory;
   } else if (piece.finished) {
     free_reader_memory_ += piece.needs.chunk_memory + piece.needs.memory;
-    free_sessions_ += piece.needs.session ? 1 : 0;
+    end_session(piece);
   }
   free_jobs_.push_back(&job);
   while (!open_.empty() && open_.front().finished && open_.front().jobs_out == 0) open_.pop_front();

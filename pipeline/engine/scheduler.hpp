@@ -17,16 +17,19 @@ namespace headrace {
 /// thread-safe.
 class Scheduler {
  public:
-  /// Passes over what `earlier` says has been counted.
-  Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory, Counted earlier);
+  /// Passes over what `earlier` says has been counted. `most_pieces` is set if pieces have states
+  /// of their own. No more than that are then under way, and the jobs are spread over them.
+  Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory, Counted earlier,
+            std::optional<std::size_t> most_pieces = {});
 
+  [[nodiscard]] std::size_t window() const { return window_; }
   [[nodiscard]] std::size_t sessions() const { return source_->sessions(); }
 
   /// Null if nothing can start now.
   Job* next_job();
   std::function<void()> next_survey() { return source_->next_survey(); }
 
-  /// The piece has more to give, and its last read has returned.
+  /// The piece's last read has returned. It has more to give unless its reader is gone.
   void reader_is_free(OpenPiece& piece);
   void job_is_done(Job& job);
 
@@ -34,12 +37,16 @@ class Scheduler {
   [[nodiscard]] bool complete() const { return source_ended_ && open_.empty(); }
 
  private:
+  /// For the oldest piece that can take one, and has fewer than `most_jobs`.
+  Job* job_for_oldest(std::size_t most_jobs);
   void open_a_piece();
   /// Takes what the piece needs for one more job, or returns false.
-  bool afford(const OpenPiece& piece);
+  bool afford(OpenPiece& piece);
+  void end_session(OpenPiece& piece);
 
   Source* source_;
   Counted earlier_;
+  std::optional<std::size_t> most_pieces_;
   std::size_t window_;
   std::uint64_t free_reader_memory_;
   std::size_t free_sessions_;

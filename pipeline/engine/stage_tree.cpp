@@ -19,38 +19,40 @@ std::size_t spool_bytes(std::uint64_t share) {
 }  // namespace
 
 StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inputs,
-                     std::uint64_t share, const OutputFolder* out)
+                     std::uint64_t share, std::uint64_t budget, const OutputFolder* out)
     : configs_(config.stages),
       order_(config.order),
       frames_(config),
-      rows_(config.source->lay_out != nullptr ? config.source->lay_out(inputs) : RowLayout{}),
+      rows_(config, inputs),
+      share_(share),
       tables_(configs_.size()),
       spill_(config.run.out),
       stages_(configs_.size()),
       totals_(configs_.size()) {
   for (const std::size_t index : order_) {
     const StageConfig& stage = configs_[index];
-    has_turns_ |= stage.type->declaration.order == Order::total;
+    has_total_order_ |= stage.order() == Order::total;
+    if (stage.order() == Order::piece) by_piece_.push_back(index);
     std::vector<Table>& tables = tables_[index];
     for (const TableField& field : stage.type->declaration.tables) {
       tables.emplace_back(field, config.run.out);
     }
     if (out != nullptr) folders_.emplace_back(*out, registry, stage.name);
     const FramePlan::Stage& frames = frames_.stages[index];
-    const RowLayout rows{stage.input ? stages_[*stage.input]->output_shape() : rows_.shape,
-                         rows_.starts};
     as_stage(index, [&] {
       stages_[index] = stage.type->make({.options = stage.options,
                                          .kind = stage.kind,
                                          .colour = frames.colour,
                                          .wanted = frames.wanted,
-                                         .rows = rows,
+                                         .rows = rows_.of_input(stage, frames.colour),
                                          .inputs = inputs,
                                          .memory = share,
+                                         .budget = budget,
                                          .tables = tables,
                                          .folder = out != nullptr ? &folders_.back() : nullptr,
                                          .spool = Spool(spill_, spool_bytes(share))});
       totals_[index] = stages_[index]->make_state();
+      rows_.add(index, stage, *stages_[index]);
     });
   }
 }
@@ -87,26 +89,35 @@ std::uint64_t StageTree::memory_for(Size frame) const {
   return memory;
 }
 
+std::uint64_t StageTree::most_pieces() const {
+  std::uint64_t states = UINT64_MAX;
+  for (const std::size_t stage : by_piece_) {
+    states = std::min(states, share_ / std::max<std::uint64_t>(1, stages_[stage]->state_bytes()));
+  }
+  return std::max<std::uint64_t>(states, 2) - 1;
+}
+
 std::vector<Step> StageTree::steps(const std::function<bool(std::size_t)>& must_wait) const {
   std::vector<bool> waits(size());
   std::vector<Step> steps;
   for (const std::size_t stage : order_) {
     const StageConfig& config = configs_[stage];
-    waits[stage] = config.type->declaration.order == Order::total ||
+    waits[stage] = config.order() == Order::total || config.order() == Order::piece ||
                    (config.input && waits[*config.input]) ||
-                   (has_turns_ && must_wait && must_wait(stage));
+                   (has_total_order_ && must_wait && must_wait(stage));
     steps.push_back({.stage = stage, .phase = waits[stage] ? Phase::in_turn : Phase::any_order});
   }
   return steps;
 }
 
 AnyState& StageTree::state_for(Job& job, std::size_t stage) {
-  const Order order = configs_[stage].type->declaration.order;
+  const Order order = configs_[stage].order();
   if (order == Order::total) return *totals_[stage];
 
   // A pause drops the chunks that wait for their turn, so no shared state may have seen them.
-  const bool shared = order == Order::none && !has_turns_;
-  States& states = shared ? job.lent_states : job.own_states;
+  const bool shared = order == Order::none && !has_total_order_;
+  States& of_the_job = shared ? job.lent_states : job.own_states;
+  States& states = order == Order::piece ? *job.piece_states : of_the_job;
   if (shared && states.empty()) {
     const std::scoped_lock lock(mutex_);
     if (!spare_states_.empty()) {
@@ -119,14 +130,23 @@ AnyState& StageTree::state_for(Job& job, std::size_t stage) {
   return *states[stage];
 }
 
+AnyState* StageTree::state_of_ended_piece(const Job& job, std::size_t stage) const {
+  const bool has_ended = job.phase != Phase::any_order && job.reading.finished;
+  return has_ended && configs_[stage].order() == Order::piece ? (*job.piece_states)[stage].get()
+                                                              : nullptr;
+}
+
 void StageTree::run_on_host(Job& job, std::span<const Step> steps) {
   for (const Step& step : steps) {
-    if (step.phase != job.phase) continue;
+    const AnyStage& stage = *stages_[step.stage];
     const std::optional<std::size_t> input = configs_[step.stage].input;
     const Chunk chunk = (input ? job.outputs[*input] : job.input).chunk();
-    if (chunk.empty()) continue;
     as_stage(step.stage, [&] {
-      stages_[step.stage]->update(state_for(job, step.stage), chunk, job.outputs[step.stage]);
+      if (step.phase == job.phase && !chunk.empty())
+        stage.update(state_for(job, step.stage), chunk, job.outputs[step.stage]);
+      AnyState* const ended = state_of_ended_piece(job, step.stage);
+      if (ended != nullptr && job.phase == Phase::in_turn) stage.close(*ended);
+      if (ended != nullptr && job.phase == Phase::merging) totals_[step.stage]->merge(*ended);
     });
   }
 }
@@ -144,12 +164,16 @@ void StageTree::gather() {
 
 void StageTree::commit(States& next) {
   for (std::size_t stage = 0; stage < size(); ++stage) {
-    if (!stages_[stage]->commits()) continue;
+    if (!stages_[stage]->commits() || configs_[stage].order() == Order::piece) continue;
     as_stage(stage, [&] {
       if (!next.empty() && next[stage]) totals_[stage]->merge(*std::exchange(next[stage], {}));
       stages_[stage]->commit(*totals_[stage]);
     });
   }
+}
+
+void StageTree::drop_merged(States& states) const {
+  for (const std::size_t stage : by_piece_) states[stage].reset();
 }
 
 StageResult StageTree::finish(std::size_t stage) {
@@ -212,8 +236,8 @@ void StageTree::rethrow_from(std::size_t stage) const {
   try {
     throw;
   } catch (const UsageError& error) {
-    throw UsageError(
-        fmt::format("stage \"{}\" cannot start: {}", configs_[stage].name, error.what()));
+    throw UsageError(rows_.causes_of(
+        fmt::format("stage \"{}\" cannot start: {}", configs_[stage].name, error.what())));
   } catch (const std::bad_alloc&) {
     cause = "out of memory";
   } catch (const std::exception& error) {

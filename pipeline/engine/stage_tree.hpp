@@ -12,6 +12,7 @@
 #include "pipeline/config/config.hpp"
 #include "pipeline/engine/frame_plan.hpp"
 #include "pipeline/engine/job.hpp"
+#include "pipeline/engine/row_plan.hpp"
 #include "pipeline/result.hpp"
 #include "pipeline/stage_folder.hpp"
 
@@ -26,9 +27,10 @@ struct Step {
 /// The stages of a run with their states, whichever lane runs them.
 class StageTree {
  public:
-  /// Each stage may use `share` bytes. `out` is null if the run has no output folder.
+  /// Each stage may use `share` bytes of the `budget`. `out` is null if the run has no output
+  /// folder.
   StageTree(const Config& config, Registry& registry, const Inputs& inputs, std::uint64_t share,
-            const OutputFolder* out);
+            std::uint64_t budget, const OutputFolder* out);
 
   [[nodiscard]] std::size_t size() const { return stages_.size(); }
   [[nodiscard]] const StageConfig& config(std::size_t stage) const { return configs_[stage]; }
@@ -37,23 +39,31 @@ class StageTree {
   /// The room that each stage's output needs, for a chunk of `chunk_bytes` from the source.
   [[nodiscard]] std::vector<std::size_t> output_bytes(std::size_t chunk_bytes) const;
 
-  [[nodiscard]] const RowLayout& rows_of_source() const { return rows_; }
+  [[nodiscard]] const RowLayout& rows_of_source() const { return rows_.of_source(); }
   [[nodiscard]] Views wanted_of_source() const { return frames_.wanted_of_source; }
   /// See SourceSetup::stage_memory.
   [[nodiscard]] std::uint64_t memory_for(Size frame) const;
 
-  /// Every stage, after the one that it reads. If the run has turns at all, stages for which
+  /// Every stage, after the one that it reads. If any has total order, stages for which
   /// `must_wait` holds take theirs too.
   [[nodiscard]] std::vector<Step> steps(
       const std::function<bool(std::size_t)>& must_wait = {}) const;
   [[nodiscard]] bool is_last_phase(Phase phase) const {
-    return phase == Phase::in_turn || !has_turns_;
+    return phase != Phase::any_order || !(has_total_order_ || has_piece_order());
   }
+  [[nodiscard]] bool has_total_order() const { return has_total_order_; }
+  [[nodiscard]] bool has_piece_order() const { return !by_piece_.empty(); }
+  /// How many pieces can have states at once, beside the totals. At least one.
+  [[nodiscard]] std::uint64_t most_pieces() const;
+  /// What the stages of Order::piece may use together.
+  [[nodiscard]] std::uint64_t memory_of_pieces() const { return share_ * by_piece_.size(); }
 
-  // These three are safe for different jobs at once.
+  // These four are safe for different jobs at once.
 
   /// The state that this job's chunk updates.
   AnyState& state_for(Job& job, std::size_t stage);
+  /// Null unless the job is its piece's last, and the stage has kept a state for that piece.
+  [[nodiscard]] AnyState* state_of_ended_piece(const Job& job, std::size_t stage) const;
   /// Runs those of `steps` that belong to the job's phase, on the chunks in its host buffers.
   void run_on_host(Job& job, std::span<const Step> steps);
   /// Lets other jobs have the states that this one was lent.
@@ -65,6 +75,8 @@ class StageTree {
   /// `next` follows the totals with no gap. The stages that write tables as they go take their part
   /// of it now; the others wait for a whole piece, so that their merges always group alike.
   void commit(States& next);
+  /// Drops those of a piece's states that its last job has merged.
+  void drop_merged(States& states) const;
   /// Call it once, at the end.
   StageResult finish(std::size_t stage);
 
@@ -93,12 +105,15 @@ class StageTree {
   std::vector<StageConfig> configs_;
   std::vector<std::size_t> order_;
   FramePlan frames_;
-  RowLayout rows_;
+  RowPlan rows_;
+  std::uint64_t share_;
   std::vector<std::vector<Table>> tables_;
   std::deque<StageFolder> folders_;
   SpillFile spill_;
   std::vector<std::unique_ptr<AnyStage>> stages_;
-  bool has_turns_ = false;
+  bool has_total_order_ = false;
+  /// The stages of Order::piece.
+  std::vector<std::size_t> by_piece_;
   States totals_;
   std::mutex mutex_;
   std::vector<States> spare_states_;

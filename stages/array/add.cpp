@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
-#include "pipeline/stage.hpp"
+#include "pipeline/io/cached_copy.hpp"
 #include "stages/array/addend.hpp"
+#include "stages/array/row_data.hpp"
+#include "stages/array/row_sum.hpp"
 
 namespace headrace {
 namespace {
@@ -24,135 +24,79 @@ class Add {
                      .description = "A `.npy` file of the shape of all the inputs together, one of "
                                     "a single row, or a number.",
                      .required = true}},
-        .check = [](const Value& /*options*/, Kind kind) -> std::string {
-          return kind == Kind::rows ? "" : "cannot add to frames; write them as npy first";
-        },
-        .results = {
-            {"rows", "How many rows it made."},
-            {"sum",
-             "Of all their numbers. It is exact for whole numbers, while it fits in 64 bits."}}};
+        .results = RowSum::results()};
   }
 
   explicit Add(const StageSetup& setup)
-      : inputs_(&setup.inputs),
-        rows_(setup.rows),
-        addend_(setup.options["with"], setup.rows, setup.memory),
-        element_(kernels::common_type(rows_.shape.element, addend_.element())) {}
+      : rows_(setup.rows),
+        addend_(setup),
+        shape_{kernels::common_type(rows_.shape.element, addend_.element()), rows_.shape.axes} {}
 
-  struct State {
-    __extension__ using Whole = __int128;
+  using State = RowSum;
 
-    std::uint64_t rows = 0;
-    double real = 0;
-    Whole whole = 0;
-
-    void merge(State&& later) {
-      *this = {rows + later.rows, real + later.real, whole + later.whole};
-    }
-    void save(StateWriter& out) const { out(rows, real, whole); }
-    void load(StateReader& in) { in(rows, real, whole); }
-  };
-
-  [[nodiscard]] RowShape output_shape() const { return {element_, rows_.shape.axes}; }
+  [[nodiscard]] RowShape output_shape() const { return shape_; }
   [[nodiscard]] std::size_t output_bytes(std::size_t input_bytes) const {
-    return as(element_, input_bytes);
+    return rows_.most_in(input_bytes) * shape_.bytes();
   }
 
   void update(State& state, const Chunk& chunk, ChunkBuilder& output) const {
-    const Segment& segment = chunk.segments.front();
-    const Buffer sums = lay_out(segment, output);
-    Bytes right = addend_.repeated();
-    if (right.empty()) {
-      // Where they have one type, the sums take the place of the addend.
-      const Buffer beside = addend_.element() == element_
-                                ? sums
-                                : output.take(as(addend_.element(), segment.data.size()));
-      addend_.read_beside(segment, beside);
-      right = beside;
-    }
-    count(state, segment,
-          kernels::add({segment.data, rows_.shape.element, right, addend_.element(), sums.data()}));
+    const RowData left(rows_, chunk);
+    const Buffer sums = rows_.lay_out(chunk, shape_.bytes(), output);
+    const auto add = [&](Bytes right) {
+      kernels::add({left.bytes(), rows_.shape.element, right, addend_.element(), sums.data()});
+    };
+    addend_.is_streamed() ? addend_.lend_beside(chunk, add) : add(addend_.repeated());
+    count(state, chunk, kernels::tally(sums, shape_.element));
   }
 
   class Cuda {
    public:
     Cuda(const Add& stage, Gpu& gpu)
-        : stage_(&stage),
-          repeated_(gpu.resident<std::uint8_t>(
-              std::max<std::size_t>(1, stage.addend_.repeated().size()))) {
-      const Bytes repeated = stage.addend_.repeated();
-      repeated_ = repeated_.first(repeated.size());
-      gpu.upload(repeated_,
-                 [repeated](Buffer pinned) { std::ranges::copy(repeated, pinned.begin()); });
-    }
+        : stage_(&stage), repeated_(gpu.resident(stage.addend_.repeated())) {}
 
     void update(State& state, const Chunk& chunk, ChunkBuilder& output, Gpu& gpu) const {
-      const Segment segment = chunk.segments.front();
-      const Addend& addend = stage_->addend_;
-      const Buffer sums = stage_->lay_out(segment, output);
-      Buffer right = repeated_;
-      if (right.empty()) {
-        right = addend.element() == stage_->element_
-                    ? sums
-                    : output.take(stage_->as(addend.element(), segment.data.size()));
-        gpu.upload(right, [&](Buffer pinned) { addend.read_beside(segment, pinned); });
-      }
-      const std::span tally = gpu.scratch<kernels::Tally>(1);
-      kernels::cuda::add(
-          gpu.stream(),
-          {segment.data, stage_->rows_.shape.element, right, addend.element(), sums.data()},
-          tally.data());
-      gpu.fetch(tally, [this, &state, segment](std::span<const kernels::Tally> done) {
-        stage_->count(state, segment, done[0]);
+      const auto& [rows, addend, shape] = std::tie(stage_->rows_, stage_->addend_, stage_->shape_);
+      const RowData left(rows, chunk, gpu);
+      const Buffer sums = rows.lay_out(chunk, shape.bytes(), output);
+      const Bytes right = addend.is_streamed() ? upload_beside(chunk, sums, gpu) : repeated_;
+      kernels::cuda::add(gpu.stream(),
+                         {left.bytes(), rows.shape.element, right, addend.element(), sums.data()});
+      fetch_tally(gpu, sums, shape.element, [this, &state, chunk](const kernels::Tally& tally) {
+        stage_->count(state, chunk, tally);
       });
     }
 
    private:
+    /// Where they have one type, the sums take the place of the addend.
+    Bytes upload_beside(const Chunk& chunk, Buffer sums, Gpu& gpu) const {
+      Buffer on_device = sums;
+      stage_->addend_.lend_beside(chunk, [&](Bytes right) {
+        if (stage_->addend_.element() != stage_->shape_.element) on_device = gpu.room(right.size());
+        gpu.upload(on_device, std::bind_front(copy_through_cache, right));
+      });
+      return on_device;
+    }
+
     const Add* stage_;
     Buffer repeated_;
   };
 
-  [[nodiscard]] Report report(const State& state) const {
-    Report report{.values = {{"rows", state.rows}, {"sum", Value()}}};
-    Value& sum = report.values.back().second;
-    const double real = element_.is_real() ? state.real : static_cast<double>(state.whole);
-    if (!element_.is_real() && state.whole == static_cast<std::int64_t>(state.whole)) {
-      sum = static_cast<std::int64_t>(state.whole);
-    } else if (std::isfinite(real)) {
-      sum = real;
-    }
-    return report;
-  }
+  [[nodiscard]] Report report(const State& state) const { return state.report(shape_.element); }
 
  private:
-  /// The bytes that so many of the input's would take as another type.
-  [[nodiscard]] std::uint64_t as(Element element, std::uint64_t input_bytes) const {
-    return input_bytes / rows_.shape.element.bytes * element.bytes;
-  }
-
-  Buffer lay_out(const Segment& segment, ChunkBuilder& output) const {
-    const Buffer sums = output.space().first(as(element_, segment.data.size()));
-    output.add(segment.input, as(element_, segment.position), sums.size());
-    return sums;
-  }
-
-  void count(State& state, const Segment& segment, const kernels::Tally& tally) const {
-    if (tally.not_finite_from_end > 0) {
-      const std::uint64_t at =
-          (segment.data.size() / rows_.shape.element.bytes) - tally.not_finite_from_end;
+  void count(State& state, const Chunk& chunk, const kernels::Tally& tally) const {
+    if (const auto row = first_bad_row(tally, rows_.count(chunk), shape_.columns())) {
       throw std::runtime_error(fmt::format(
-          "the sum is NaN or infinite in row {} of {}; clean both arrays with numpy.nan_to_num, or "
+          "the sum is NaN or infinite in {}; clean both arrays with numpy.nan_to_num, or "
           "save them in a wider type",
-          rows_.row_of(segment) + (at / rows_.shape.columns()), inputs_->at(segment.input).path));
+          rows_.name(chunk, *row)));
     }
-    state.merge({segment.data.size() / rows_.shape.bytes(), tally.real,
-                 (State::Whole{tally.upper} << 32) + tally.lower});
+    state.add(rows_.count(chunk), tally);
   }
 
-  const Inputs* inputs_;
   RowLayout rows_;
   Addend addend_;
-  Element element_;
+  RowShape shape_;
 };
 
 HEADRACE_STAGE(Add);

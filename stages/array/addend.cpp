@@ -10,14 +10,14 @@
 
 namespace headrace {
 
-Addend::Addend(const Value& with, const RowLayout& rows, std::uint64_t memory)
-    : rows_(rows), element_(rows.shape.element) {
+Addend::Addend(const StageSetup& setup) : rows_(setup.rows), element_(rows_.shape.element) {
+  const Value& with = setup.options["with"];
   if (!with.is<std::string>()) {
     take_number(with);
     return;
   }
   try {
-    take_file(with.as<std::string>(), memory);
+    take_file(with.as<std::string>(), setup);
   } catch (const InputError& error) {
     throw UsageError(fmt::format("{}: {}", with.as<std::string>(), error.what()));
   }
@@ -40,32 +40,41 @@ void Addend::take_number(const Value& number) {
   });
 }
 
-void Addend::take_file(const std::string& path, std::uint64_t memory) {
+void Addend::take_file(const std::string& path, const StageSetup& setup) {
   auto file = std::make_unique<NpyFile>(Input{.path = path});
   if (file->rows < file->declared_rows) throw InputError("is cut short");
   element_ = file->shape.element;
   const std::vector<std::uint64_t> own = file->shape.with_rows(file->rows);
-  const std::vector<std::uint64_t> whole = rows_.shape.with_rows(rows_.starts->back().declared);
-  if (own == whole) {
+  if (rows_.starts && own == rows_.shape.with_rows(rows_.starts->back().declared)) {
+    mapped_ = std::make_unique<MappedFile>(path, file->file.get());
     streamed_ = std::move(file);
     return;
   }
   if (own != rows_.shape.axes && own != rows_.shape.with_rows(1)) {
-    throw InputError(
-        fmt::format("is {}, and the inputs that can be read are {}; give an array of that shape, "
-                    "one row of {}, or a number",
-                    shape_text(own), shape_text(whole), shape_text(rows_.shape.with_rows(1))));
+    const std::string inputs =
+        rows_.starts
+            ? fmt::format("the inputs that can be read are {}; give an array of that shape,",
+                          shape_text(rows_.shape.with_rows(rows_.starts->back().declared)))
+            : "frames are not counted until they are read; give";
+    throw InputError(fmt::format("is {}, and {} one row of {}, or a number", shape_text(own),
+                                 inputs, shape_text(rows_.shape.with_rows(1))));
   }
   const std::uint64_t bytes = file->rows * file->shape.bytes();
-  if (bytes > memory)
-    throw InputError("does not fit in the stage's share of the budget; raise --memory");
+  setup.require_memory(bytes, "add a number");
   repeated_.resize(bytes);
   file->read(0, repeated_);
 }
 
-void Addend::read_beside(const Segment& segment, Buffer to) const {
-  const std::uint64_t row = rows_.starts->at(segment.input).declared + rows_.row_of(segment);
-  streamed_->read(row * streamed_->shape.bytes(), to);
+void Addend::lend_beside(const Chunk& chunk, const std::function<void(Bytes)>& use) const {
+  const auto [input, row] = rows_.place(chunk, 0);
+  const std::uint64_t offset = (rows_.starts->at(input).declared + row) * streamed_->shape.bytes();
+  const std::size_t size = rows_.count(chunk) * streamed_->shape.bytes();
+  // One fault may map far more than a small chunk.
+  if (2 * size >= Mapping::granule && mapped_->lend(streamed_->data_offset + offset, size, use))
+    return;
+  const auto copy = std::make_unique_for_overwrite<std::uint8_t[]>(size);
+  streamed_->read(offset, {copy.get(), size});
+  use({copy.get(), size});
 }
 
 }  // namespace headrace

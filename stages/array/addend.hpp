@@ -1,33 +1,36 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <vector>
 
+#include "pipeline/io/mapped_file.hpp"
 #include "pipeline/io/npy_file.hpp"
-#include "pipeline/value.hpp"
+#include "pipeline/stage.hpp"
 
 namespace headrace {
 
 /// What `add` adds to its rows: an array as long as they are, one row, or a number.
 class Addend {
  public:
-  /// `with` is a path or a number. Throws UsageError if it does not fit the rows.
-  Addend(const Value& with, const RowLayout& rows, std::uint64_t memory);
+  /// Throws UsageError if the option `with` does not fit the rows.
+  explicit Addend(const StageSetup& setup);
 
   [[nodiscard]] Element element() const { return element_; }
-  /// The row or the number. Empty if it is streamed.
-  [[nodiscard]] Bytes repeated() const { return repeated_; }
-  /// Fills `to` with the rows that go with those of the segment.
-  void read_beside(const Segment& segment, Buffer to) const;
+  [[nodiscard]] bool is_streamed() const { return streamed_ != nullptr; }
+  /// Otherwise, the row or the number.
+  [[nodiscard]] const std::vector<std::uint8_t>& repeated() const { return repeated_; }
+  /// Calls `use` with the rows that go with those of the chunk.
+  void lend_beside(const Chunk& chunk, const std::function<void(Bytes)>& use) const;
 
  private:
   void take_number(const Value& number);
-  void take_file(const std::string& path, std::uint64_t memory);
+  void take_file(const std::string& path, const StageSetup& setup);
 
   RowLayout rows_;
   Element element_;
   std::vector<std::uint8_t> repeated_;
   std::unique_ptr<NpyFile> streamed_;
+  std::unique_ptr<MappedFile> mapped_;
 };
 
 }  // namespace headrace

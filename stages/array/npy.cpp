@@ -32,6 +32,7 @@ class Npy final : public Source {
 
   static RowLayout lay_out(const Inputs& inputs) {
     std::optional<RowShape> shape;
+    std::optional<Fault> fault;
     std::vector<RowLayout::Start> starts(1);
     for (const Input& input : inputs) {
       starts.push_back(starts.back());
@@ -40,10 +41,13 @@ class Npy final : public Source {
         shape = file.shape;
         starts.back().present += file.rows;
         starts.back().declared += file.declared_rows;
-      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is met again in its turn.
+      } catch (const InputError& error) {  // It is met again in its turn.
+        if (!fault) fault = {static_cast<InputId>(starts.size() - 2), error.what()};
       }
     }
-    return {shape.value_or(RowShape{}), std::make_shared<decltype(starts)>(std::move(starts))};
+    return {.shape = shape.value_or(RowShape{}),
+            .starts = std::make_shared<decltype(starts)>(std::move(starts)),
+            .fault = fault};
   }
 
   explicit Npy(const SourceSetup& setup)

@@ -37,21 +37,23 @@ std::vector<Field> RowWriter::files() {
 }
 
 RowWriter::RowWriter(const StageSetup& setup)
-    : is_csv_(setup.options["format"] == "csv"),
-      rows_(setup.rows),
-      header_(npy_header(rows_.shape.element.code(),
-                         rows_.shape.with_rows(rows_.starts->back().present))),
-      folder_(setup.folder) {}
+    : is_csv_(setup.options["format"] == "csv"), rows_(setup.rows), folder_(setup.folder) {
+  if (rows_.starts)
+    header_ =
+        npy_header(rows_.shape.element.code(), rows_.shape.with_rows(rows_.starts->back().present));
+}
 
 void RowWriter::update(State& state, const Chunk& chunk) const {
+  state.rows += rows_.count(chunk);
+  if (is_csv_) return add_as_text(chunk.data, rows_.shape, state.text);
+  if (!rows_.starts) return state.array.add(chunk.data);
   const Segment& segment = chunk.segments.front();
-  state.rows += segment.data.size() / rows_.shape.bytes();
-  if (is_csv_) return add_as_text(segment.data, rows_.shape, state.text);
   const std::uint64_t before = rows_.starts->at(segment.input).present * rows_.shape.bytes();
   folder_->write(rows_as_array, segment.data, header_.size() + before + segment.position);
 }
 
 void RowWriter::commit(State& state) const {
+  state.array.commit(*folder_, rows_as_array);
   state.text.drain<std::uint8_t>([&](Bytes text) {
     folder_->write(rows_as_text, text,
                    std::exchange(state.text_written, state.text_written + text.size()));
@@ -60,11 +62,17 @@ void RowWriter::commit(State& state) const {
 
 Report RowWriter::report(State& state) const {
   commit(state);
-  if (!is_csv_ && state.rows != rows_.starts->back().present) {
+  if (is_csv_) {
+    folder_->write(rows_as_text, {});
+  } else if (!rows_.starts) {
+    state.array.finish(*folder_, rows_as_array, rows_.shape.element.code(),
+                       rows_.shape.with_rows(state.rows));
+  } else if (state.rows == rows_.starts->back().present) {
+    folder_->write(rows_as_array, bytes_of(header_));
+  } else {
     throw std::runtime_error(
         "an input could not be read in part, which would leave a gap in the array");
   }
-  folder_->write(is_csv_ ? rows_as_text : rows_as_array, is_csv_ ? Bytes() : bytes_of(header_));
   return {.values = {{"rows", state.rows}}};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/array_file.hpp"
 #include "pipeline/stage.hpp"
 
 namespace headrace {
@@ -11,17 +12,19 @@ class RowWriter {
 
   struct State {
     std::uint64_t rows = 0;
-    /// Of CSV, whose rows have no place until those before them are known.
+    /// CSV, and rows that were made from frames, have no place until those before them are known.
     Spool text;
     std::uint64_t text_written = 0;
+    ArrayFile array;
 
-    explicit State(Spool empty) : text(std::move(empty)) {}
+    explicit State(const Spool& empty) : text(empty), array(empty) {}
     void merge(State&& later) {
       rows += later.rows;
       text.merge(std::move(later.text));
+      array.merge(std::move(later.array));
     }
-    void save(StateWriter& out) const { out(rows, text, text_written); }
-    void load(StateReader& in) { in(rows, text, text_written); }
+    void save(StateWriter& out) const { out(rows, text, text_written, array); }
+    void load(StateReader& in) { in(rows, text, text_written, array); }
   };
 
   explicit RowWriter(const StageSetup& setup);

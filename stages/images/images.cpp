@@ -128,22 +128,43 @@ class Images final : public SurveyingSource {
              }}}};
   }
 
+  /// Only decoding shows which way up it is.
+  static Size first_size(const Input& input) {
+    const std::unique_ptr<Mapping> mapping = map_whole(input);
+    const Size stored = read_header(mapping->bytes()).size;
+    if (stored.pixels() > most_pixels) return stored;
+    kernels::confine_opencv();
+    try {
+      const cv::Mat image =
+          cv::imdecode({mapping->bytes().data(), static_cast<int>(mapping->bytes().size())},
+                       cv::IMREAD_GRAYSCALE);
+      return image.empty() ? stored : kernels::as_plane(image).size;
+    } catch (const cv::Exception& error) {
+      throw InputError("cannot be decoded: " + error.err);
+    }
+  }
+
   explicit Images(const SourceSetup& setup) : SurveyingSource(setup), setup_(setup) {
     kernels::confine_opencv();
   }
 
  private:
-  [[nodiscard]] Pieces split(InputId id) const override {
-    const Input& input = setup_.inputs[id];
+  static std::unique_ptr<Mapping> map_whole(const Input& input) {
     if (input.type != Input::Type::file) throw InputError("is a pipe; an image must be in a file");
     const Descriptor file = open_input(input);
     const std::uint64_t size = size_of(file.get());
     if (size > most_file_bytes)
       throw InputError("is larger than 1 GiB, which is the limit for an image");
-    const Mapping mapping(file.get(), 0, size);
-    if (mapping.bytes().size() < size) throw InputError("is on a file system that cannot map it");
+    auto mapping = std::make_unique<Mapping>(file.get(), 0, size);
+    if (mapping->bytes().size() < size) throw InputError("is on a file system that cannot map it");
+    return mapping;
+  }
+
+  [[nodiscard]] Pieces split(InputId id) const override {
+    const std::unique_ptr<Mapping> mapping = map_whole(setup_.inputs[id]);
+    const Bytes file = mapping->bytes();
     Pieces pieces;
-    pieces.push_back(std::make_unique<ImagePiece>(setup_, id, read_header(mapping.bytes()), size));
+    pieces.push_back(std::make_unique<ImagePiece>(setup_, id, read_header(file), file.size()));
     return pieces;
   }
 

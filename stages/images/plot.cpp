@@ -78,6 +78,7 @@ class Figure {
   void draw_axes() {
     const cv::Scalar faint = cv::Scalar::all(230);
     for (const double x : x_.marks()) {
+      if (plot_->has_whole_x && std::abs(x - std::round(x)) > 1e-9) continue;
       cv::line(image_, place(x, y_.low), place(x, y_.high), faint);
       small.put(image_, fmt::format("{:.10g}", x), place(x, y_.low) + cv::Point(0, 18), 0.5);
     }

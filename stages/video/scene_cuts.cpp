@@ -59,7 +59,7 @@ class SceneCuts {
       const kernels::Thumbnail thumbnail = kernels::make_thumbnail(frame.picture);
       Moment moment = Moment::of(frame);
       if (folder_ != nullptr && state.finder.may_start_a_shot(moment, thumbnail)) {
-        moment.preview_size = preview_size(frame);
+        moment.preview_size = kernels::preview_size(frame.picture.size());
         Moment::Pixels rgb(3 * moment.preview_size.pixels());
         kernels::preview(frame.picture, Canvas::packed(rgb.data(), moment.preview_size, 3));
         moment.preview = std::make_shared<Moment::Pixels>(std::move(rgb));
@@ -95,7 +95,7 @@ class SceneCuts {
     static constexpr std::size_t thumbnail_bytes = sizeof(kernels::Thumbnail);
 
     [[nodiscard]] Size size_for(const Frame& frame) const {
-      return has_previews_ ? preview_size(frame) : Size{};
+      return has_previews_ ? kernels::preview_size(frame.picture.size()) : Size{};
     }
 
     Bytes take(const Frame& frame, Bytes fetched, State& state) const {
@@ -120,14 +120,6 @@ class SceneCuts {
   }
 
  private:
-  /// Never larger than the frame.
-  static Size preview_size(const Frame& frame) {
-    const Size size = frame.picture.size();
-    const std::size_t from = std::max(size.width, size.height);
-    const std::size_t to = std::min<std::size_t>(from, 192);
-    return {((size.width * to) + from - 1) / from, ((size.height * to) + from - 1) / from};
-  }
-
   void list_shots(State& state, bool is_end_of_run) const {
     const auto cut_at = [&](const Moment& moment) {
       if (moment.frame - state.shots.start_of_shot() < min_length_) return;

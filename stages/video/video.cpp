@@ -47,6 +47,11 @@ class Video final : public SurveyingSource {
             .check = Selection::check};
   }
 
+  static Size first_size(const Input& input) {
+    const Demuxer demuxer(input);
+    return displayed_size(*demuxer.stream().codecpar, demuxer.turn());
+  }
+
   explicit Video(const SourceSetup& setup)
       : SurveyingSource(setup), setup_(setup), selection_(setup.options) {
     if (setup.device != nullptr && setup.options["decoder"] != "cpu")
@@ -116,7 +121,8 @@ class Video final : public SurveyingSource {
                       },
                       reference};
     }
-    const std::size_t cores = setup_.threads / (setup_.inputs.size() * pieces);
+    const std::size_t cores =
+        setup_.threads / (setup_.is_read_in_order ? 1 : setup_.inputs.size() * pieces);
     const std::uint64_t spare = (setup_.memory - reference.memory - reference.chunk_memory) / 2;
     const std::size_t threads =
         std::min<std::uint64_t>({cores + 1, most_decoder_threads,

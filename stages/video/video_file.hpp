@@ -5,6 +5,11 @@
 
 namespace headrace::video {
 
+inline Size displayed_size(const AVCodecParameters& codec, kernels::Turn turn) {
+  const Size stored{static_cast<std::size_t>(codec.width), static_cast<std::size_t>(codec.height)};
+  return turn.swapped ? Size{stored.height, stored.width} : stored;
+}
+
 /// What the survey of a file found. Its pieces share it.
 struct VideoFile {
   InputId id;
@@ -20,11 +25,7 @@ struct VideoFile {
   [[nodiscard]] const Input& input() const { return setup->inputs[id]; }
 
   /// Of its first frame, as displayed.
-  [[nodiscard]] Size size() const {
-    const Size stored{static_cast<std::size_t>(codec->width),
-                      static_cast<std::size_t>(codec->height)};
-    return turn.swapped ? Size{stored.height, stored.width} : stored;
-  }
+  [[nodiscard]] Size size() const { return displayed_size(*codec, turn); }
 
   [[nodiscard]] FrameFacts facts_of(const Frame& frame, const char* decoder) const {
     return {.input = id,

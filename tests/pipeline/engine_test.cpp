@@ -47,8 +47,9 @@ void grow_tree(Case& made, const std::string& input, const std::string& stream, 
   for (int left = *rc::gen::element(1, 2); left > 0; --left) {
     const std::string name = input + std::to_string(left);
     const bool reduces = depth == 0 || *rc::gen::arbitrary<bool>();
-    const auto type = reduces ? *rc::gen::element<std::string>("sum", "join", "host_join", "queue")
-                              : *rc::gen::element<std::string>("twice", "host_upper", "stagger");
+    const auto type =
+        reduces ? *rc::gen::element<std::string>("sum", "join", "host_join", "gather", "queue")
+                : *rc::gen::element<std::string>("twice", "host_upper", "stagger");
     // In front, so that stages are listed before those that they read.
     made.pipeline.stages.insert(0, "\n  " + name + ": {type: " + type + ", input: " + input + "}");
     if (!reduces) {

@@ -113,6 +113,25 @@ TEST_P(AddStage, ARowOrANumberIsAddedToEveryRow) {
       0x1p63);
 }
 
+TEST_P(AddStage, ALargeSecondArrayIsMappedInStep) {
+  std::string left(5 << 20, '\0');
+  std::string sums = left;
+  for (std::size_t i = 0; i < left.size(); i += 4099) {
+    left[i] = static_cast<char>(i % 50);
+    sums[i] = static_cast<char>(2 * (i % 50));
+  }
+  add({save("a.npy", "|u1", {left.size()}, left)}, save("b.npy", "|u1", {left.size()}, left));
+  EXPECT_TRUE(array_in("out/w/rows.npy", "|u1", {left.size()}) == sums);
+}
+
+TEST_P(AddStage, FramesAreRowsWithTheirOwnAxes) {
+  write_file("a.y4m", "YUV4MPEG2 W3 H1 F1:1 Cmono XCOLORRANGE=FULL\nFRAME\nabcFRAME\ndef");
+  save("b.npy", "<i2", {1, 3}, raw<std::int16_t>({-97, 0, 1000}));
+  run_here({"{type: video}", "{s: {type: add, with: b.npy}, w: {type: write}}", {"a.y4m"}, true});
+  EXPECT_EQ(array_in("out/w/rows.npy", "<i2", {2, 1, 3}),
+            raw<std::int16_t>({0, 98, 1099, 3, 101, 1102}));
+}
+
 TEST_P(AddStage, WhatDoesNotFitNamesTheWayOut) {
   save("a.npy", "|u1", {2, 3}, "abcdef");
   const auto refusals = [this](const std::string& with) {

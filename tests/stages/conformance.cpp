@@ -104,6 +104,7 @@ std::string as_y4m(const std::string& frames) {
 }
 
 Conformance::Conformance() {
+  GetParam().prepare();
   std::mt19937 random(6);
   const auto of = [&random](std::size_t size) { return random_sample(random, size); };
   if (GetParam().kind == Kind::frames) {
@@ -203,12 +204,12 @@ TEST_P(Conformance, PausedAndRestoredAtEveryChunk) {
 TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   const Config config = load(registry, pipeline());
   const StageConfig& entry = config.stages.at(0);
-  if (entry.type->declaration.order == Order::total) GTEST_SKIP() << "its states are never merged";
+  if (entry.order() == Order::total) GTEST_SKIP() << "its states are never merged";
   if (config.stages.size() > 1) GTEST_SKIP() << "it has no result of its own";
   Result result;
   for (const Sample& sample : samples) result.inputs.push_back({.path = sample.path});
   headrace::OutputFolder folder_out(config, result.inputs, {}, /*resuming=*/false);
-  StageTree tree(config, registry, result.inputs, 1 << 20, &folder_out);
+  StageTree tree(config, registry, result.inputs, 1 << 26, 1 << 27, &folder_out);
   const AnyStage* const stage = &tree.stage(0);
   const auto reloaded = [&stage](const AnyState& state) {
     std::stringstream stream;
@@ -232,7 +233,7 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
       if (random() % 8 == 0) parts.push_back(stage->make_state());
     });
   }
-  if (entry.type->declaration.order == Order::none) std::ranges::shuffle(parts, random);
+  if (entry.order() == Order::none) std::ranges::shuffle(parts, random);
   while (parts.size() > 1) {
     const auto left = parts.begin() + static_cast<std::ptrdiff_t>(random() % (parts.size() - 1));
     *left = reloaded(**left);

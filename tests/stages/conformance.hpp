@@ -31,6 +31,8 @@ struct Enrolment {
   Value (*reference)(const std::vector<Sample>& inputs);
   /// What the stage is fed.
   Kind kind = Kind::bytes;
+  /// Writes the files that its options name.
+  void (*prepare)() = [] {};
 };
 
 inline void PrintTo(const Enrolment& stage, std::ostream* out) {  // NOLINT(*-naming)
@@ -64,12 +66,11 @@ std::vector<Enrolment>& enrolled();
 
 }  // namespace headrace::test
 
-#define HEADRACE_CONFORMS_ON(kind, name, yaml, reference)                      \
-  [[maybe_unused]] const bool enrolled_##name =                                \
-      (enrolled().push_back({yaml, reference, kind}), true);                   \
-  INSTANTIATE_TEST_SUITE_P(name, CudaConformance,                              \
-                           testing::Values(Enrolment{yaml, reference, kind})); \
-  INSTANTIATE_TEST_SUITE_P(name, Conformance, testing::Values(Enrolment{yaml, reference, kind}))
+#define HEADRACE_CONFORMS_ON(kind, name, yaml, reference, ...)                                     \
+  const Enrolment enrolment_of_##name{yaml, reference, kind, __VA_ARGS__};                         \
+  [[maybe_unused]] const bool enrolled_##name = (enrolled().push_back(enrolment_of_##name), true); \
+  INSTANTIATE_TEST_SUITE_P(name, CudaConformance, testing::Values(enrolment_of_##name));           \
+  INSTANTIATE_TEST_SUITE_P(name, Conformance, testing::Values(enrolment_of_##name))
 
 #define HEADRACE_CONFORMS(name, yaml, reference) \
   HEADRACE_CONFORMS_ON(Kind::bytes, name, yaml, reference)

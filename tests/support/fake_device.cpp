@@ -49,6 +49,10 @@ class FakeStream final : public DeviceStream {
     }
   }
 
+  void copy(Bytes on_device, Buffer also_on_device) override {
+    queue([=] { std::ranges::copy(reach(on_device), reach(also_on_device).begin()); });
+  }
+
   void zero(Buffer on_device) override {
     queue([=] { std::ranges::fill(reach(on_device), 0); });
   }

@@ -102,6 +102,52 @@ struct Queue : Join {
   static Declaration declare() { return reducer("queue", Order::total); }
 };
 
+struct Gather {
+  static Declaration declare() { return reducer("gather", Order::piece); }
+
+  struct State : TextState {
+    /// What follows the text, on the device.
+    std::vector<std::pair<Block, std::size_t>> kept;
+    bool is_closed = false;
+
+    Buffer keep(std::size_t size, Gpu& gpu) {
+      return {kept.emplace_back(gpu.keep(size), size).first.get(), size};
+    }
+    void merge(State&& later) {
+      if (!kept.empty() || !later.kept.empty() || !later.is_closed)
+        throw std::logic_error("merged too soon");
+      text += later.text;
+    }
+  };
+
+  static std::uint64_t state_bytes() { return 100'000; }
+  static void update(State& state, const Chunk& chunk) {
+    if (state.is_closed) throw std::logic_error("closed too soon");
+    state.add(chunk.data);
+  }
+  static void close(State& state) { state.is_closed = true; }
+  static Report report(const State& state) { return HostJoin::report(state); }
+
+  struct Cuda {
+    static void update(State& state, const Chunk& chunk, Gpu& gpu) {
+      gpu.copy(chunk.data, state.keep(chunk.data.size(), gpu));
+    }
+    static void close(State& state, Gpu& /*gpu*/) { state.is_closed = true; }
+    static void merge(State& earlier, State& later, Gpu& gpu) {
+      if (!later.is_closed) throw std::logic_error("merged too soon");
+      gpu.upload(earlier.keep(later.text.size(), gpu),
+                 [&later](Buffer pinned) { std::ranges::copy(later.text, pinned.begin()); });
+      for (const auto& [block, size] : later.kept)
+        gpu.copy({block.get(), size}, earlier.keep(size, gpu));
+    }
+    static void collect(State& state, Gpu& gpu) {
+      for (const auto& [block, size] : std::exchange(state.kept, {})) {
+        gpu.fetch(Bytes(block.get(), size), [&state, block](Bytes bytes) { state.add(bytes); });
+      }
+    }
+  };
+};
+
 struct Twice {
   using State = Stateless;
   static Declaration declare() { return transform("twice"); }
@@ -237,7 +283,7 @@ void add_test_types(Registry& registry) {
   Module module;
   module.open_device = open_fake_device;
   add_erratic_source(module);
-  add_stages<Sum, HostJoin, Join, Queue, Twice, HostUpper, Stagger, TopRow, Hook, ToFrames,
+  add_stages<Sum, HostJoin, Join, Queue, Gather, Twice, HostUpper, Stagger, TopRow, Hook, ToFrames,
              FromRows>(module);
   registry.add(std::move(module));
   FakeGpu::reset();

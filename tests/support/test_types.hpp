@@ -12,10 +12,11 @@ namespace headrace::test {
 /// Source `erratic`: a piece for each input, which gives chunks of any length, none too, at any
 /// pace. A '!' in the input is a fault there, and a '#' makes the piece throw.
 ///
-/// Stages: `sum`* (no order), `join`* and `host_join` (adjacent) and `queue`* (total) return `sum`
-/// or `text`. `twice`* doubles each byte, `host_upper` makes capitals, and `stagger`* (total) adds
-/// 1 to every other byte of the stream. `top_row`* crops frames. `hook` calls test::hook() with the
-/// name of each method. `to_frames` and `from_rows` only declare kinds of stream and options.
+/// Stages: `sum`* (no order), `join`* and `host_join` (adjacent), `gather`* (by piece) and `queue`*
+/// (total) return `sum` or `text`. `twice`* doubles each byte, `host_upper` makes capitals, and
+/// `stagger`* (total) adds 1 to every other byte of the stream. `top_row`* crops frames. `hook`
+/// calls test::hook() with the name of each method. `to_frames` and `from_rows` only declare kinds
+/// of stream and options.
 void add_test_types(Registry& registry);
 
 std::function<void(const std::string& method)>& hook();

@@ -1,0 +1,19 @@
+#include "cli/environment.hpp"
+
+#include <cstdlib>
+
+namespace headrace::cli {
+
+void prepare_environment() {
+  // Otherwise OpenBLAS starts a thread for each core as it loads, which OpenCV has it do too.
+  setenv("OPENBLAS_NUM_THREADS", "1", /*replace=*/1);
+#ifdef __x86_64__
+  // Version 0.3.21 takes a CPU that is newer than itself for one of 2004, with no AVX.
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    setenv("OPENBLAS_CORETYPE", __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell",
+           /*replace=*/0);
+  }
+#endif
+}
+
+}  // namespace headrace::cli

@@ -1,0 +1,7 @@
+description: The frames that a model from video_pca explains least
+source:
+  type: video
+  paths: [../samples/video]
+stages:
+  small: {type: resize, width: 160, height: 90}
+  unusual: {type: project, model: ../samples/models/first_shot}

@@ -1,0 +1,65 @@
+// Views of matrices in host or device memory. They lie row by row.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/array/element.hpp"
+#include "kernels/bytes.hpp"
+
+namespace headrace::kernels {
+
+template <class T>
+struct Grid {
+  T* data = nullptr;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+
+  [[nodiscard]] constexpr T* row(std::size_t index) const { return data + (index * columns); }
+  [[nodiscard]] constexpr std::size_t size() const { return rows * columns; }
+  /// So many rows, from `first` on.
+  [[nodiscard]] constexpr Grid part(std::size_t first, std::size_t count) const {
+    return {row(first), count, columns};
+  }
+  template <std::same_as<const T> ReadOnly>
+  constexpr operator Grid<ReadOnly>() const {  // NOLINT(*-explicit-*): as a pointer does.
+    return {data, rows, columns};
+  }
+};
+
+/// Rows of numbers of any type, as the input has them.
+struct Numbers {
+  const std::uint8_t* data = nullptr;
+  Element element = {};
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  /// The numbers from the start of one row to the start of the next.
+  std::size_t stride = columns;
+
+  [[nodiscard]] constexpr Numbers row(std::size_t index) const {
+    return {data + (index * stride * element.bytes), element, 1, columns, stride};
+  }
+  /// So many columns, from `first` on.
+  [[nodiscard]] constexpr Numbers band(std::size_t first, std::size_t count) const {
+    return {data + (first * element.bytes), element, rows, count, stride};
+  }
+};
+
+/// into = scale · left · right, in the type's own precision.
+template <class T>
+struct Product {
+  Grid<const T> left;
+  Grid<const T> right;
+  Grid<T> into;
+  /// Whether it is the transpose of `left` or of `right` that is meant.
+  bool turns_left = false;
+  bool turns_right = false;
+  T scale = 1;
+  /// Whether the product is added to what is there.
+  bool adds = false;
+
+  [[nodiscard]] std::size_t inner() const { return turns_left ? left.rows : left.columns; }
+};
+
+}  // namespace headrace::kernels

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/pca/fold.hpp"
+
+namespace headrace::kernels::pca {
+
+/// By scikit-learn's conventions. Past the rank, components and variances are zeros.
+struct Components {
+  std::uint64_t samples = 0;
+  std::size_t rank = 0;
+  std::vector<double> mean;
+  /// Of unit length, one after another, in falling order of variance. The largest entry of each is
+  /// positive.
+  std::vector<float> vectors;
+  std::vector<double> variances;
+  std::vector<double> ratios;
+  std::vector<double> singular_values;
+};
+
+/// The first so many, from a summary in host memory. Throws if its numbers were too large.
+Components components_of(const Plan& plan, const Summary& summary, std::size_t count);
+
+}  // namespace headrace::kernels::pca

@@ -1,0 +1,67 @@
+#include "pipeline/engine/row_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/error.hpp"
+#include "pipeline/source.hpp"
+
+namespace headrace {
+namespace {
+
+bool reads_frames_as_rows(const StageConfig& stage) {
+  return stage.kind == Kind::frames &&
+         std::ranges::count(stage.type->declaration.accepts, Kind::frames) == 0;
+}
+
+}  // namespace
+
+RowPlan::RowPlan(const Config& config, const Inputs& inputs)
+    : source_(config.source->lay_out != nullptr ? config.source->lay_out(inputs) : RowLayout{}),
+      has_readable_input_(source_.starts && source_.starts->back().declared > 0),
+      outputs_(config.stages.size()) {
+  source_.inputs = &inputs;
+  if (config.source->first_size != nullptr &&
+      std::ranges::any_of(config.stages, reads_frames_as_rows))
+    find_first_size(config);
+}
+
+void RowPlan::find_first_size(const Config& config) {
+  for (InputId input = 0; input < source_.inputs->size() && !has_readable_input_; ++input) {
+    try {
+      const Size size = config.source->first_size((*source_.inputs)[input]);
+      check_pixels(size);
+      has_readable_input_ = size.pixels() > 0;
+      if (has_readable_input_) first_size_ = size;
+    } catch (const InputError& error) {
+      if (!source_.fault) source_.fault = {input, error.what()};
+    }
+  }
+}
+
+RowLayout RowPlan::of_input(const StageConfig& stage, Colour colour) const {
+  RowLayout layout = source_;
+  if (stage.input) layout.shape = outputs_[*stage.input].rows;
+  if (!reads_frames_as_rows(stage)) return layout;
+  const Size size = stage.input ? outputs_[*stage.input].frames : first_size_;
+  layout.frames = size;
+  layout.shape = {{Element::Class::natural, 1}, {size.height, size.width}};
+  if (colour == Colour::rgb) layout.shape.axes.push_back(3);
+  return layout;
+}
+
+void RowPlan::add(std::size_t index, const StageConfig& stage, const AnyStage& made) {
+  outputs_[index] = {made.output_shape(),
+                     made.output_size(stage.input ? outputs_[*stage.input].frames : first_size_)};
+}
+
+std::vector<std::string> RowPlan::causes_of(const std::string& refusal) const {
+  if (!source_.fault) return {refusal};
+  const std::string fault =
+      fmt::format("{}: {}", source_.inputs->at(source_.fault->input).path, source_.fault->message);
+  if (!has_readable_input_) return {fault};
+  return {fault, refusal};
+}
+
+}  // namespace headrace

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/any_stage.hpp"
+#include "pipeline/config/config.hpp"
+
+namespace headrace {
+
+/// What the rows are at each place in a config's tree. It grows as the stages are made.
+class RowPlan {
+ public:
+  /// Looks into the inputs, if any stage reads rows.
+  RowPlan(const Config& config, const Inputs& inputs);
+
+  [[nodiscard]] const RowLayout& of_source() const { return source_; }
+  /// `colour` is that of the frames, if it is fed frames.
+  [[nodiscard]] RowLayout of_input(const StageConfig& stage, Colour colour) const;
+  /// Once the stage has been made, and before any that reads it is.
+  void add(std::size_t index, const StageConfig& stage, const AnyStage& made);
+
+  /// A stage may refuse its rows only because an input is left out of them. Then that comes first.
+  [[nodiscard]] std::vector<std::string> causes_of(const std::string& refusal) const;
+
+ private:
+  struct Output {
+    RowShape rows;
+    Size frames;
+  };
+
+  void find_first_size(const Config& config);
+
+  RowLayout source_;
+  bool has_readable_input_ = false;
+  Size first_size_{1, 1};
+  std::vector<Output> outputs_;
+};
+
+}  // namespace headrace

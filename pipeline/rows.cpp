@@ -1,0 +1,62 @@
+#include "pipeline/rows.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace headrace {
+
+std::string RowLayout::described() const {
+  if (!frames)
+    return fmt::format("rows of {} number{}", shape.columns(), shape.columns() == 1 ? "" : "s");
+  return fmt::format("{} frames of {}x{}", channels() == 1 ? "gray" : "RGB", frames->width,
+                     frames->height);
+}
+
+std::size_t RowLayout::most_in(std::size_t bytes) const {
+  const std::size_t fitting = bytes / shape.bytes();
+  return frames ? std::clamp<std::size_t>(fitting, 1, ChunkBuilder::most_segments) : fitting;
+}
+
+std::size_t RowLayout::count(const Chunk& chunk) const {
+  if (!frames) return chunk.data.size() / shape.bytes();
+  for (std::size_t i = 0; i < chunk.frames.size(); ++i) {
+    const Size size = chunk.frames[i].picture.size();
+    if (size == *frames) continue;
+    throw std::runtime_error(
+        fmt::format("{0} is {1}x{2}, but rows need one size, and the first frame is {3}x{4}; put a "
+                    "stage such as "
+                    "{{type: resize, width: {3}, height: {4}}} above it",
+                    name(chunk, i), size.width, size.height, frames->width, frames->height));
+  }
+  return chunk.frames.size();
+}
+
+RowPlace RowLayout::place(const Chunk& chunk, std::size_t row) const {
+  if (frames) return {chunk.frames[row].input, chunk.frames[row].number};
+  const std::uint64_t row_bytes = shape.bytes();
+  const std::uint8_t* const start = chunk.data.data() + (row * row_bytes);
+  const Segment& segment = std::ranges::upper_bound(
+      chunk.segments, start, {}, [](const Segment& each) { return each.data.data(); })[-1];
+  return {segment.input, (segment.position + (start - segment.data.data())) / row_bytes};
+}
+
+std::string RowLayout::name(const Chunk& chunk, std::size_t row) const {
+  const auto [input, number] = place(chunk, row);
+  return fmt::format("{} {} of {}", starts ? "row" : "frame", number, inputs->at(input).path);
+}
+
+Buffer RowLayout::lay_out(const Chunk& chunk, std::size_t row_bytes, ChunkBuilder& output) const {
+  const Buffer space = output.space();
+  const std::size_t rows = count(chunk);
+  for (const Frame& frame : chunk.frames)
+    output.add(frame.input, frame.number * row_bytes, row_bytes);
+  for (const Segment& segment : chunk.segments) {
+    output.add(segment.input, row_of(segment) * row_bytes,
+               segment.data.size() / shape.bytes() * row_bytes);
+  }
+  return space.first(rows * row_bytes);
+}
+
+}  // namespace headrace

@@ -1,0 +1,198 @@
+#include <fmt/core.h>
+
+#include "pipeline/error.hpp"
+#include "stages/array/row_data.hpp"
+#include "stages/array/row_sum.hpp"
+#include "stages/matrix/model.hpp"
+#include "stages/matrix/pca_pictures.hpp"
+#include "stages/matrix/pca_state.hpp"
+
+namespace headrace::pca {
+namespace {
+
+using kernels::pca::Method;
+
+constexpr std::size_t usual_components = 16;
+/// Vectors that `block` keeps beyond those asked for. They are what makes it accurate.
+constexpr std::size_t oversampling = 16;
+/// Up to here the whole scatter matrix costs about as much as dropping part of it does.
+constexpr std::size_t most_exact_columns = 1024;
+
+class Ipca {
+ public:
+  static Declaration declare() {
+    std::vector<Field> files = Model::files();
+    std::ranges::copy(picture_files(), std::back_inserter(files));
+    return {
+        .type = "ipca",
+        .summary = "Finds the principal components of rows or frames, in one pass.",
+        .accepts = {Kind::rows},
+        .order_for =
+            [](const Value& options) {
+              return options["method"] == "block" ? Order::piece : Order::total;
+            },
+        .options =
+            {{.name = "components",
+              .type = OptionType::integer,
+              .description = "How many. By default 16, or the numbers in a row if they are fewer.",
+              .min = 1,
+              .max = 2048},
+             {.name = "method",
+              .type = OptionType::choice,
+              .description =
+                  "`block` is the more accurate, and works on many parts of the input at once. "
+                  "`ccipca` takes one sample after another, and can favour the later ones.",
+              .fallback = "block",
+              .choices = {"block", "ccipca"}},
+             {.name = "center",
+              .type = OptionType::boolean,
+              .description = "Whether to take the mean from each sample.",
+              .fallback = true},
+             {.name = "batch",
+              .type = OptionType::integer,
+              .description = "Samples to a step. By default 64 or, for `block`, twice `components` "
+                             "+ 32 if that is more.",
+              .min = 1,
+              .max = 8192},
+             {.name = "amnesia",
+              .type = OptionType::number,
+              .description =
+                  "For `ccipca`: how much more the later samples count. 2 to 4 is usual, if any.",
+              .fallback = 0.0,
+              .min = 0,
+              .max = 1000}},
+        .check = [](const Value& options, Kind /*kind*/) -> std::string {
+          return options["method"] == "block" && options["amnesia"] != 0.0
+                     ? R"(has an "amnesia", which needs "method: ccipca")"
+                     : "";
+        },
+        .results =
+            {{"n_samples_seen", "How many rows or frames."},
+             {"rank",
+              "How many of the components were found. The others, and their figures, are zeros."},
+             {"explained_variance", "Along each component, in falling order."},
+             {"explained_variance_ratio", "As shares of the total variance."},
+             {"singular_values", "The roots of `explained_variance` × (`n_samples_seen` − 1)."}},
+        .files = files};
+  }
+
+  explicit Ipca(const StageSetup& setup)
+      : rows_(setup.rows),
+        components_(count_or(setup.options["components"],
+                             std::min(usual_components, rows_.shape.columns()))),
+        plan_(plan_for(setup.options)),
+        host_(setup.memory),
+        folder_(setup.folder) {
+    if (components_ > plan_.columns) {
+      throw UsageError(fmt::format(R"(it is fed {}, so "components" can be at most {})",
+                                   rows_.described(), plan_.columns));
+    }
+    // One state is for all that has been merged, and one for the piece under way.
+    setup.require_memory(2 * state_bytes(),
+                         rows_.frames ? "put a resize above it, or lower its components or batch"
+                                      : "lower its components or batch");
+  }
+
+  struct State : pca::State {
+    explicit State(const Ipca& stage) : pca::State(stage.plan_, stage.host_) {}
+  };
+
+  [[nodiscard]] std::uint64_t state_bytes() const {
+    return plan_.summary_bytes() + (plan_.batch * plan_.row_bytes()) + plan_.working_bytes();
+  }
+
+  void update(State& state, const Chunk& chunk) const {
+    const RowData data(rows_, chunk);
+    if (plan_.element.is_real()) require_finite(chunk, kernels::tally(data.bytes(), plan_.element));
+    state.add(data.bytes(), host_);
+  }
+  void close(State& state) const { state.close(host_); }
+
+  class Cuda {
+   public:
+    Cuda(const Ipca& stage, Gpu& /*gpu*/) : stage_(&stage) {}
+
+    void update(State& state, const Chunk& chunk, Gpu& gpu) const {
+      const RowData data(stage_->rows_, chunk, gpu);
+      if (const Element element = data.numbers().element; element.is_real()) {
+        fetch_tally(gpu, data.bytes(), element,
+                    std::bind_front(&Ipca::require_finite, stage_, chunk));
+      }
+      DeviceSite site(gpu, algebra_);
+      state.add(data.bytes(), site);
+    }
+
+    void close(State& state, Gpu& gpu) const {
+      DeviceSite site(gpu, algebra_);
+      state.close(site);
+    }
+
+    void merge(State& earlier, State& later, Gpu& gpu) const {
+      DeviceSite site(gpu, algebra_);
+      earlier.merge(later, site);
+    }
+
+    static void collect(State& state, Gpu& gpu) { state.collect(gpu); }
+
+   private:
+    const Ipca* stage_;
+    kernels::cuda::Algebra algebra_;
+  };
+
+  [[nodiscard]] Report report(State& state) const {
+    const kernels::pca::Components result = state.finish(components_);
+    if (folder_ != nullptr) {
+      Model::save(result, rows_, *folder_);
+      draw_pictures(result, rows_, *folder_);
+    }
+    return {.values = {{"n_samples_seen", result.samples},
+                       {"rank", result.rank},
+                       {"explained_variance", Value::list_of(result.variances)},
+                       {"explained_variance_ratio", Value::list_of(result.ratios)},
+                       {"singular_values", Value::list_of(result.singular_values)}}};
+  }
+
+ private:
+  static std::size_t count_or(const Value& option, std::size_t otherwise) {
+    return option.is_null() ? otherwise : option.as<std::int64_t>();
+  }
+
+  [[nodiscard]] Plan plan_for(const Value& options) const {
+    const std::size_t columns = rows_.shape.columns();
+    const auto plan = [&](Method method, std::size_t kept, std::size_t batch) {
+      return Plan{method,
+                  rows_.shape.element,
+                  columns,
+                  kept,
+                  batch,
+                  options["center"].as<bool>(),
+                  options["amnesia"].as<double>()};
+    };
+    if (options["method"] == "ccipca")
+      return plan(Method::ccipca, components_, count_or(options["batch"], 64));
+    if (columns <= most_exact_columns)
+      return plan(Method::scatter, columns + 1, (1 << 19) / columns);
+    const std::size_t kept = components_ + oversampling;
+    return plan(Method::block, kept,
+                count_or(options["batch"], std::max<std::size_t>(64, 2 * kept)));
+  }
+
+  void require_finite(const Chunk& chunk, const kernels::Tally& tally) const {
+    if (const auto row = first_bad_row(tally, rows_.count(chunk), plan_.columns)) {
+      throw std::runtime_error(fmt::format(
+          "{} has a NaN or an infinity; drop such rows, or clean them with numpy.nan_to_num",
+          rows_.name(chunk, *row)));
+    }
+  }
+
+  RowLayout rows_;
+  std::size_t components_;
+  Plan plan_;
+  mutable HostSite host_;
+  const StageFolder* folder_;
+};
+
+HEADRACE_STAGE(Ipca);
+
+}  // namespace
+}  // namespace headrace::pca

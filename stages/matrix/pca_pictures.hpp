@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/pca/components.hpp"
+#include "pipeline/stage.hpp"
+
+namespace headrace::pca {
+
+std::vector<Field> picture_files();
+void draw_pictures(const kernels::pca::Components& result, const RowLayout& rows,
+                   const StageFolder& folder);
+
+}  // namespace headrace::pca

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/matrix/matrix.hpp"
+#include "pipeline/stage.hpp"
+
+namespace headrace {
+
+/// A `.npy` file that stays in memory, as float or double.
+template <class T>
+struct WholeArray {
+  /// Throws UsageError if it cannot be read, does not fit in the stage's share, or is not finite.
+  WholeArray(const std::string& path, const StageSetup& setup);
+
+  [[nodiscard]] kernels::Grid<const T> grid() const {
+    return {numbers.data(), rows, row.columns()};
+  }
+
+  std::uint64_t rows = 0;
+  /// As it is in the file.
+  RowShape row;
+  std::vector<T> numbers;
+};
+
+}  // namespace headrace
