@@ -1,6 +1,7 @@
 """What is measured. Each group yields the rows of one table, and checks every result it times."""
 
 import os
+import shutil
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from corpora import Corpus, Text
 from timing import Command, Runs, expect, kernel_rates, output_of, race
 
+DEVICES = ["cpu", "cuda"] if shutil.which("nvidia-smi") else ["cpu"]
 CORES = len(os.sched_getaffinity(0))
 text = cache(Text)
 
@@ -36,6 +38,17 @@ class Bench:
 
     def run(self, config: str, corpus: Corpus, *flags: str) -> Command:
         return [self.programs / "headrace", "run", config, corpus.path, "--json", *flags]
+
+    def pipeline(self, source: str, stages: str, path: Path, *flags: str | Path) -> Command:
+        """Paths in `stages` are relative to the scratch folder."""
+        config = self.scratch / f"{len(list(self.scratch.glob('*.yaml')))}.yaml"
+        config.write_text(f"source: {{type: {source}}}\nstages: {{{stages}}}\n")
+        return [self.programs / "headrace", "run", config, path, "--json", "--overwrite", *flags]
+
+    def pinned_rate(self) -> float:
+        """In GB/s, with copies of 16 MiB."""
+        program = self.programs / "headrace_kernel_bench"
+        return kernel_rates(program, self.texts, "cuda/pinned_copy/16MiB")["cuda/pinned_copy/16MiB"]
 
     def kernels(self, pattern: str) -> dict[str, float]:
         self.text("english")
@@ -140,7 +153,7 @@ def beside_the_bus(bench: Bench) -> Iterator[Row]:
     english = bench.text("english")
     corpus = english.repeated(bench.scratch, 8e9)
     size = corpus.counts["bytes"] / 1e9
-    bus = bench.kernels("cuda/pinned_copy")["cuda/pinned_copy/16MiB"]
+    bus = bench.pinned_rate()
     configs = ("word_count", "byte_histogram", "text_profile")
     commands = [bench.run(config, corpus, "--device", "cuda") for config in configs]
     for config, runs in zip(configs, race(*commands, rounds=5), strict=True):

@@ -5,29 +5,36 @@ Build first, with `scripts/build test`. It exits 1 if any results disagree.
 """
 
 import argparse
+import importlib
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import rows
-import video_rows
 from rows import CORES, Bench, Row
 from timing import output_of
 
 ROOT = Path(__file__).resolve().parent.parent
-GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "wc": rows.beside_wc,
-    "memory": rows.memory,
-    "cpu-kernels": rows.cpu_kernels,
-    "read": rows.beside_bare_read,
-    "bus": rows.beside_the_bus,
-    "cuda-kernels": rows.cuda_kernels,
-    "video": video_rows.video_speed,
-    "video-memory": video_rows.video_memory,
-    "nvdec": video_rows.beside_nvdec,
-    "y4m": video_rows.raw_frames_beside_the_bus,
+# Each is a module and a function in it. A module is imported only for its own groups, since some
+# need NumPy and scikit-learn.
+GROUPS = {
+    "wc": "rows.beside_wc",
+    "memory": "rows.memory",
+    "cpu-kernels": "rows.cpu_kernels",
+    "read": "rows.beside_bare_read",
+    "bus": "rows.beside_the_bus",
+    "cuda-kernels": "rows.cuda_kernels",
+    "video": "video_rows.video_speed",
+    "video-memory": "video_rows.video_memory",
+    "nvdec": "video_rows.beside_nvdec",
+    "y4m": "video_rows.raw_frames_beside_the_bus",
+    "pca-accuracy": "pca_accuracy.accuracy",
+    "pca": "pca_rows.beside_scikit_learn",
+    "pca-gpu": "pca_rows.on_the_gpu",
+    "pca-nvdec": "pca_rows.behind_nvdec",
+    "pca-memory": "pca_rows.memory",
+    "array-accuracy": "array_rows.accuracy",
+    "arrays": "array_rows.speed",
 }
 
 
@@ -53,7 +60,7 @@ def main() -> None:
         "--data",
         type=Path,
         default=ROOT / "build/bench-data",
-        help="keeps the source texts, and holds up to 10 GB while a group runs",
+        help="keeps the source texts, and holds up to 20 GB while a group runs",
     )
     parser.add_argument("--clip", type=Path, help="real footage, for the video groups")
     arguments = parser.parse_args()
@@ -64,7 +71,8 @@ def main() -> None:
     for group in arguments.groups:
         with tempfile.TemporaryDirectory(dir=arguments.data) as scratch:
             bench = Bench(arguments.build / "bin", arguments.data, Path(scratch), arguments.clip)
-            for row in GROUPS[group](bench):
+            module, function = GROUPS[group].split(".")
+            for row in getattr(importlib.import_module(module), function)(bench):
                 print(format_row(row), flush=True)
 
 

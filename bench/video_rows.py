@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rows import Bench, Row, rate_row
-from timing import Command, Runs, expect, kernel_rates, output_of, race
+from timing import Command, Runs, expect, output_of, race
 
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 
@@ -144,8 +144,7 @@ def raw_frames_beside_the_bus(bench: Bench) -> Iterator[Row]:
     copies = 54
     with whole.open("wb") as file:
         file.writelines([header, b"\n", *[frames] * copies])
-    rates = kernel_rates(bench.programs / "headrace_kernel_bench", bench.texts, "cuda/pinned_copy")
-    bus = rates["cuda/pinned_copy/16MiB"]
+    bus = bench.pinned_rate()
     (runs,) = race(run(bench, "video_histogram", whole, "--device", "cuda"), rounds=5)
     check_repeats(runs, gray_by_ffmpeg(bench, part), copies, "none")
     rate = runs.results[0]["run"]["bytes"] / 1e9 / streaming_seconds(runs)

@@ -194,6 +194,8 @@ void StageTree::save_totals(StateWriter& out) const {
 
 void StageTree::load_totals(StateReader& in) {
   totals_ = load(in);
+  if (std::ranges::count(totals_, nullptr) > 0)
+    throw std::runtime_error("the saved state is damaged");
   for (std::vector<Table>& tables : tables_) {
     for (Table& table : tables) table.load(in);
   }
@@ -224,8 +226,9 @@ States StageTree::load(StateReader& in) const {
   States states(size());
   for (std::size_t stage = 0; stage < size(); ++stage) {
     as_stage(stage, [&] {
+      if (in.next<std::uint8_t>() == 0) return;
       states[stage] = stages_[stage]->make_state();
-      if (in.next<std::uint8_t>() != 0) states[stage]->load(in);
+      states[stage]->load(in);
     });
   }
   return states;

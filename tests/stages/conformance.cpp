@@ -196,7 +196,9 @@ TEST_P(Conformance, PausedAndRestoredAtEveryChunk) {
                                 {{"chunk_size", "5"}, {"threads", "3"}}};
   for (Settings& each : one_job) each["memory"] = smallest_budget(registry, pipeline(), each);
   const Resumed resumed = run_with_pauses(registry, pipeline(), one_job);
-  EXPECT_GE(resumed.pauses + 1, resumed.result.run["chunks"]["cpu"].as<std::int64_t>());
+  // A budget with room for the states of pieces may have it for several jobs.
+  const int jobs = load(registry, pipeline()).stages.at(0).order() == Order::piece ? 8 : 1;
+  EXPECT_GE(jobs * (resumed.pauses + 1), resumed.result.run["chunks"]["cpu"].as<std::int64_t>());
   expect_reference(resumed.result.stages.at(0));
 }
 

@@ -1,0 +1,99 @@
+"""add and matmul, beside NumPy, PyTorch and the bus."""
+
+import json
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from pca_accuracy import Array, at_most
+from pca_rows import seconds_on_gpu
+from rows import DEVICES, Bench, Row, rate_row
+from timing import expect, output_of, race
+from video_rows import streaming_seconds
+
+
+def normal(seed: int, *shape: int) -> Array:
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+def written(bench: Bench, stage: str, a: Array, b: Array, *flags: str) -> Array:
+    np.save(bench.scratch / "a.npy", a)
+    np.save(bench.scratch / "b.npy", b)
+    stages = f"it: {{type: {stage}, with: b.npy}}, w: {{type: write}}"
+    out = bench.scratch / "out"
+    output_of(bench.pipeline("npy", stages, bench.scratch / "a.npy", "--out", out, *flags))
+    return np.array(np.load(out / "w/rows.npy"))
+
+
+def accuracy(bench: Bench) -> Iterator[Row]:
+    a, b = normal(1, 10_000_000), normal(2, 10_000_000)
+    shapes = [(1, 1, 1), (3, 1023, 5), (1023, 3, 1023), (257, 511, 129), (1023, 1023, 1023)]
+    errors = []
+    for device in DEVICES:
+        sums = written(bench, "add", a, b, "--device", device, "--memory", "32MiB")
+        expect("10 million sums", sums.tobytes() == (a + b).tobytes(), True)
+        for rows, inner, columns in shapes:
+            left, right = normal(3, rows, inner), normal(4, inner, columns)
+            exact = left.astype(float) @ right.astype(float)
+            product = written(bench, "matmul", left, right, "--device", device)
+            errors.append(float(np.linalg.norm(product - exact) / np.linalg.norm(exact)))
+    yield Row("`add`, two files of 40 MB, `--memory 32MiB`", "equal", "NumPy", "", "equal", True)
+    yield at_most("`matmul`, odd sizes up to 1,023: relative L2 error", max(errors), 1e-6)
+
+
+def save_repeated(path: Path, part: Array, copies: int) -> Path:
+    header = {"descr": "<f4", "fortran_order": False, "shape": (copies * len(part), part.shape[1])}
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.writelines([part.tobytes()] * copies)
+    return path
+
+
+def seconds_on_cpu(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(6):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def bare_call(stage: str, device: str, a: Array, b: Array) -> float:
+    """Its seconds, with the data in place and the output already allocated."""
+    if device == "cpu":
+        call = getattr(np, stage)
+        out = call(a, b)
+        return seconds_on_cpu(lambda: call(a, b, out=out))
+    import torch
+
+    call = getattr(torch, stage)
+    left, right = torch.from_numpy(a).cuda(), torch.from_numpy(b).cuda()
+    out = call(left, right)
+    return seconds_on_gpu(lambda: call(left, right, out=out))
+
+
+def speed(bench: Bench) -> Iterator[Row]:
+    """Rates count the bytes that are streamed in: for add, those of both arrays."""
+    a, b = normal(1, 65_536, 1023), normal(2, 65_536, 1023)
+    copies = 32 if "cuda" in DEVICES else 8
+    path = save_repeated(bench.scratch / "a.npy", a, copies)
+    save_repeated(bench.scratch / "add.npy", b, copies)
+    np.save(bench.scratch / "matmul.npy", b[:1023])
+    for stage, right, streamed in (("add", b, 2 * a.nbytes), ("matmul", b[:1023], a.nbytes)):
+        total = copies * getattr(np, stage)(a, right).sum(dtype=float)
+        stages = f"it: {{type: {stage}, with: {stage}.npy}}"
+        for device in DEVICES:
+            (runs,) = race(bench.pipeline("npy", stages, path, "--device", device), rounds=3)
+            found = json.loads(runs.outputs[0])["results"]["it"]["sum"]
+            expect(f"the sum of {stage}", abs(found / total - 1) < 1e-4, True)
+            library = "NumPy" if device == "cpu" else "PyTorch"
+            limits = {library: streamed / 1e9 / bare_call(stage, device, a, right)}
+            if device == "cuda":
+                limits["pinned copy"] = bench.pinned_rate()
+            slower = min(limits, key=limits.__getitem__)
+            rate = copies * streamed / 1e9 / streaming_seconds(runs)
+            job = f"`{stage} --device {device}`, rows of 1,023 floats, start-up aside"
+            yield rate_row(job, rate, slower, limits[slower], 0.8)

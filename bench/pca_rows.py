@@ -1,0 +1,126 @@
+"""The speed and the memory of ipca, on footage that the caller names with --clip."""
+
+import shutil
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from sklearn.decomposition import IncrementalPCA
+
+from pca_accuracy import Array, gray_frames, save_y4m
+from rows import CORES, DEVICES, Bench, Row
+from timing import Command, Runs, expect, output_of, race
+from video_rows import as_h264, footage, streaming_seconds
+
+# Frames a second of CCIPCA in one thread block of an H100, with a thread for each row of pixels.
+ONE_BLOCK_CCIPCA = 46
+
+
+def some_frames(bench: Bench) -> Array:
+    return gray_frames(footage(bench), 640, 360, bench.scratch)[:640]
+
+
+def ipca(bench: Bench, path: Path, device: str, method: str) -> Command:
+    stages = f"pca: {{type: ipca, components: 16, method: {method}}}"
+    return bench.pipeline("video", stages, path, "--device", device)
+
+
+def samples_in(runs: Runs, wanted: int) -> int:
+    for result in runs.results:
+        expect("the samples seen", result["results"]["pca"]["n_samples_seen"], wanted)
+    return wanted
+
+
+def frames_row(job: str, rate: float, peer: str, peer_rate: float, least: float | None) -> Row:
+    figures = (f"{rate:,.0f} frames/s", f"{peer}: {peer_rate:,.0f} frames/s")
+    ratio = rate / peer_rate
+    if least is None:
+        return Row(job, *figures, f"{ratio:,.2f}")
+    return Row(job, *figures, f"{ratio:,.2f}", f"≥ {least:,}", ratio >= least)
+
+
+def beside_scikit_learn(bench: Bench) -> Iterator[Row]:
+    frames = some_frames(bench)
+    rows = frames.reshape(len(frames), -1)[:256].astype(np.float32)
+    start = time.perf_counter()
+    IncrementalPCA(16, batch_size=64, copy=False).fit(rows)
+    peer = len(rows) / (time.perf_counter() - start)
+    path = save_y4m(bench.scratch / "in.y4m", frames, copies=8)
+    for method, least in (("block", 20), ("ccipca", None)):
+        (runs,) = race(ipca(bench, path, "cpu", method), rounds=3)
+        rate = samples_in(runs, 8 * len(frames)) / runs.median
+        yield frames_row(f"`{method} --device cpu`, 640x360", rate, "scikit-learn", peer, least)
+
+
+def seconds_on_gpu(work: Callable[[], object]) -> float:
+    import torch
+
+    times = []
+    for _ in range(21):
+        start = time.perf_counter()
+        work()
+        torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
+
+
+def on_the_gpu(bench: Bench) -> Iterator[Row]:
+    import torch
+
+    frames = some_frames(bench)
+    copies = 80_000 // len(frames)
+    path = save_y4m(bench.scratch / "in.y4m", frames, copies, limited=True)
+    bus = bench.pinned_rate() * 1e9 / frames[0].size
+    block, ccipca = race(*(ipca(bench, path, "cuda", m) for m in ("block", "ccipca")), rounds=3)
+    batch = torch.from_numpy(frames[:64].reshape(64, -1)).cuda().float()
+    tall = (batch - batch.mean(0)).T
+    svd = 64 / seconds_on_gpu(lambda: torch.linalg.svd(tall, full_matrices=False, driver="gesvda"))
+
+    count = samples_in(block, samples_in(ccipca, copies * len(frames)))
+    job = "`block --device cuda`, 640x360 Y4M, start-up aside"
+    yield frames_row(job, count / streaming_seconds(block), "pinned copy", bus, 0.5)
+    yield frames_row("The same", count / streaming_seconds(block), "`gesvda` alone", svd, 1.5)
+    yield Row(f"The same, whole process, {count:,} frames", f"{block.median:.2f} s")
+    job = job.replace("block", "ccipca")
+    yield frames_row(job, count / streaming_seconds(ccipca), "one block", ONE_BLOCK_CCIPCA, 1000)
+
+
+def behind_nvdec(bench: Bench) -> Iterator[Row]:
+    short = as_h264(bench, 1080, 20)
+    batch = bench.scratch / "batch"
+    batch.mkdir()
+    for number in range(60):
+        shutil.copy(short, batch / f"{number}.mp4")
+    histogram = "histogram: {type: histogram}"
+    more = f"{histogram}, small: {{type: resize, width: 160, height: 90}}, pca: {{type: ipca}}"
+    commands = [bench.pipeline("video", s, batch, "--device", "cuda") for s in (histogram, more)]
+    alone, both = race(*commands, rounds=2)
+    expect("the histogram", *(runs.results[0]["results"]["histogram"] for runs in (alone, both)))
+    count = samples_in(both, sum(entry["frames"] for entry in alone.results[0]["inputs"]))
+    job = "`histogram`, `resize` and `ipca` on NVDEC, 60 files of 1080p, start-up aside"
+    rates = [count / streaming_seconds(runs) for runs in (both, alone)]
+    yield frames_row(job, rates[0], "`histogram` alone", rates[1], 0.85)
+
+
+def peak_mebibytes(command: Command, report: Path) -> float:
+    output_of(["time", "-f", "%M", "-o", report, *command])
+    return int(report.read_text()) / 1024
+
+
+def memory(bench: Bench) -> Iterator[Row]:
+    """n is enough for a piece on every worker, so the run has reached its steady state."""
+    frames = some_frames(bench)
+    copies = max(4_000, 1_000 * CORES) // len(frames)
+    paths = [save_y4m(bench.scratch / "n.y4m", frames, copies), bench.scratch / "ten"]
+    paths[1].mkdir()
+    for number in range(10):
+        (paths[1] / f"{number}.y4m").hardlink_to(paths[0])
+    for device in DEVICES:
+        for method in ("block", "ccipca"):
+            commands = [ipca(bench, path, device, method) for path in paths]
+            few, many = (peak_mebibytes(c, bench.scratch / "peak") for c in commands)
+            job = f"`{method} --device {device}`, {10 * copies * len(frames):,} frames: peak resident"
+            figures = (f"{many:.0f} MiB", f"a tenth of them: {few:.0f} MiB", f"{many / few:.2f}")
+            yield Row(job, *figures, "≤ 1.1", many <= 1.1 * few)
