@@ -1,6 +1,5 @@
 """add and matmul, beside NumPy, PyTorch and the bus."""
 
-import json
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +10,7 @@ import numpy as np
 from pca_accuracy import Array, at_most
 from pca_rows import seconds_on_gpu
 from rows import DEVICES, Bench, Row, rate_row
-from timing import expect, output_of, race
+from timing import Command, expect, output_of, race
 from video_rows import streaming_seconds
 
 
@@ -75,25 +74,31 @@ def bare_call(stage: str, device: str, a: Array, b: Array) -> float:
     return seconds_on_gpu(lambda: call(left, right, out=out))
 
 
+def run(bench: Bench, stage: str, copies: int, device: str) -> Command:
+    stages = f"it: {{type: {stage}, with: {stage}{copies if stage == 'add' else ''}.npy}}"
+    return bench.pipeline("npy", stages, bench.scratch / f"a{copies}.npy", "--device", device)
+
+
 def speed(bench: Bench) -> Iterator[Row]:
     """Rates count the bytes that are streamed in: for add, those of both arrays."""
     a, b = normal(1, 65_536, 1023), normal(2, 65_536, 1023)
     copies = 32 if "cuda" in DEVICES else 8
-    path = save_repeated(bench.scratch / "a.npy", a, copies)
-    save_repeated(bench.scratch / "add.npy", b, copies)
+    for name, part in (("a", a), ("add", b)):
+        for times in (1, copies):
+            save_repeated(bench.scratch / f"{name}{times}.npy", part, times)
     np.save(bench.scratch / "matmul.npy", b[:1023])
     for stage, right, streamed in (("add", b, 2 * a.nbytes), ("matmul", b[:1023], a.nbytes)):
         total = copies * getattr(np, stage)(a, right).sum(dtype=float)
-        stages = f"it: {{type: {stage}, with: {stage}.npy}}"
         for device in DEVICES:
-            (runs,) = race(bench.pipeline("npy", stages, path, "--device", device), rounds=3)
-            found = json.loads(runs.outputs[0])["results"]["it"]["sum"]
+            short, long = race(*(run(bench, stage, n, device) for n in (1, copies)), rounds=3)
+            found = long.results[0]["results"]["it"]["sum"]
             expect(f"the sum of {stage}", abs(found / total - 1) < 1e-4, True)
             library = "NumPy" if device == "cpu" else "PyTorch"
             limits = {library: streamed / 1e9 / bare_call(stage, device, a, right)}
             if device == "cuda":
                 limits["pinned copy"] = bench.pinned_rate()
             slower = min(limits, key=limits.__getitem__)
-            rate = copies * streamed / 1e9 / streaming_seconds(runs)
-            job = f"`{stage} --device {device}`, rows of 1,023 floats, start-up aside"
+            seconds = streaming_seconds(long) - streaming_seconds(short)
+            rate = (copies - 1) * streamed / 1e9 / seconds
+            job = f"`{stage} --device {device}`, rows of 1,023 floats, steady rate"
             yield rate_row(job, rate, slower, limits[slower], 0.8)

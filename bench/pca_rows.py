@@ -66,25 +66,37 @@ def seconds_on_gpu(work: Callable[[], object]) -> float:
     return statistics.median(times[1:])
 
 
+def linked(path: Path, times: int) -> Path:
+    """A folder that has the file so many times."""
+    folder = path.with_name(f"{path.stem}-{times}")
+    folder.mkdir()
+    for number in range(times):
+        (folder / f"{number}{path.suffix}").hardlink_to(path)
+    return folder
+
+
 def on_the_gpu(bench: Bench) -> Iterator[Row]:
     import torch
 
     frames = some_frames(bench)
-    copies = 80_000 // len(frames)
+    copies = 40_000 // len(frames)
     path = save_y4m(bench.scratch / "in.y4m", frames, copies, limited=True)
+    paths = (path, linked(path, 5))
     bus = bench.pinned_rate() * 1e9 / frames[0].size
-    block, ccipca = race(*(ipca(bench, path, "cuda", m) for m in ("block", "ccipca")), rounds=3)
     batch = torch.from_numpy(frames[:64].reshape(64, -1)).cuda().float()
     tall = (batch - batch.mean(0)).T
     svd = 64 / seconds_on_gpu(lambda: torch.linalg.svd(tall, full_matrices=False, driver="gesvda"))
-
-    count = samples_in(block, samples_in(ccipca, copies * len(frames)))
-    job = "`block --device cuda`, 640x360 Y4M, start-up aside"
-    yield frames_row(job, count / streaming_seconds(block), "pinned copy", bus, 0.5)
-    yield frames_row("The same", count / streaming_seconds(block), "`gesvda` alone", svd, 1.5)
-    yield Row(f"The same, whole process, {count:,} frames", f"{block.median:.2f} s")
-    job = job.replace("block", "ccipca")
-    yield frames_row(job, count / streaming_seconds(ccipca), "one block", ONE_BLOCK_CCIPCA, 1000)
+    peers = {
+        "block": [("pinned copy", bus, 0.5), ("`gesvda` alone", svd, 1.5)],
+        "ccipca": [("one block", ONE_BLOCK_CCIPCA, 1000)],
+    }
+    for method, targets in peers.items():
+        short, long = race(*(ipca(bench, each, "cuda", method) for each in paths), rounds=3)
+        count = samples_in(long, 5 * samples_in(short, copies * len(frames)))
+        rate = 0.8 * count / (streaming_seconds(long) - streaming_seconds(short))
+        job = f"`{method} --device cuda`, 640x360 Y4M"
+        yield from (frames_row(f"{job}, steady rate", rate, *target) for target in targets)
+        yield Row(f"{job}, whole process, {count:,} frames", f"{long.median:.2f} s")
 
 
 def behind_nvdec(bench: Bench) -> Iterator[Row]:
@@ -113,10 +125,8 @@ def memory(bench: Bench) -> Iterator[Row]:
     """n is enough for a piece on every worker, so the run has reached its steady state."""
     frames = some_frames(bench)
     copies = max(4_000, 1_000 * CORES) // len(frames)
-    paths = [save_y4m(bench.scratch / "n.y4m", frames, copies), bench.scratch / "ten"]
-    paths[1].mkdir()
-    for number in range(10):
-        (paths[1] / f"{number}.y4m").hardlink_to(paths[0])
+    once = save_y4m(bench.scratch / "in.y4m", frames, copies)
+    paths = (once, linked(once, 10))
     for device in DEVICES:
         for method in ("block", "ccipca"):
             commands = [ipca(bench, path, device, method) for path in paths]

@@ -41,6 +41,7 @@ if(HEADRACE_HAS_CUDA)
   add_library(headrace_cuda_algebra_kernels STATIC
     matrix/algebra.cu
     matrix/centre.cu
+    matrix/jacobi.cu
     pca/fold.cu
     pca/projection.cu)
   target_link_libraries(headrace_cuda_algebra_kernels

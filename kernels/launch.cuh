@@ -29,20 +29,35 @@ __device__ Number across_the_warp(Number number) {
   return number;
 }
 
+/// Gives thread 0 the sum, always in one order. Call it once in a kernel.
+__device__ inline double across_the_block(double number) {
+  __shared__ double of_warps[warp_lanes];
+  number = across_the_warp(number);
+  if (threadIdx.x % warp_lanes == 0) of_warps[threadIdx.x / warp_lanes] = number;
+  __syncthreads();
+  for (unsigned warp = 1; threadIdx.x == 0 && warp < blockDim.x / warp_lanes; ++warp)
+    number += of_warps[warp];
+  return number;
+}
+
 inline void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   throw std::runtime_error(std::string("CUDA could not ") + action + ": " +
                            cudaGetErrorString(status));
 }
 
+inline int device_attribute(cudaDeviceAttr attribute) {
+  int device = 0;
+  int value = 0;
+  check(cudaGetDevice(&device), "find its device");
+  check(cudaDeviceGetAttribute(&value, attribute, device), "describe its device");
+  return value;
+}
+
 /// A block for every `bytes_per_block`, up to `most_per_processor` on each multiprocessor.
 inline unsigned blocks_for(std::size_t bytes, std::size_t bytes_per_block,
                            std::size_t most_per_processor) {
-  int device = 0;
-  int processors = 0;
-  check(cudaGetDevice(&device), "find its device");
-  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device),
-        "describe its device");
+  const int processors = device_attribute(cudaDevAttrMultiProcessorCount);
   return static_cast<unsigned>(
       std::clamp<std::size_t>(bytes / bytes_per_block, 1, processors * most_per_processor));
 }

@@ -32,7 +32,7 @@ auto for_type(auto for_float, auto for_double) {
 
 template <class T>
 void multiply(const Product<T>& product) {
-  const auto& [left, right, into, turns_left, turns_right, scale, adds] = product;
+  const auto& [left, right, into, turns_left, turns_right, scale, adds, may_round] = product;
   for_type<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, turned_if(turns_left),
                                         turned_if(turns_right), into.rows, into.columns,
                                         product.inner(), scale, left.data, left.columns, right.data,
@@ -41,7 +41,7 @@ void multiply(const Product<T>& product) {
 
 template <class T>
 void multiply_lower(const Product<T>& product) {
-  const auto& [left, right, into, turns_left, turns_right, scale, adds] = product;
+  const auto& [left, right, into, turns_left, turns_right, scale, adds, may_round] = product;
   for_type<T>(cblas_ssyrk, cblas_dsyrk)(CblasRowMajor, CblasLower, turned_if(turns_left), into.rows,
                                         product.inner(), scale, left.data, left.columns,
                                         adds ? 1 : 0, into.data, into.columns);

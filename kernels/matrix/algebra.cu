@@ -6,6 +6,7 @@
 
 #include "kernels/launch.cuh"
 #include "kernels/matrix/algebra.hpp"
+#include "kernels/matrix/jacobi.hpp"
 
 namespace headrace::kernels::cuda {
 namespace {
@@ -30,7 +31,6 @@ struct Algebra::Handles {
     if (solver_ != nullptr) cusolverDnDestroy(solver_);
   }
 
-  // cuBLAS keeps to true float32 unless it is asked not to.
   cublasHandle_t blas(Stream stream) {
     if (blas_ != nullptr) return blas_;
     check_blas(cublasCreate(&blas_));
@@ -66,11 +66,13 @@ Algebra::Handles& Algebra::handles_of(Stream stream) const {
 // cuBLAS reads by columns, and so sees the transposes. Their product is taken the other way round.
 template <class T>
 void Algebra::multiply(Stream stream, const Product<T>& product) const {
-  const auto& [left, right, into, turns_left, turns_right, scale, adds] = product;
+  const auto& [left, right, into, turns_left, turns_right, scale, adds, may_round] = product;
   const auto gemm =
       std::get<std::is_same_v<T, float> ? 0 : 1>(std::pair(&cublasSgemm, &cublasDgemm));
   const T kept = adds ? 1 : 0;
-  check_blas(gemm(handles_of(stream).blas(stream), turns_right ? CUBLAS_OP_T : CUBLAS_OP_N,
+  const cublasHandle_t blas = handles_of(stream).blas(stream);
+  check_blas(cublasSetMathMode(blas, may_round ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH));
+  check_blas(gemm(blas, turns_right ? CUBLAS_OP_T : CUBLAS_OP_N,
                   turns_left ? CUBLAS_OP_T : CUBLAS_OP_N, into.columns, into.rows, product.inner(),
                   &scale, right.data, right.columns, left.data, left.columns, &kept, into.data,
                   into.columns));
@@ -80,6 +82,7 @@ template void Algebra::multiply(Stream, const Product<float>&) const;
 template void Algebra::multiply(Stream, const Product<double>&) const;
 
 std::size_t Algebra::room_for_eigenvectors(Stream stream, std::size_t rows) const {
+  if (jacobi_takes(rows)) return 0;
   int work = 0;
   check_solver(cusolverDnDsyevd_bufferSize(handles_of(stream).solver(stream),
                                            CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, rows,
@@ -89,6 +92,7 @@ std::size_t Algebra::room_for_eigenvectors(Stream stream, std::size_t rows) cons
 
 void Algebra::eigenvectors(Stream stream, const Grid<double>& symmetric,
                            std::span<std::uint8_t> room, int* failed) const {
+  if (jacobi_takes(symmetric.rows)) return jacobi(stream, symmetric, failed);
   auto* const work = reinterpret_cast<double*>(room.data());
   const std::size_t work_size = (room.size() / sizeof(double)) - symmetric.rows;
   check_solver(cusolverDnDsyevd(handles_of(stream).solver(stream), CUSOLVER_EIG_MODE_VECTOR,

@@ -58,6 +58,8 @@ struct Product {
   T scale = 1;
   /// Whether the product is added to what is there.
   bool adds = false;
+  /// Whether a GPU may round the float32 factors to 11 bits (TF32), which is several times faster.
+  bool may_round = false;
 
   [[nodiscard]] std::size_t inner() const { return turns_left ? left.rows : left.columns; }
 };

@@ -7,20 +7,14 @@ namespace {
 
 /// A block takes a row.
 __global__ void finish_rows(Projection projection) {
-  __shared__ double of_warps[warp_lanes];
   const Grid<float> rest = projection.centred();
   double squares = 0;
   for (std::size_t x = threadIdx.x; x < rest.columns; x += blockDim.x) {
     const double number = rest.row(blockIdx.x)[x];
     squares += number * number;
   }
-  squares = across_the_warp(squares);
-  if (threadIdx.x % warp_lanes == 0) of_warps[threadIdx.x / warp_lanes] = squares;
-  __syncthreads();
-  if (threadIdx.x == 0) {
-    for (unsigned warp = 1; warp < blockDim.x / warp_lanes; ++warp) squares += of_warps[warp];
-    projection.errors[blockIdx.x] = squares / rest.columns;
-  }
+  squares = across_the_block(squares);
+  if (threadIdx.x == 0) projection.errors[blockIdx.x] = squares / rest.columns;
   for (std::size_t i = threadIdx.x; i < projection.scores.columns; i += blockDim.x) {
     projection.scores.row(blockIdx.x)[i] *= projection.factors[i];
   }

@@ -75,9 +75,62 @@ void draw_stacked(Stream stream, std::span<const Picture> pictures, Canvas canva
   }
 }
 
+/// Upright 8-bit luma, which can be read 16 pixels at a time. That is several times faster.
+struct PlainLuma {
+  static constexpr std::size_t run = sizeof(uint4);
+
+  static bool is_aligned(const Plane& plane) {
+    return (reinterpret_cast<std::uintptr_t>(plane.data) | plane.stride | plane.size.width) % run ==
+           0;
+  }
+  static bool fits(const Picture& picture) {
+    return picture.luma && !picture.is_deep() && picture.turn == Turn{} && is_aligned(picture.luma);
+  }
+
+  const std::uint8_t* data;
+  std::size_t stride;
+  bool limited_range;
+};
+
+using PlainLumas = std::array<PlainLuma, 128>;
+
+/// `first` is the canvas of the first picture. A row of blocks takes a picture.
+__global__ void stack_lumas(const __grid_constant__ PlainLumas lumas, Canvas first) {
+  const auto runs = static_cast<unsigned>(first.size.width / PlainLuma::run);
+  const unsigned index = blockIdx.x * block_threads + threadIdx.x;
+  const unsigned x = index % runs * PlainLuma::run;
+  const unsigned y = index / runs;
+  if (y >= first.size.height) return;
+  const PlainLuma& luma = lumas[blockIdx.y];
+  uint4 pixels = *reinterpret_cast<const uint4*>(luma.data + (y * luma.stride) + x);
+  auto* const levels = reinterpret_cast<std::uint8_t*>(&pixels);
+  for (std::size_t i = 0; luma.limited_range && i < PlainLuma::run; ++i)
+    levels[i] = gray_of_limited_luma(levels[i]);
+  *reinterpret_cast<uint4*>(first.at(x, (blockIdx.y * first.size.height) + y)) = pixels;
+}
+
+void draw_lumas(Stream stream, std::span<const Picture> pictures, Canvas canvas) {
+  canvas.size.height /= pictures.size();
+  const auto blocks = static_cast<unsigned>(
+      ((canvas.size.pixels() / PlainLuma::run) + block_threads - 1) / block_threads);
+  PlainLumas some{};
+  while (!pictures.empty()) {
+    const auto count = static_cast<unsigned>(std::min(pictures.size(), some.size()));
+    for (unsigned i = 0; i < count; ++i)
+      some[i] = {pictures[i].luma.data, pictures[i].luma.stride, pictures[i].limited_range};
+    stack_lumas<<<dim3(blocks, count), block_threads, 0, stream>>>(some, canvas);
+    check(cudaGetLastError(), "launch a kernel on frames");
+    canvas.data = canvas.at(0, count * canvas.size.height);
+    pictures = pictures.subspan(count);
+  }
+}
+
 }  // namespace
 
 void stack(Stream stream, std::span<const Picture> pictures, const Canvas& canvas) {
+  if (canvas.channels == 1 && PlainLuma::is_aligned(canvas.read_only()) &&
+      std::ranges::all_of(pictures, PlainLuma::fits))
+    return draw_lumas(stream, pictures, canvas);
   if (canvas.channels == 1) return draw_stacked<1>(stream, pictures, canvas);
   draw_stacked<3>(stream, pictures, canvas);
 }

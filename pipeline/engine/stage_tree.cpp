@@ -194,7 +194,7 @@ void StageTree::save_totals(StateWriter& out) const {
 
 void StageTree::load_totals(StateReader& in) {
   totals_ = load(in);
-  if (std::ranges::count(totals_, nullptr) > 0)
+  if (std::count(totals_.begin(), totals_.end(), nullptr) > 0)
     throw std::runtime_error("the saved state is damaged");
   for (std::vector<Table>& tables : tables_) {
     for (Table& table : tables) table.load(in);

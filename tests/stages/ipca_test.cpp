@@ -134,12 +134,15 @@ TEST_P(IpcaStage, BlockCapturesWhatExactPcaDoesAcrossAJumpInTheMean) {
   std::ranges::copy(random_samples(50, wide, 60, 0.05, 1), std::back_inserter(samples));
   const std::vector paths = in_files(samples, {40, 3, 47});
   const PlainPca exact = exact_pca(samples, 8);
-  const PlainPca found = fit(paths, "components: 8, batch: 16");
-  EXPECT_GE(captured_variance(samples, found.components),
-            0.9999 * captured_variance(samples, exact.components));
-  for (std::size_t i = 0; i < 8; ++i)
-    EXPECT_NEAR(found.variances.at(i) / exact.variances[i], 1, 0.005);
-  EXPECT_NEAR(found.total_variance / exact.total_variance, 1, 1e-6);
+  // On a GPU, the larger batch goes to another eigensolver.
+  for (const PlainPca& found : {fit(paths, "components: 8, batch: 16"),
+                                fit(in_files(samples), "components: 8, batch: 130")}) {
+    EXPECT_GE(captured_variance(samples, found.components),
+              0.9999 * captured_variance(samples, exact.components));
+    for (std::size_t i = 0; i < 8; ++i)
+      EXPECT_NEAR(found.variances.at(i) / exact.variances[i], 1, 0.005);
+    EXPECT_NEAR(found.total_variance / exact.total_variance, 1, 1e-6);
+  }
 }
 
 // Noise is where grouping matters most. The rows are wide enough to be shared among tasks.
@@ -200,19 +203,21 @@ TEST_P(IpcaStage, FewSamplesAndConstantOnesGiveALowerRankAndZeros) {
 
 TEST_P(IpcaStage, FramesAreRowsOfTheirGrayOrOfTheirRgb) {
   clip("a.mp4", h264, 20);
-  set_display_matrix("a.mp4", 0, 1, -1, 0);
-  for (const auto& [above, channels] : {std::pair("", 1U), {"c: {type: rgb},", 3U}}) {
+  set_display_matrix(clip("turned.mp4", h264, 20), 0, 1, -1, 0);
+  using Shape = std::vector<std::size_t>;
+  for (const auto& [path, shape] : {std::pair("a.mp4", Shape{20, 144, 192}),
+                                    {"turned.mp4", {20, 192, 144}},
+                                    {"turned.mp4", {20, 192, 144, 3}}}) {
+    const std::string above = shape.size() == 3 ? "" : "c: {type: rgb},";
     const std::string pixels =
-        pixels_behind(channels == 1 ? "g: {type: gray}," : above, "a.mp4",
-                      channels == 1 ? std::vector<std::size_t>{20, 192, 144}
-                                    : std::vector<std::size_t>{20, 192, 144, 3});
+        pixels_behind(above.empty() ? "g: {type: gray}," : above, path, shape);
     const std::string options = "components: 4, batch: 8";
     const Value of_rows = values_of(
         run_here(on({save("a.npy", "|u1", {20, pixels.size() / 20}, pixels)}, options)), "pca");
     const std::string components = read_file("out/pca/components.npy");
     const Result result = run_here({"{type: video}",
                                     fmt::format("{{{} pca: {{type: ipca, {}}}}}", above, options),
-                                    {"a.mp4"},
+                                    {path},
                                     true});
     EXPECT_EQ(values_of(result, "pca"), of_rows);
     EXPECT_TRUE(read_file("out/pca/components.npy") == components);
