@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "cli/messages.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/signals.hpp"
@@ -32,6 +34,27 @@ Result run_watched(const Config& config, Registry& registry) {
               .on_note = say});
 }
 
+bool is_sample(const std::string& path, const Config& config) {
+  std::error_code is_no_file;
+  const auto in_full = [&](const std::filesystem::path& of) {
+    return std::filesystem::canonical(of, is_no_file);
+  };
+  return in_full(path).native().starts_with(
+      (in_full(config.file).parent_path().parent_path() / "samples/").native());
+}
+
+/// A shipped config's own paths lead to samples, which are not what someone with inputs means.
+void note_sample_options(const Config& config) {
+  for (const StageConfig& stage : config.stages) {
+    for (const auto& [key, value] : stage.options.as<Value::Map>()) {
+      if (!value.is<std::string>() || !is_sample(value.as<std::string>(), config)) continue;
+      say(fmt::format(
+          R"(stage "{0}" uses a sample as its "{1}"; give your own with --set stages.{0}.{1}=PATH)",
+          stage.name, key));
+    }
+  }
+}
+
 void report_problems(const Result& result) {
   constexpr std::size_t most_shown = 20;
   std::size_t shown = 0;
@@ -51,6 +74,8 @@ ExitCode run_command(const ConfigRequest& request, bool json) {
   const bool is_shipped = config.file != request.config;
   if (is_shipped && !config.inputs.base.empty()) {
     say("no INPUT was given, so this reads a sample; name files or folders, or - for a pipe");
+  } else if (is_shipped) {
+    note_sample_options(config);
   }
   const Result result = run_watched(config, registry);
 

@@ -25,6 +25,8 @@ struct Report {
   Value::Map values;
 
   std::vector<BarChart> charts = {};
+  /// What the user should know, each to follow the stage's name. They go to standard error.
+  std::vector<std::string> notes = {};
 };
 
 }  // namespace headrace

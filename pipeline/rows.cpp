@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "pipeline/error.hpp"
+
 namespace headrace {
 
 std::string RowLayout::described() const {
@@ -12,6 +14,14 @@ std::string RowLayout::described() const {
     return fmt::format("rows of {} number{}", shape.columns(), shape.columns() == 1 ? "" : "s");
   return fmt::format("{} frames of {}x{}", channels() == 1 ? "gray" : "RGB", frames->width,
                      frames->height);
+}
+
+void refuse_shapeless(const Inputs& all, const std::optional<Fault>& fault) {
+  if (!fault) throw UsageError("there is no input");
+  const std::string others =
+      all.size() > 1 ? fmt::format(" (and none of the other {} inputs can be read)", all.size() - 1)
+                     : "";
+  throw UsageError(fmt::format("{}: {}{}", all.at(fault->input).path, fault->message, others));
 }
 
 std::size_t RowLayout::most_in(std::size_t bytes) const {

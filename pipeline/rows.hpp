@@ -74,6 +74,10 @@ struct RowLayout {
 
   /// The most rows in a chunk that was given `bytes` of room.
   [[nodiscard]] std::size_t most_in(std::size_t bytes) const;
+  /// The room for `row_bytes` beside each of those, and for the frames as one matrix.
+  [[nodiscard]] std::size_t working_bytes(std::size_t bytes, std::size_t row_bytes) const {
+    return most_in(bytes) * (row_bytes + (frames ? shape.bytes() : 0));
+  }
   /// Throws if a frame has another size.
   [[nodiscard]] std::size_t count(const Chunk& chunk) const;
   [[nodiscard]] RowPlace place(const Chunk& chunk, std::size_t row) const;
@@ -82,5 +86,8 @@ struct RowLayout {
   /// Gives `output` a row of `row_bytes` for each of the chunk's, and returns where they go.
   Buffer lay_out(const Chunk& chunk, std::size_t row_bytes, ChunkBuilder& output) const;
 };
+
+/// Throws UsageError with the first input's fault, for when no input gives the rows a shape.
+[[noreturn]] void refuse_shapeless(const Inputs& all, const std::optional<Fault>& fault);
 
 }  // namespace headrace

@@ -78,6 +78,10 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
   result.run = std::move(figures);
 
   say(note_on_unselected(result));
+  for (const StageResult& stage : result.stages) {
+    for (const std::string& note : stage.report.notes)
+      say(fmt::format("stage \"{}\" {}", stage.name, note));
+  }
   if (const std::size_t removed = out ? out->publish(result) : 0) {
     say(
         fmt::format("removed {} of the earlier run's files, which this one does not make; another "

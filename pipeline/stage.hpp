@@ -10,6 +10,7 @@
 //       void load(StateReader&);
 //     };
 //     void update(State&, const Chunk&) const;
+//     std::size_t working_bytes(std::size_t) const;         // optional; what update takes
 //     void commit(State&) const;                            // optional
 //     Report report(const State&) const;                    // optional in a transform
 //     struct Cuda {                                         // optional; one for each GPU
@@ -152,6 +153,11 @@ class StageOf final : public AnyStage {
     if constexpr (Transform<T> && !MakesFrames<T>) return stage_.output_bytes(input_bytes);
     return MakesFrames<T> ? input_bytes
                           : 0;  // A source gives no more frames than that has room for.
+  }
+
+  [[nodiscard]] std::size_t working_bytes(std::size_t input_bytes) const override {
+    if constexpr (requires { &T::working_bytes; }) return stage_.working_bytes(input_bytes);
+    return 0;
   }
 
   [[nodiscard]] Size output_size(Size input) const override {

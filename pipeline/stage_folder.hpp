@@ -17,7 +17,8 @@ class StageFolder {
   StageFolder(const OutputFolder& out, Registry& registry, std::string stage)
       : out_(&out), registry_(&registry), stage_(std::move(stage)) {}
 
-  /// The input's path below the deepest folder that all the inputs share.
+  /// The input's path below the deepest folder that all the inputs share. Only for a stage that
+  /// declares files for each input.
   [[nodiscard]] std::string mirror(InputId input) const;
 
   /// Makes the file, and the folders on the way, if need be.

@@ -39,7 +39,7 @@ class Table {
 
   // Call these before the first row.
   void show(Shown shown) { shown_ = shown; }
-  /// For a last column that only some configs have.
+  /// For columns that depend on the config.
   void add_column(std::string name) { field_.columns.push_back(std::move(name)); }
 
   /// One number, text or null for each column.

@@ -55,7 +55,7 @@ struct Algebra::ByStream {
   std::map<Stream, Handles> handles;
 };
 
-Algebra::Algebra() : all_(std::make_unique<ByStream>()) {}
+Algebra::Algebra() : all_(std::make_unique<ByStream>()) { prepare_jacobi(); }
 Algebra::~Algebra() = default;
 
 Algebra::Handles& Algebra::handles_of(Stream stream) const {

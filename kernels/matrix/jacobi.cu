@@ -117,10 +117,13 @@ bool jacobi_takes(std::size_t rows) {
   return shared_bytes(rows) <= static_cast<std::size_t>(most_shared_bytes());
 }
 
-void jacobi(Stream stream, const Grid<double>& symmetric, int* failed) {
+void prepare_jacobi() {
   check(cudaFuncSetAttribute(diagonalise, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              most_shared_bytes()),
         "give a kernel its shared memory");
+}
+
+void jacobi(Stream stream, const Grid<double>& symmetric, int* failed) {
   diagonalise<<<1, block_warps * warp_lanes, shared_bytes(symmetric.rows), stream>>>(symmetric,
                                                                                      failed);
   check(cudaGetLastError(), "launch the kernel that finds eigenvectors");

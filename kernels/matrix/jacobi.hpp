@@ -9,6 +9,9 @@ namespace headrace::kernels::cuda {
 /// Whether two such matrices fit in this GPU's shared memory: up to 118 rows on an H100.
 bool jacobi_takes(std::size_t rows);
 
+/// Call it once for each GPU, before jacobi().
+void prepare_jacobi();
+
 /// As Algebra::eigenvectors(), for a matrix with no eigenvalue far below zero. It never blocks.
 void jacobi(Stream stream, const Grid<double>& symmetric, int* failed);
 

@@ -14,7 +14,7 @@ void require_finite(double sum) {
   if (std::isfinite(sum)) return;
   throw std::runtime_error(
       "the numbers are too large to be squared; divide the rows by a constant, so that they are "
-      "below 1e15");
+      "below 1e12");
 }
 
 double freedom_of(const Components& result) {
@@ -70,6 +70,8 @@ double from_scatter(const Plan& plan, const Summary& summary, Components& result
   take_largest(
       vectors, [&](std::size_t i, double /*length*/) { return values[i] / freedom_of(result); },
       result);
+  result.hides_weak_ones =
+      result.rank < values.size() && values.rbegin()[result.rank] > 1e-13 * values.back();
   return squares;
 }
 

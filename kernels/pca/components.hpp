@@ -10,6 +10,9 @@ namespace headrace::kernels::pca {
 struct Components {
   std::uint64_t samples = 0;
   std::size_t rank = 0;
+  /// Whether the next variance was more than float64 leaves, but too small a share of the first to
+  /// be given.
+  bool hides_weak_ones = false;
   std::vector<double> mean;
   /// Of unit length, one after another, in falling order of variance. The largest entry of each is
   /// positive.

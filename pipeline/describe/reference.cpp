@@ -34,8 +34,9 @@ std::vector<Field> with_columns(const std::vector<TableField>& tables) {
   std::vector<Field> fields;
   fields.reserve(tables.size());
   for (const TableField& table : tables) {
-    fields.push_back({table.name, fmt::format("{} Columns: {}.", table.description,
-                                              fmt::join(table.columns, ", "))});
+    fields.push_back({table.name, table.description});
+    if (!table.columns.empty())
+      fields.back().description += fmt::format(" Columns: {}.", fmt::join(table.columns, ", "));
   }
   return fields;
 }

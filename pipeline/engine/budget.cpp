@@ -52,7 +52,9 @@ std::uint64_t job_bytes(const StageTree& stages, Lane lane, std::size_t chunk_by
   const std::vector<std::size_t> outputs = stages.output_bytes(chunk_bytes);
   const std::size_t scratch = lane == Lane::cuda ? stages.size() * Gpu::scratch_bytes : 0;
   // A job may hold mapped pages while its own buffer is resident too.
-  return std::reduce(outputs.begin(), outputs.end(), (2 * chunk_bytes) + scratch + reader_bytes);
+  return std::reduce(
+      outputs.begin(), outputs.end(),
+      (2 * chunk_bytes) + stages.working_bytes(chunk_bytes) + scratch + reader_bytes);
 }
 
 }  // namespace
@@ -82,6 +84,8 @@ std::size_t Budget::chosen_chunk_bytes(const StageTree& stages, Lane lane,
                                        std::size_t threads) const {
   std::size_t size =
       for_readers_ > 0 && lane == Lane::cuda ? gpu_frames_chunk_bytes : usual_chunk_bytes;
+  // Chunks that all take turns at one state pay for each turn with a round trip to the device.
+  if (lane == Lane::cuda && stages.has_total_order()) size *= 2;
   while (size > least_chosen_chunk_bytes && jobs_that_fit(stages, lane, size) <= threads) size /= 2;
   while (stages.rows_of_source().starts && size > 1 &&
          std::ranges::max(stages.output_bytes(size)) > most_chosen_output_bytes)

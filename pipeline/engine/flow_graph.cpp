@@ -138,14 +138,12 @@ class FlowGraph {
   }
 
   void launch_on_gpu(Job& job, AsyncNode::gateway_type& gateway) {
-    // Work on a state may take long, and the libraries that it calls may block.
-    const bool launches_aside = job.phase != Phase::any_order;
     read(job);
-    if (!launches_aside) parts_.gpu->launch(job);
-    EngineThreads& threads = launches_aside ? turn_takers_ : gpu_waiter_;
-    threads.post([this, &gateway, hold = hold_open(gateway), &job, launches_aside] {
+    parts_.gpu->launch(job);
+    // Work on a state may take long, and must not hold up the news of uploads.
+    EngineThreads& waiter = job.phase == Phase::any_order ? gpu_waiter_ : turn_waiter_;
+    waiter.post([this, &gateway, hold = hold_open(gateway), &job] {
       attempt([&] {
-        if (launches_aside) parts_.gpu->launch(job);
         GpuLane::wait(job);
         gateway.try_put(&job);
       });
@@ -239,7 +237,7 @@ class FlowGraph {
   PipeWatcher pipe_watcher_{[this] { return draining(); }};
   EngineThreads session_readers_{parts_.scheduler.sessions()};
   EngineThreads gpu_waiter_;
-  EngineThreads turn_takers_{parts_.scheduler.window()};
+  EngineThreads turn_waiter_;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ bool reads_frames_as_rows(const StageConfig& stage) {
 
 RowPlan::RowPlan(const Config& config, const Inputs& inputs)
     : source_(config.source->lay_out != nullptr ? config.source->lay_out(inputs) : RowLayout{}),
-      has_readable_input_(source_.starts && source_.starts->back().declared > 0),
+
       outputs_(config.stages.size()) {
   source_.inputs = &inputs;
   if (config.source->first_size != nullptr &&
@@ -28,16 +28,18 @@ RowPlan::RowPlan(const Config& config, const Inputs& inputs)
 }
 
 void RowPlan::find_first_size(const Config& config) {
-  for (InputId input = 0; input < source_.inputs->size() && !has_readable_input_; ++input) {
+  for (InputId input = 0; input < source_.inputs->size(); ++input) {
     try {
       const Size size = config.source->first_size((*source_.inputs)[input]);
       check_pixels(size);
-      has_readable_input_ = size.pixels() > 0;
-      if (has_readable_input_) first_size_ = size;
+      if (size.pixels() == 0) throw InputError("has no frame of a known size");
+      first_size_ = size;
+      return;
     } catch (const InputError& error) {
       if (!source_.fault) source_.fault = {input, error.what()};
     }
   }
+  refuse_shapeless(*source_.inputs, source_.fault);
 }
 
 RowLayout RowPlan::of_input(const StageConfig& stage, Colour colour) const {
@@ -58,10 +60,9 @@ void RowPlan::add(std::size_t index, const StageConfig& stage, const AnyStage& m
 
 std::vector<std::string> RowPlan::causes_of(const std::string& refusal) const {
   if (!source_.fault) return {refusal};
-  const std::string fault =
-      fmt::format("{}: {}", source_.inputs->at(source_.fault->input).path, source_.fault->message);
-  if (!has_readable_input_) return {fault};
-  return {fault, refusal};
+  return {
+      fmt::format("{}: {}", source_.inputs->at(source_.fault->input).path, source_.fault->message),
+      refusal};
 }
 
 }  // namespace headrace

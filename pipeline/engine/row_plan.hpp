@@ -11,7 +11,7 @@ namespace headrace {
 /// What the rows are at each place in a config's tree. It grows as the stages are made.
 class RowPlan {
  public:
-  /// Looks into the inputs, if any stage reads rows.
+  /// Looks into the inputs, if any stage reads rows. Throws UsageError if none can be read.
   RowPlan(const Config& config, const Inputs& inputs);
 
   [[nodiscard]] const RowLayout& of_source() const { return source_; }
@@ -32,7 +32,7 @@ class RowPlan {
   void find_first_size(const Config& config);
 
   RowLayout source_;
-  bool has_readable_input_ = false;
+
   Size first_size_{1, 1};
   std::vector<Output> outputs_;
 };

@@ -22,7 +22,6 @@ class Scheduler {
   Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory, Counted earlier,
             std::optional<std::size_t> most_pieces = {});
 
-  [[nodiscard]] std::size_t window() const { return window_; }
   [[nodiscard]] std::size_t sessions() const { return source_->sessions(); }
 
   /// Null if nothing can start now.

@@ -38,6 +38,8 @@ class StageTree {
 
   /// The room that each stage's output needs, for a chunk of `chunk_bytes` from the source.
   [[nodiscard]] std::vector<std::size_t> output_bytes(std::size_t chunk_bytes) const;
+  /// What the stages' updates take beside that.
+  [[nodiscard]] std::uint64_t working_bytes(std::size_t chunk_bytes) const;
 
   [[nodiscard]] const RowLayout& rows_of_source() const { return rows_.of_source(); }
   [[nodiscard]] Views wanted_of_source() const { return frames_.wanted_of_source; }

@@ -90,7 +90,8 @@ NpyFile::NpyFile(const Input& input) : path(input.path) {
   file = open_input(input);
   std::string head(most_header_bytes, '\0');
   const ssize_t got = pread(file.get(), head.data(), head.size(), 0);
-  if (got < 0) throw InputError(read_failure(0, errno));
+  if (got < 0)
+    throw InputError(errno == EISDIR ? "is a folder; name one .npy file" : read_failure(0, errno));
   head.resize(got);
   if (head.starts_with("PK"))
     throw InputError(

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,10 @@ class OutputFolder {
   ~OutputFolder();
 
   /// Only if a stage declares files for each input.
-  [[nodiscard]] const Mirror& mirror() const { return *mirror_; }
+  [[nodiscard]] const Mirror& mirror() const {
+    if (!mirror_) throw std::logic_error("it declares no file for each input");
+    return *mirror_;
+  }
   /// Writes a part of a stage's file aside. Thread-safe.
   void write(const std::string& name, Bytes bytes, std::uint64_t offset) const;
   /// A saved state counts on what has been written aside, so that stays if the run does not end.

@@ -45,7 +45,8 @@ class Npy final : public Source {
         if (!fault) fault = {static_cast<InputId>(starts.size() - 2), error.what()};
       }
     }
-    return {.shape = shape.value_or(RowShape{}),
+    if (!shape) refuse_shapeless(inputs, fault);
+    return {.shape = *shape,
             .starts = std::make_shared<decltype(starts)>(std::move(starts)),
             .fault = fault};
   }

@@ -139,7 +139,7 @@ class Figure {
       if (series.label.empty()) continue;
       small.put(image_, series.label, right, 1);
       right.x -= small.size_of(series.label).width + 8;
-      const double strength = series.style == Plot::Style::area ? shade : 1;
+      const double strength = series.style == Plot::Style::line ? 1 : shade;
       const int half = series.style == Plot::Style::line ? 1 : 6;
       cv::rectangle(image_, right - cv::Point(20, half), right + cv::Point(0, half),
                     colour_of(series) * strength + cv::Scalar::all(255 * (1 - strength)),

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "kernels/video/preview.hpp"
 
@@ -11,21 +12,21 @@ namespace headrace::pca {
 namespace {
 
 constexpr const char* outliers_name = "top.png";
+constexpr std::size_t most_in_the_picture = 36;
 
 }  // namespace
 
 std::vector<TableField> ErrorList::tables() {
-  return {{"errors",
-           "A row for each sample. After its path come `frame` and `seconds`, or `row`, and then "
-           "`error`: the mean square of what the components do not rebuild.",
-           {"path"}},
-          {"top",
-           "The rows of `errors` with the largest errors. They are in the results too.",
-           {"path"}}};
+  return {
+      {"errors",
+       "A row for each sample. Columns: path; frame and seconds, or row; and error, the mean "
+       "square of what the components do not rebuild.",
+       {}},
+      {"top", "The rows of `errors` with the largest errors. They are in the results too.", {}}};
 }
 
 std::vector<Field> ErrorList::files() {
-  return {{outliers_name, "For frames, a picture of those in `top`."}};
+  return {{outliers_name, "For frames, a picture of the first 36 in `top`."}};
 }
 
 void ErrorList::State::merge(State&& later) {
@@ -37,6 +38,8 @@ void ErrorList::State::merge(State&& later) {
   std::ranges::inplace_merge(top, later_ones, std::greater(),
                              [](const Outlier& each) { return each.entry.error; });
   top.resize(std::min(most, top.size()));
+  for (Outlier& outlier : top | std::views::drop(most_in_the_picture))
+    outlier.preview = std::vector<std::uint8_t>();
 }
 
 ErrorList::ErrorList(const StageSetup& setup)
@@ -49,6 +52,7 @@ ErrorList::ErrorList(const StageSetup& setup)
   if (rows_.frames && folder_ != nullptr) preview_size_ = kernels::preview_size(*rows_.frames);
   top_->show(Table::Shown::whole);
   for (Table* const table : {errors_, top_}) {
+    table->add_column("path");
     table->add_column(rows_.starts ? "row" : "frame");
     if (rows_.frames) table->add_column("seconds");
     table->add_column("error");
@@ -81,9 +85,10 @@ void ErrorList::add(State& state, const Chunk& chunk, std::span<const double> er
   std::ranges::partial_sort(large, large.begin() + std::ssize(top), {},
                             [&](std::size_t row) { return std::pair(-errors[row], row); });
   for (const std::size_t row : top) {
-    state.top.push_back({entry_of(row), std::vector<std::uint8_t>(3 * preview_size_.pixels())});
-    if (preview_size_.pixels() > 0)
-      draw(row, Canvas::packed(state.top.back().preview.data(), preview_size_, 3));
+    Outlier& outlier = state.top.emplace_back(Outlier{entry_of(row)});
+    if (preview_size_.pixels() == 0 || state.top.size() > most_in_the_picture) continue;
+    outlier.preview.resize(3 * preview_size_.pixels());
+    draw(row, Canvas::packed(outlier.preview.data(), preview_size_, 3));
   }
 }
 
@@ -111,11 +116,12 @@ Value::List ErrorList::cells_of(const Entry& entry) const {
 
 void ErrorList::draw_sheet(const std::vector<Outlier>& top) const {
   Sheet sheet{.title = "The frames that the model explains least, with their errors"};
-  for (const auto& [entry, preview] : top) {
+  for (const auto& [entry, preview] : top | std::views::take(most_in_the_picture)) {
+    const std::string& path = rows_.inputs->at(entry.input).path;
     sheet.tiles.push_back(
         {Plane::packed(preview.data(), preview_size_, 3),
-         fmt::format("{} #{}: {:.4g}", short_name(folder_->mirror(entry.input), 16), entry.number,
-                     entry.error)});
+         fmt::format("{} #{}: {:.5g}", short_name(path.substr(path.rfind('/') + 1), 24),
+                     entry.number, entry.error)});
   }
   folder_->write(outliers_name, folder_->painter().png(sheet));
 }

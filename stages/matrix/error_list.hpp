@@ -22,7 +22,7 @@ class ErrorList {
   /// An entry among the largest.
   struct Outlier {
     Entry entry{};
-    /// In RGB. Empty unless there is a picture to make.
+    /// In RGB. Empty unless it may be in a picture.
     std::vector<std::uint8_t> preview = {};
 
     void save(StateWriter& out) const {
@@ -49,6 +49,10 @@ class ErrorList {
   explicit ErrorList(const StageSetup& setup);
 
   [[nodiscard]] State empty_state() const { return {.most = most_, .entries = spool_}; }
+  /// What add() takes, with the errors themselves.
+  [[nodiscard]] std::size_t bytes_per_row() const {
+    return sizeof(Entry) + (3 * preview_size_.pixels());
+  }
   /// No pixels if there is no picture to make.
   [[nodiscard]] Size preview_size() const { return preview_size_; }
 

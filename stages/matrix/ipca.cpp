@@ -15,8 +15,9 @@ using kernels::pca::Method;
 constexpr std::size_t usual_components = 16;
 /// Vectors that `block` keeps beyond those asked for. They are what makes it accurate.
 constexpr std::size_t oversampling = 16;
-/// Up to here the whole scatter matrix costs about as much as dropping part of it does.
-constexpr std::size_t most_exact_columns = 1024;
+/// The whole scatter matrix is exact, but costs the square of the columns. Up to here that is at
+/// most about twice what dropping part of it does, and most embeddings fit.
+constexpr std::size_t most_exact_columns = 1536;
 
 class Ipca {
  public:
@@ -88,9 +89,7 @@ class Ipca {
                                    rows_.described(), plan_.columns));
     }
     // One state is for all that has been merged, and one for the piece under way.
-    setup.require_memory(2 * state_bytes(),
-                         rows_.frames ? "put a resize above it, or lower its components or batch"
-                                      : "lower its components or batch");
+    setup.require_memory(2 * state_bytes(), way_to_less());
   }
 
   struct State : pca::State {
@@ -99,6 +98,10 @@ class Ipca {
 
   [[nodiscard]] std::uint64_t state_bytes() const {
     return plan_.summary_bytes() + (plan_.batch * plan_.row_bytes()) + plan_.working_bytes();
+  }
+
+  [[nodiscard]] std::size_t working_bytes(std::size_t input_bytes) const {
+    return rows_.working_bytes(input_bytes, 0);
   }
 
   void update(State& state, const Chunk& chunk) const {
@@ -145,11 +148,16 @@ class Ipca {
       Model::save(result, rows_, *folder_);
       draw_pictures(result, rows_, *folder_);
     }
-    return {.values = {{"n_samples_seen", result.samples},
-                       {"rank", result.rank},
-                       {"explained_variance", Value::list_of(result.variances)},
-                       {"explained_variance_ratio", Value::list_of(result.ratios)},
-                       {"singular_values", Value::list_of(result.singular_values)}}};
+    Report report{.values = {{"n_samples_seen", result.samples},
+                             {"rank", result.rank},
+                             {"explained_variance", Value::list_of(result.variances)},
+                             {"explained_variance_ratio", Value::list_of(result.ratios)},
+                             {"singular_values", Value::list_of(result.singular_values)}}};
+    if (result.hides_weak_ones)
+      report.notes.emplace_back(
+          "gave zeros for variances under 1e-7 of the first; if the columns have unlike units, "
+          "standardise them");
+    return report;
   }
 
  private:
@@ -175,6 +183,12 @@ class Ipca {
     const std::size_t kept = components_ + oversampling;
     return plan(Method::block, kept,
                 count_or(options["batch"], std::max<std::size_t>(64, 2 * kept)));
+  }
+
+  [[nodiscard]] std::string way_to_less() const {
+    if (plan_.method == Method::scatter) return R"(use "method: ccipca")";
+    return fmt::format(R"({}lower its "components" or "batch")",
+                       rows_.frames ? "make the frames smaller with a resize, or " : "");
   }
 
   void require_finite(const Chunk& chunk, const kernels::Tally& tally) const {

@@ -51,6 +51,11 @@ class Matmul {
     return rows_.most_in(input_bytes) * shape_.bytes();
   }
 
+  [[nodiscard]] std::size_t working_bytes(std::size_t input_bytes) const {
+    return rows_.working_bytes(
+        input_bytes, rows_.shape.element == float32 ? 0 : rows_.shape.columns() * sizeof(float));
+  }
+
   void update(State& state, const Chunk& chunk, ChunkBuilder& output) const {
     const RowData data(rows_, chunk);
     Grid<const float> left = as_floats(data.bytes().data(), chunk);

@@ -32,14 +32,15 @@ void save_array(const StageFolder& folder, const char* name, const std::vector<T
 
 [[noreturn]] void refuse_folder(const fs::path& folder) {
   std::string example = "DIR/pca after a run with --out DIR";
-  if (fs::exists(folder.parent_path() / description_name)) example = folder.parent_path();
   std::error_code is_no_folder;
+  if (fs::exists(folder.parent_path() / description_name, is_no_folder))
+    example = folder.parent_path();
   for (const auto& entry : fs::directory_iterator(folder, is_no_folder)) {
     if (fs::exists(entry.path() / description_name, is_no_folder)) example = entry.path();
   }
-  throw UsageError(
-      fmt::format(R"({} has no {}; set "model" to the folder of an ipca stage, such as {})",
-                  folder.string(), description_name, example));
+  throw UsageError(fmt::format(
+      R"({} is not a folder with a {}; set "model" to that of an ipca stage, such as {})",
+      folder.string(), description_name, example));
 }
 
 /// The model's own rows.

@@ -17,7 +17,7 @@ constexpr std::size_t most_drawn = 35;
 constexpr std::size_t tile_side = 240;
 
 Plot variance_plot(const Components& result) {
-  Plot::Series each{.label = "each", .style = Plot::Style::bars};
+  Plot::Series each{.label = "each", .style = Plot::Style::bars, .points = {{0.4, 0}}};
   Plot::Series together{.label = "together", .rgb = {200, 70, 40}};
   double sum = 0;
   double x = 1;
@@ -25,7 +25,9 @@ Plot variance_plot(const Components& result) {
     each.points.insert(each.points.end(), {{x - 0.4, 100 * ratio}, {x + 0.4, 0}});
     together.points.push_back({x++, sum += 100 * ratio});
   }
-  return {.title = fmt::format("{:.1f}% of the variance of {} samples", sum, result.samples),
+  each.points.push_back({x - 0.4, 0});
+  return {.title = fmt::format("{:.1f}% of the variance of {} sample{}", sum, result.samples,
+                               result.samples == 1 ? "" : "s"),
           .x_label = "component",
           .y_label = "% of the variance",
           .series = {each, together},
@@ -65,8 +67,9 @@ Painter::File sheet_of(const Components& result, Size size, const Painter& paint
         std::span(result.vectors).subspan(i * result.mean.size(), result.mean.size());
     pixels.push_back(tile_of(component, 128, gain_for(component), size, tile));
   }
-  Sheet sheet{.title = "The mean, and the components: gray is zero, and lighter is above it"};
-  for (std::size_t i = 0; i <= drawn; ++i) {
+  const bool has_mean = drawn == 0 || std::ranges::max(result.mean) > 0;
+  Sheet sheet{.title = "The components: gray is zero, and lighter is above it"};
+  for (std::size_t i = has_mean ? 0 : 1; i <= drawn; ++i) {
     sheet.tiles.push_back(
         {Plane::packed(pixels[i].data(), tile, 3),
          i == 0 ? "mean" : fmt::format("{}:  {:.2f}%", i, 100 * result.ratios[i - 1])});

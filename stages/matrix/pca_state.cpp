@@ -47,6 +47,8 @@ void State::merge(State& later, Site& site) {
     std::swap(samples_, later.samples_);
     std::swap(used_, later.used_);
   } else if (later.samples_ > 0) {
+    if (plan_->method == Method::ccipca)
+      throw std::logic_error("states of ccipca cannot be merged");
     apply({.plan = *plan_, .into = summary(), .other = later.summary()}, site);
   }
   add(later.waiting_.bytes(), site);

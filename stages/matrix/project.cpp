@@ -60,6 +60,11 @@ class Project {
     return rows_.most_in(input_bytes) * output_shape().bytes();
   }
 
+  [[nodiscard]] std::size_t working_bytes(std::size_t input_bytes) const {
+    return rows_.working_bytes(input_bytes,
+                               (rows_.shape.columns() * sizeof(float)) + errors_.bytes_per_row());
+  }
+
   void update(State& state, const Chunk& chunk, ChunkBuilder& output) const {
     const RowData data(rows_, chunk);
     const kernels::Numbers& rows = data.numbers();

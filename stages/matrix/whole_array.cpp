@@ -17,7 +17,7 @@ WholeArray<T>::WholeArray(const std::string& path, const StageSetup& setup) try 
   rows = file.rows;
   row = file.shape;
   const std::size_t count = rows * row.columns();
-  setup.require_memory(count * sizeof(T), "give a smaller array than " + path);
+  setup.require_memory(count * sizeof(T), "use something smaller than " + path);
   numbers.resize(count);
 
   constexpr std::size_t step = 1 << 16;

@@ -80,7 +80,16 @@ TEST_F(Command, EveryShippedConfigRunsOnItsSample) {
     EXPECT_EQ(ended.code, 0) << ended.err;
     EXPECT_THAT(ended.err, HasSubstr("this reads a sample"));
     EXPECT_GT(json::parse(ended.out)["run"]["bytes"], 0);
+    EXPECT_EQ(shell("headrace run " + name + " --out of_" + name).code, 0) << name;
   }
+}
+
+TEST_F(Command, AShippedConfigSaysWhenItJoinsASampleToYourInputs) {
+  ASSERT_EQ(shell("headrace run matrix_multiply --out m").code, 0);
+  const std::string run = "headrace run vector_add m/result/rows.npy";
+  EXPECT_THAT(shell(run).err, HasSubstr("--set stages.sum.with=PATH"));
+  EXPECT_THAT(shell(run + " --set stages.sum.with=m/result/rows.npy").err,
+              testing::Not(HasSubstr("sample")));
 }
 
 TEST_F(Command, StandardInputGivesWhatCatGives) {

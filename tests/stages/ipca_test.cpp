@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// Past this many columns, `block` keeps only some vectors.
-constexpr std::size_t wide = 1025;
+constexpr std::size_t wide = 1537;
 
 template <bool IsBlock>
 Value one_column_reference(const std::vector<Sample>& inputs) {
@@ -111,6 +111,14 @@ TEST_P(IpcaStage, NarrowRowsGiveExactPcaHoweverFarTheyLieFromZero) {
   Samples near = random_samples(300, 31, 6, 0.1, 2);
   const std::vector others = in_files(near, {100});
   expect_close(fit(others, "components: 6, center: false"), exact_pca(near, 6, false), 1e-7);
+}
+
+TEST_P(IpcaStage, SaysWhenOneColumnDrownsTheOthers) {
+  Samples samples = random_samples(50, 4, 0, 1);
+  EXPECT_THAT(run_here(on(in_files(samples), "")).stages.at(0).report.notes, testing::IsEmpty());
+  for (Vector& sample : samples) sample[2] *= 1e5;
+  EXPECT_THAT(run_here(on(in_files(samples), "")).stages.at(0).report.notes,
+              ElementsAre(HasSubstr("standardise")));
 }
 
 // With batches of 3, k is larger than a batch and the last one is smaller still.
@@ -228,8 +236,8 @@ TEST_P(IpcaStage, FramesAreRowsOfTheirGrayOrOfTheirRgb) {
 TEST_P(IpcaStage, BadInputNamesTheWayOut) {
   Samples samples = random_samples(200, wide, 1, 1);
   const std::vector clean = in_files(samples);
-  EXPECT_THAT(refusals_of([&] { fit(clean, "components: 1026"); }),
-              ElementsAre(HasSubstr("can be at most 1025")));
+  EXPECT_THAT(refusals_of([&] { fit(clean, "components: 1538"); }),
+              ElementsAre(HasSubstr("can be at most 1537")));
   EXPECT_THAT(refusals_of([&] { fit(clean, "amnesia: 2"); }),
               ElementsAre(HasSubstr("method: ccipca")));
   const std::string refusal =

@@ -86,6 +86,13 @@ TEST_F(Npy, WhatCannotBeStreamedSaysHowToSaveItAndTheRestGoesOn) {
   EXPECT_EQ(array_in("out/w/rows.npy", "<i2", {3, 1}), "abcdyz");
 }
 
+TEST_F(Npy, WithNoArrayToGiveTheRowsAShapeNothingRunsOrIsReplaced) {
+  copy({save("good", "<i2", {1}, "yz")});
+  EXPECT_THAT(refusals_of([&] { copy({save("big", ">i2", {1}, "ab"), write_file("t", "1")}); }),
+              ElementsAre(HasSubstr("big: is big-endian")));
+  EXPECT_EQ(array_in("out/w/rows.npy", "<i2", {1}), "yz");
+}
+
 TEST_F(Npy, NoStartOfAFileIsTakenForTheWhole) {
   const std::string whole = read_file(save("a", "<f4", {2, 1}, "abcdefgh"));
   std::vector<std::string> starts;

@@ -68,7 +68,7 @@ HEADRACE_ON_EACH_DEVICE(ProjectStage);
 // Far from zero, a product before centring would lose the scores, and with errors a millionth of
 // the variance, a difference of lengths would lose those.
 TEST_P(ProjectStage, GivesThePlainScoresAndErrors) {
-  Samples samples = random_samples(100, 1500, 3, 0.001, 1e7);
+  Samples samples = random_samples(100, 1600, 3, 0.001, 1e7);
   fit("npy", "", save_samples<double>("a.npy", samples));
   samples[61][5] += 1;
   save_samples<double>("b.npy", samples);
@@ -83,7 +83,7 @@ TEST_P(ProjectStage, GivesThePlainScoresAndErrors) {
         {dot(rest, components[0]), dot(rest, components[1]), dot(rest, components[2])});
     for (std::size_t x = 0; x < rest.size(); ++x)
       rest[x] -= dot(scores.back(), {components[0][x], components[1][x], components[2][x]});
-    errors.push_back(dot(rest, rest) / 1500);
+    errors.push_back(dot(rest, rest) / 1600);
   }
   const Value result = project("npy", "", "b.npy");
   EXPECT_LE(relative_error(samples_in<float>("out/w/rows.npy"), scores), 1e-6);
@@ -105,7 +105,7 @@ TEST_P(ProjectStage, GivesThePlainScoresAndErrors) {
 }
 
 TEST_P(ProjectStage, FindsAnUnusualFrameAndNamesTheStagesThatTheModelNeeds) {
-  const std::string small = "s: {type: resize, width: 48, height: 36}, ";
+  const std::string small = "s: {type: resize, width: 56, height: 36}, ";
   fit("video", small, clip("a.mp4", h264, 30));
   clip("b.mp4", h264 + "-vf \"negate=enable='eq(n,21)'\"", 30);
   EXPECT_EQ(project("video", small, "b.mp4", "model: fitted/pca, top: 2")["table top"]
@@ -119,8 +119,8 @@ TEST_P(ProjectStage, FindsAnUnusualFrameAndNamesTheStagesThatTheModelNeeds) {
 
   EXPECT_THAT(refusals_of([&] { project("video", "c: {type: rgb}, ", "b.mp4"); }),
               ElementsAre(HasSubstr(
-                  "the model is of gray frames of 48x36, and it is fed RGB frames of 192x144; put "
-                  "{type: resize, width: 48, height: 36} and {type: gray} above it")));
+                  "the model is of gray frames of 56x36, and it is fed RGB frames of 192x144; put "
+                  "{type: resize, width: 56, height: 36} and {type: gray} above it")));
 }
 
 TEST_P(ProjectStage, AModelThatCannotBeUsedIsRefused) {
