@@ -83,8 +83,8 @@ def on_the_gpu(bench: Bench) -> Iterator[Row]:
     path = save_y4m(bench.scratch / "in.y4m", frames, copies, limited=True)
     paths = (path, linked(path, 5))
     bus = bench.pinned_rate() * 1e9 / frames[0].size
-    batch = torch.from_numpy(frames[:64].reshape(64, -1)).cuda().float()
-    tall = (batch - batch.mean(0)).T
+    # gesvda fails on a batch of real frames, since centring leaves it singular.
+    tall = torch.randn(64, frames[0].size, device="cuda").T
     svd = 64 / seconds_on_gpu(lambda: torch.linalg.svd(tall, full_matrices=False, driver="gesvda"))
     peers = {
         "block": [("pinned copy", bus, 0.5), ("`gesvda` alone", svd, 1.5)],

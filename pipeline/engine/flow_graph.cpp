@@ -20,6 +20,7 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <array>
 #include <atomic>
 #include <exception>
 #include <optional>
@@ -52,6 +53,8 @@ class FlowGraph {
     flow::make_edge(await_read_, after_read_);
     flow::make_edge(cpu_lane_, reduce_);
     flow::make_edge(gpu_lane_, gpu_finish_);
+    flow::make_edge(cpu_turn_, reduce_);
+    flow::make_edge(gpu_turn_, gpu_finish_);
     flow::make_edge(gpu_finish_, reduce_);
   }
 
@@ -88,10 +91,11 @@ class FlowGraph {
   }
 
   void send_to_lane(Job& job) {
+    const bool has_waited = job.phase != Phase::any_order;
     if (job.gpu != nullptr) {
-      gpu_lane_.try_put(&job);
+      (has_waited ? gpu_turn_ : gpu_lane_).try_put(&job);
     } else {
-      cpu_lane_.try_put(&job);
+      (has_waited ? cpu_turn_ : cpu_lane_).try_put(&job);
     }
   }
 
@@ -140,14 +144,13 @@ class FlowGraph {
   void launch_on_gpu(Job& job, AsyncNode::gateway_type& gateway) {
     read(job);
     parts_.gpu->launch(job);
-    // Work on a state may take long, and must not hold up the news of uploads.
-    EngineThreads& waiter = job.phase == Phase::any_order ? gpu_waiter_ : turn_waiter_;
-    waiter.post([this, &gateway, hold = hold_open(gateway), &job] {
-      attempt([&] {
-        GpuLane::wait(job);
-        gateway.try_put(&job);
-      });
-    });
+    gpu_waiters_.at(static_cast<std::size_t>(job.phase))
+        .post([this, &gateway, hold = hold_open(gateway), &job] {
+          attempt([&] {
+            GpuLane::wait(job);
+            gateway.try_put(&job);
+          });
+        });
   }
 
   void finish_on_gpu(Job& job) {
@@ -229,6 +232,10 @@ class FlowGraph {
   // A lane with a limit queues its jobs first in, first out, which reads files from front to back.
   flow::function_node<Job*, Job*> cpu_lane_{graph_, parts_.threads, on_job(&FlowGraph::run_on_cpu)};
   AsyncNode gpu_lane_{graph_, parts_.threads, on_job_aside(&FlowGraph::launch_on_gpu)};
+  // Others wait for a job whose turn has come, so it joins no queue.
+  flow::function_node<Job*, Job*> cpu_turn_{graph_, flow::unlimited,
+                                            on_job(&FlowGraph::run_on_cpu)};
+  AsyncNode gpu_turn_{graph_, flow::unlimited, on_job_aside(&FlowGraph::launch_on_gpu)};
   flow::function_node<Job*, Job*> gpu_finish_{graph_, flow::unlimited,
                                               on_job(&FlowGraph::finish_on_gpu)};
   flow::function_node<Job*, Job*> reduce_{graph_, flow::serial, on_job(&FlowGraph::reduce)};
@@ -236,8 +243,8 @@ class FlowGraph {
   // After the nodes, so that these threads have ended before the nodes do.
   PipeWatcher pipe_watcher_{[this] { return draining(); }};
   EngineThreads session_readers_{parts_.scheduler.sessions()};
-  EngineThreads gpu_waiter_;
-  EngineThreads turn_waiter_;
+  // One for each phase, since a long step on a state must not hold up the news of the others.
+  std::array<EngineThreads, 3> gpu_waiters_;
 };
 
 }  // namespace
