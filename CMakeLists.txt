@@ -10,6 +10,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Media.cmake)
 include(cmake/Modules.cmake)
+include(cmake/Text.cmake)
 
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 9 REQUIRED)

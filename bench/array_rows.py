@@ -46,7 +46,7 @@ def accuracy(bench: Bench) -> Iterator[Row]:
 def save_repeated(path: Path, part: Array, copies: int) -> Path:
     header = {"descr": "<f4", "fortran_order": False, "shape": (copies * len(part), part.shape[1])}
     with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, header)
+        np.lib.format.write_array_header_1_0(file, header)  # type: ignore[no-untyped-call]
         file.writelines([part.tobytes()] * copies)
     return path
 

@@ -58,7 +58,7 @@ def plain_ccipca(rows: Array, count: int) -> Array:
             u -= (u @ v) / (v @ v) * v
         if len(vectors) < count and u @ u > 1e-10 * before:
             vectors.append(np.linalg.norm(u) / n * u)
-    return np.array(sorted(vectors, key=lambda v: -(v @ v)))
+    return np.array(sorted(vectors, key=lambda v: -float(v @ v)))
 
 
 class Truth:

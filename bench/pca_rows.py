@@ -86,7 +86,7 @@ def on_the_gpu(bench: Bench) -> Iterator[Row]:
     # gesvda fails on a batch of real frames, since centring leaves it singular.
     tall = torch.randn(64, frames[0].size, device="cuda").T
     svd = 64 / seconds_on_gpu(lambda: torch.linalg.svd(tall, full_matrices=False, driver="gesvda"))
-    peers = {
+    peers: dict[str, list[tuple[str, float, float]]] = {
         "block": [("pinned copy", bus, 0.5), ("`gesvda` alone", svd, 1.5)],
         "ccipca": [("one block", ONE_BLOCK_CCIPCA, 1000)],
     }

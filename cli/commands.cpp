@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/messages.hpp"
@@ -77,6 +78,7 @@ ExitCode run_command(const ConfigRequest& request, bool json) {
   } else if (is_shipped) {
     note_sample_options(config);
   }
+  std::ranges::for_each(config.warnings(), say);
   const Result result = run_watched(config, registry);
 
   TextSink out = standard_output();
@@ -91,6 +93,7 @@ ExitCode run_command(const ConfigRequest& request, bool json) {
 ExitCode check_command(const ConfigRequest& request) {
   Registry registry;
   const Config config = load_config(request, registry);
+  std::ranges::for_each(config.warnings(), say);
   std::string text = fmt::format("{}: ok\n  source: {}\n", for_terminal(config.file),
                                  config.source->declaration.type);
   for (const StageConfig& stage : config.stages) {

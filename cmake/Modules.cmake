@@ -23,13 +23,14 @@ function(headrace_index module role)
 endfunction()
 
 # headrace_family(NAME [SOURCES type...] [STAGES type...] [FILES file...] [STAGE_FILES file...]
-#                 [LIBRARIES target...] [CUDA_LIBRARIES target...])
+#                 [LIBRARIES target...] [CUDA_LIBRARIES target...] [HOST_ONLY])
 #
 # Builds the folder NAME into a host module and a CUDA module. Each type is declared in
 # NAME/type.cpp; FILES are what else the host module needs from that folder, and LIBRARIES what it
-# links. STAGE_FILES go into both modules, and CUDA_LIBRARIES into the CUDA module.
+# links. STAGE_FILES go into both modules, and CUDA_LIBRARIES into the CUDA module. A HOST_ONLY
+# family has none.
 function(headrace_family name)
-  cmake_parse_arguments(PARSE_ARGV 1 family "" ""
+  cmake_parse_arguments(PARSE_ARGV 1 family HOST_ONLY ""
     "SOURCES;STAGES;FILES;STAGE_FILES;LIBRARIES;CUDA_LIBRARIES")
   list(TRANSFORM family_SOURCES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE source_files)
   list(TRANSFORM family_STAGES REPLACE "(.+)" "${name}/\\1.cpp" OUTPUT_VARIABLE stage_files)
@@ -48,7 +49,7 @@ function(headrace_family name)
   headrace_index(${name} source ${family_SOURCES})
   headrace_index(${name} stage ${family_STAGES})
 
-  if(HEADRACE_HAS_CUDA AND family_STAGES)
+  if(HEADRACE_HAS_CUDA AND family_STAGES AND NOT family_HOST_ONLY)
     headrace_module(${name}_cuda ${stage_files})
     target_compile_definitions(module_${name}_cuda PRIVATE HEADRACE_CUDA_MODULE)
     target_link_libraries(module_${name}_cuda

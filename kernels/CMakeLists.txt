@@ -6,8 +6,11 @@ add_library(headrace_kernels STATIC
   text/word_count.cpp
   text/word_count_simd.cpp
   video/colour.cpp
-  video/thumbnail.cpp)
-target_include_directories(headrace_kernels SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+  video/thumbnail.cpp
+  words/hash.cpp
+  words/key_table.cpp
+  words/phrases.cpp)
+target_include_directories(headrace_kernels SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 set_property(SOURCE text/word_count_simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 # Only Highway's headers are used, and only the instructions that simd.cpp tests for.
 target_compile_definitions(headrace_kernels PRIVATE
@@ -34,7 +37,8 @@ if(HEADRACE_HAS_CUDA)
     bytes/plane_histogram.cu
     text/word_count.cu
     video/drawing.cu
-    video/thumbnail.cu)
+    video/thumbnail.cu
+    words/device_table.cu)
   set_property(SOURCE video/drawing.cu PROPERTY COMPILE_OPTIONS --fmad=false)
   target_link_libraries(headrace_cuda_kernels PUBLIC CUDA::cudart_static)
 

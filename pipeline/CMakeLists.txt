@@ -6,6 +6,7 @@ add_library(headrace_engine SHARED
   parallel.cpp
   rows.cpp
   run.cpp
+  skips.cpp
   source.cpp
   spool.cpp
   stage.cpp
@@ -54,6 +55,8 @@ add_library(headrace_engine SHARED
   io/npy_file.cpp
   io/pages.cpp
   io/range_piece.cpp
+  io/range_stream.cpp
+  io/records.cpp
   io/spill_file.cpp
   io/stream_piece.cpp
   io/surveying_source.cpp
@@ -68,6 +71,8 @@ add_library(headrace_engine SHARED
 set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace)
 target_compile_definitions(headrace_engine PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_compile_options(headrace_engine PRIVATE ${HEADRACE_PLUMBING_FLAGS})
+set_source_files_properties(io/records.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 # Binding the library's calls to itself here saves looking each one up at start-up.
 target_link_options(headrace_engine PRIVATE LINKER:-Bsymbolic-functions)
 headrace_precompile(headrace_engine <fmt/core.h>)

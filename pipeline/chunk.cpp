@@ -8,10 +8,11 @@ namespace headrace {
 Chunk ChunkBuilder::chunk() const {
   if (segments_.empty()) return {.data = {}, .segments = {}, .frames = frames_};
   return {.data = {segments_.front().data.begin(), segments_.back().data.end()},
-          .segments = segments_};
+          .segments = segments_,
+          .documents = documents_};
 }
 
-void ChunkBuilder::add(InputId input, std::uint64_t position, std::size_t size) {
+Segment& ChunkBuilder::add(InputId input, std::uint64_t position, std::size_t size) {
   const bool continues = !segments_.empty() && segments_.back().input == input &&
                          segments_.back().position + segments_.back().data.size() == position;
   if (size > space().size() || (!continues && segments_.size() == most_segments)) {
@@ -24,6 +25,33 @@ void ChunkBuilder::add(InputId input, std::uint64_t position, std::size_t size) 
     segments_.push_back({.input = input, .position = position, .data = space().first(size)});
   }
   size_ += size;
+  return segments_.back();
+}
+
+Segment& ChunkBuilder::add_like(const Segment& segment) {
+  Segment& like = segments_.emplace_back(segment);
+  like.data = space().first(0);
+  like.first_document = documents_.size();
+  like.documents = 0;
+  return like;
+}
+
+void ChunkBuilder::add(Document document, Bytes text, Bytes ending) {
+  const std::size_t size = text.size() + ending.size();
+  if (size > space().size())
+    throw std::length_error("a chunk outgrew the room that was set aside for it");
+  std::ranges::copy(ending, std::ranges::copy(text, space().begin()).out);
+  document.offset = size_;
+  document.size = text.size();
+  documents_.push_back(document);
+  Segment& last = segments_.back();
+  last.data = {last.data.data(), last.data.size() + size};
+  ++last.documents;
+  size_ += size;
+}
+
+void ChunkBuilder::reserve(std::size_t size) {
+  if (size > buffer_.size()) buffer_ = take(size + padding).first(size);
 }
 
 void ChunkBuilder::borrow(const Segment& segment) {
@@ -50,6 +78,8 @@ void ChunkBuilder::clear() {
   size_ = 0;
   segments_.clear();
   frames_.clear();
+  documents_.clear();
+  buffer_ = own_buffer_;
 }
 
 }  // namespace headrace

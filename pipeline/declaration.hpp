@@ -22,6 +22,7 @@ enum class OptionType : std::uint8_t {
   choice,          ///< One of `choices`.
   path,            ///< Made relative to the working directory when the config is loaded.
   path_or_number,  ///< Read as an integer or a number if it is one, and otherwise as a path.
+  path_or_texts,   ///< A list of texts, or else a path.
   texts,           ///< A list of texts. One text stands for a list of one.
 };
 
@@ -86,15 +87,21 @@ struct Declaration {
   Order order = Order::none;
   /// In place of that, where it depends on the options.
   Order (*order_for)(const Value& options) = nullptr;
+  /// Where its chunks of text may end. If this is not set, a stage that accepts documents gets
+  /// whole ones.
+  Boundary (*boundary_for)(const Value& options) = nullptr;
   FrameUse frames = {};
   std::vector<Option> options = {};
   /// A test of the options together, with what a stage is fed or a source gives. It returns what is
   /// wrong, to follow the stage's name, or "".
   std::string (*check)(const Value& options, Kind kind) = nullptr;
+  /// The same for what is allowed, but may not do what the user means.
+  std::string (*warn)(const Value& options) = nullptr;
   std::vector<Field> results = {};
   std::vector<TableField> tables = {};
   /// What else it writes under `--out`. A * in a name stands for any text, slashes too. The name of
-  /// a file that is made for each input starts with one.
+  /// a file that is made for each input starts with one, and is just that if it is the input's own
+  /// name.
   std::vector<Field> files = {};
   /// Whether those files are all that it is for, so that a run with no `--out` picks a folder.
   bool must_write = false;

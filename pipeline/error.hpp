@@ -26,6 +26,12 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The same, when what the input has given so far may be wrong too.
+class CorruptInput : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// The caller asked for a stop before there was anything to keep.
 class Interrupted : public std::runtime_error {
  public:

@@ -13,6 +13,7 @@ namespace headrace {
 
 class AnyCudaStage;
 class AnyStage;
+class Codecs;
 class Device;
 class Gpu;
 class Painter;
@@ -50,6 +51,7 @@ struct Module {
   /// Starts the GPU, or throws saying why it cannot.
   std::unique_ptr<Device> (*open_device)() = nullptr;
   const Painter* painter = nullptr;
+  const Codecs* codecs = nullptr;
 };
 
 /// What the files of this shared library have registered. Being hidden, each library has its own.

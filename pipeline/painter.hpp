@@ -33,6 +33,14 @@ struct Plot {
     area,
   };
 
+  enum class Scale : std::uint8_t {
+    plain,
+    /// Marked only at whole numbers.
+    whole,
+    /// The same, but the points are logarithms, and the marks say so.
+    powers,
+  };
+
   struct Series {
     /// For the legend, which has only the series with a label.
     std::string label;
@@ -55,8 +63,8 @@ struct Plot {
   /// The y axis starts at 0, and by default ends a little above the highest point. Higher points
   /// are cut off.
   std::optional<double> y_top = {};
-  /// Whether the x axis is marked only at whole numbers.
-  bool has_whole_x = false;
+  Scale x_scale = Scale::plain;
+  Scale y_scale = Scale::plain;
 };
 
 /// Small pictures in a grid, each with an ASCII caption.

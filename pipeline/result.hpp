@@ -16,6 +16,8 @@ struct InputProblem {
   /// The input is `partial` if it gave some data before the error, and `failed` if not.
   bool gave_data = false;
   std::string error;
+  /// Bad records.
+  std::uint64_t skipped = 0;
 
   [[nodiscard]] const char* status() const { return gave_data ? "partial" : "failed"; }
 };

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "pipeline/engine/engine.hpp"
+#include "pipeline/error.hpp"
 #include "pipeline/inputs/listing.hpp"
 #include "pipeline/results/output_folder.hpp"
 
@@ -24,8 +25,9 @@ std::vector<std::string> other_files_read(const Config& config) {
   for (const StageConfig& stage : config.stages) {
     for (const Option& option : stage.type->declaration.options) {
       const Value& value = stage.options[option.name];
-      const bool is_path =
-          option.type == OptionType::path || option.type == OptionType::path_or_number;
+      const bool is_path = option.type == OptionType::path ||
+                           option.type == OptionType::path_or_number ||
+                           option.type == OptionType::path_or_texts;
       if (!is_path || !value.is<std::string>()) continue;
       paths.push_back(value.as<std::string>());
       std::error_code is_no_folder;
@@ -59,6 +61,12 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
   say(listing.passed_over.described());
 
   Result result{.inputs = std::move(listing.inputs)};
+  if (std::error_code missing;
+      config.run.temp != config.run.out &&
+      !std::filesystem::is_directory(config.run.temp.value_or(""), missing)) {
+    throw UsageError(fmt::format("{} is not a folder; make it, or give another --temp",
+                                 config.run.temp.value_or("")));
+  }
   std::optional<OutputFolder> out;
   if (config.run.out) {
     for (const std::string& path : other_files_read(config)) {
@@ -69,19 +77,21 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
   }
 
   Value::Map figures = run_engine(config, registry, control, out ? &*out : nullptr, result);
+  say(note_on_unselected(result));
+  Value::List notes;
+  for (const StageResult& stage : result.stages) {
+    for (const std::string& note : stage.report.notes)
+      say(notes.emplace_back(fmt::format("stage \"{}\" {}", stage.name, note)).as<std::string>());
+  }
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
   figures.insert(figures.begin(), {"seconds", seconds.count()});
   figures.insert(figures.end(), {{"limited", listing.limited},
                                  {"passed_over", as_value(listing.passed_over)},
+                                 {"notes", notes},
                                  {"version", version()},
                                  {"config", config.resolved}});
   result.run = std::move(figures);
 
-  say(note_on_unselected(result));
-  for (const StageResult& stage : result.stages) {
-    for (const std::string& note : stage.report.notes)
-      say(fmt::format("stage \"{}\" {}", stage.name, note));
-  }
   if (const std::size_t removed = out ? out->publish(result) : 0) {
     say(
         fmt::format("removed {} of the earlier run's files, which this one does not make; another "

@@ -14,19 +14,22 @@ void check_pixels(Size frames) {
                                most_pixels));
 }
 
+std::string SourceSetup::lack_of_memory(std::uint64_t needed) const {
+  const double mebibytes = static_cast<double>(needed) / (1 << 20);
+  return fmt::format(
+      "needs {:.0f} MiB to be read, which is more than its share; raise --memory to {:.0f}MiB",
+      std::ceil(mebibytes),
+      std::ceil(mebibytes * static_cast<double>(budget + 8) / static_cast<double>(memory)));
+}
+
 Needs SourceSetup::needs_for(Size frames, std::uint64_t decoder_memory) const {
   check_pixels(frames);
   // On its way to a GPU, a frame is copied to pinned memory.
   const std::uint64_t planes =
       frames.pixels() * views.bytes_per_pixel() * (device != nullptr ? 2 : 1);
   const Needs needs{.memory = decoder_memory, .chunk_memory = planes + stage_memory(frames)};
-  if (needs.memory + needs.chunk_memory > memory) {
-    const double mebibytes = static_cast<double>(needs.memory + needs.chunk_memory) / (1 << 20);
-    throw InputError(fmt::format(
-        "needs {:.0f} MiB to be read, which is more than its share; raise --memory to {:.0f}MiB",
-        std::ceil(mebibytes),
-        std::ceil(mebibytes * static_cast<double>(budget + 8) / static_cast<double>(memory))));
-  }
+  if (needs.memory + needs.chunk_memory > memory)
+    throw InputError(lack_of_memory(needs.memory + needs.chunk_memory));
   return needs;
 }
 

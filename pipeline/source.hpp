@@ -11,6 +11,7 @@
 #include "pipeline/declaration.hpp"
 #include "pipeline/input.hpp"
 #include "pipeline/module.hpp"
+#include "pipeline/skips.hpp"
 
 namespace headrace {
 
@@ -49,6 +50,12 @@ struct Reading {
   /// Set if the chunk has frames, which are then all of one input.
   std::optional<FrameFacts> facts = {};
   std::unique_ptr<Loan> loan = {};
+  /// Whether the piece needs more than SourceSetup::memory_beside_others to go on. The next call
+  /// comes once it is the oldest, and its chunks are done.
+  bool waits_to_lead = false;
+  /// Work on the chunk that need not hold up the piece's next read, such as parsing.
+  std::function<void(ChunkBuilder&, Skips&)> refine = {};
+  Skips skips = {};
 };
 
 /// What a piece takes beyond a small buffer and its chunks' own. It starts once that is to be had.
@@ -104,6 +111,11 @@ struct SourceSetup {
   Device* device = nullptr;
   /// The whole of it, for messages.
   std::uint64_t budget = 0;
+  /// For text: where chunks may end, and what a piece may take unless it is the oldest.
+  Boundary boundary = Boundary::byte;
+  std::uint64_t memory_beside_others = 0;
+  /// Loads them at the first call.
+  std::function<const Codecs&()> codecs = {};
   /// What the source's own lay_out() gave.
   RowLayout rows = {};
   /// What the stages read of frames.
@@ -116,6 +128,8 @@ struct SourceSetup {
   [[nodiscard]] std::uint64_t frame_memory(const Picture& picture) const {
     return picture.packed_bytes() + stage_memory(picture.size());
   }
+  /// Such as "needs 3 MiB to be read, ...", with the budget that would do.
+  [[nodiscard]] std::string lack_of_memory(std::uint64_t needed) const;
   /// Throws InputError if the frames are larger than the limit, or than the budget allows.
   [[nodiscard]] Needs needs_for(Size frames, std::uint64_t decoder_memory) const;
 };

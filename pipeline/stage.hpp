@@ -75,6 +75,10 @@ struct StageSetup {
   const StageFolder* folder;
   /// An empty one, for each state to copy.
   Spool spool;
+  /// For what else outgrows its share. It outlives the stage.
+  SpillFile& spill;
+  /// No more updates than this run at once.
+  std::size_t threads;
 
   /// Throws UsageError if `bytes` are more than the stage's share. `or_else` is another way out.
   void require_memory(std::uint64_t bytes, std::string_view or_else) const;

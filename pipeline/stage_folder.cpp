@@ -10,6 +10,10 @@ void StageFolder::write(const std::string& name, Bytes bytes, std::uint64_t offs
   out_->write(stage_ + '/' + name, bytes, offset);
 }
 
+void StageFolder::discard(const std::string& name) const { out_->discard(stage_ + '/' + name); }
+
+const Codecs& StageFolder::codecs() const { return registry_->codecs(); }
+
 const Painter& StageFolder::painter() const { return registry_->painter(); }
 
 }  // namespace headrace

@@ -7,6 +7,7 @@
 
 namespace headrace {
 
+class Codecs;
 class OutputFolder;
 class Registry;
 
@@ -24,7 +25,11 @@ class StageFolder {
   /// Makes the file, and the folders on the way, if need be.
   void write(const std::string& name, Bytes bytes, std::uint64_t offset = 0) const;
 
+  /// Takes back a file that it has begun.
+  void discard(const std::string& name) const;
+
   [[nodiscard]] const Painter& painter() const;
+  [[nodiscard]] const Codecs& codecs() const;
 
  private:
   const OutputFolder* out_;

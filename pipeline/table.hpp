@@ -27,11 +27,11 @@ class Table {
 
   static constexpr std::uint64_t first_rows = 10;
 
-  /// `out` is the run's output folder, if it has one.
-  Table(TableField field, std::optional<std::string> out)
+  /// It `is_written` if the run has an output folder. `temp` is where its rows wait.
+  Table(TableField field, bool is_written, std::optional<std::string> temp)
       : field_(std::move(field)),
-        is_written_(out),
-        file_(std::make_unique<SpillFile>(std::move(out))) {}
+        is_written_(is_written),
+        file_(std::make_unique<SpillFile>(std::move(temp))) {}
 
   /// A table that its stage never opens is left out of the result.
   void open() { is_open_ = true; }

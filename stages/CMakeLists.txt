@@ -3,10 +3,24 @@ headrace_family(bytes
   STAGES histogram
   STAGE_FILES brightness.cpp frame_plots.cpp frame_statistics.cpp)
 
+add_library(headrace_text_reader STATIC text/file_format.cpp text/text_stream.cpp)
+target_link_libraries(headrace_text_reader PRIVATE fmt::fmt)
+target_compile_options(headrace_text_reader PRIVATE ${HEADRACE_PLUMBING_FLAGS})
+
 headrace_family(text
   SOURCES text
   STAGES word_count
-  FILES file_format.cpp text_stream.cpp)
+  LIBRARIES headrace_text_reader)
+
+headrace_family(jsonl
+  SOURCES jsonl
+  FILES lenient.cpp
+  LIBRARIES headrace_text_reader simdjson::simdjson)
+
+headrace_family(compression
+  FILES bzip2.cpp codecs.cpp gzip.cpp xz.cpp zstd.cpp
+  LIBRARIES PkgConfig::COMPRESSION BZip2::BZip2)
+headrace_index(compression service codecs)
 
 headrace_family(video
   SOURCES video
@@ -23,7 +37,7 @@ headrace_family(images
   FILES image_header.cpp jpeg_check.cpp painter.cpp plot.cpp
   LIBRARIES OpenCV::imgcodecs PkgConfig::IMAGE_FORMATS)
 headrace_precompile(module_images <opencv2/imgproc.hpp>)
-headrace_index(images painter opencv)
+headrace_index(images service painter)
 
 headrace_family(frames
   STAGES gray rgb resize
@@ -31,7 +45,8 @@ headrace_family(frames
 
 headrace_family(files
   STAGES write
-  STAGE_FILES frame_writer.cpp row_writer.cpp)
+  STAGE_FILES document_writer.cpp frame_writer.cpp row_writer.cpp
+  HOST_ONLY)
 
 headrace_family(array
   SOURCES npy
@@ -45,3 +60,15 @@ headrace_family(matrix
   CUDA_LIBRARIES headrace_algebra_kernels headrace_cuda_algebra_kernels)
 target_link_libraries(matrix_stage_files PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(matrix_stage_files PRIVATE ${HEADRACE_PLUMBING_FLAGS})
+
+headrace_family(words
+  STAGES document_stats word_frequency
+  STAGE_FILES counter.cpp lengths.cpp ranking.cpp rules.cpp run.cpp
+  LIBRARIES PkgConfig::ICU
+  CUDA_LIBRARIES PkgConfig::ICU)
+target_link_libraries(words_stage_files PRIVATE PkgConfig::ICU)
+
+headrace_family(documents
+  STAGES filter
+  LIBRARIES ${RE2_LIBRARY}
+  HOST_ONLY)

@@ -63,6 +63,7 @@ void use_run_options(const Value& values, Config& config) {
   run.chunk_size = if_set<std::int64_t, std::uint64_t>(values["chunk_size"]);
   run.stop_on_error = values["on_error"] == "stop";
   run.out = if_set<std::string>(values["out"]);
+  run.temp = values["temp"].is_null() ? run.out : values["temp"].as<std::string>();
   if (values["tables"] == "jsonl") run.tables = TableFormat::jsonl;
   run.overwrite = values["overwrite"].as<bool>();
   config.inputs.limit = if_set<std::int64_t, std::size_t>(values["limit"]);
@@ -101,6 +102,30 @@ Value resolve(const Config& config, const std::string& description, const Value&
 }
 
 }  // namespace
+
+Boundary StageConfig::boundary() const {
+  const Declaration& declaration = type->declaration;
+  if (declaration.boundary_for != nullptr) return declaration.boundary_for(options);
+  return kind == Kind::documents && std::ranges::count(declaration.accepts, kind) > 0
+             ? Boundary::document
+             : Boundary::byte;
+}
+
+Boundary Config::boundary() const {
+  Boundary strictest = Boundary::byte;
+  for (const StageConfig& stage : stages) strictest = std::max(strictest, stage.boundary());
+  return strictest;
+}
+
+std::vector<std::string> Config::warnings() const {
+  std::vector<std::string> all;
+  for (const StageConfig& stage : stages) {
+    const auto warn = stage.type->declaration.warn;
+    const std::string warning = warn != nullptr ? warn(stage.options) : "";
+    if (!warning.empty()) all.push_back("stage \"" + stage.name + "\" " + warning);
+  }
+  return all;
+}
 
 Config load_config(const ConfigRequest& request, Registry& registry) {
   Config config;

@@ -21,6 +21,8 @@ struct RunOptions {
   std::optional<std::uint64_t> chunk_size;
   bool stop_on_error = false;
   std::optional<std::string> out;
+  /// For temporary files. Unset for the system's folder.
+  std::optional<std::string> temp;
   TableFormat tables = TableFormat::csv;
   bool overwrite = false;
 };
@@ -39,6 +41,7 @@ struct StageConfig {
     const Declaration& declaration = type->declaration;
     return declaration.order_for != nullptr ? declaration.order_for(options) : declaration.order;
   }
+  [[nodiscard]] Boundary boundary() const;
 };
 
 /// A config that has passed every check. It points into the registry that it was loaded with.
@@ -56,6 +59,11 @@ struct Config {
   RunOptions run;
   /// The whole config, with defaults filled in and paths as seen from the working directory.
   Value resolved;
+
+  /// The strictest of the stages'.
+  [[nodiscard]] Boundary boundary() const;
+  /// What is allowed, but may not do what the user means.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
 /// A change to one key, from the command line.

@@ -41,6 +41,10 @@ const std::vector<Option>& run_options() {
        .type = OptionType::path,
        .description = "The folder for result.json, and for the stages' tables and files. A config "
                       "with a `write` stage has out/CONFIG_NAME by default."},
+      {.name = "temp",
+       .type = OptionType::path,
+       .description = "The folder for temporary files, such as counts that outgrow the budget. By "
+                      "default `out`, or else `TMPDIR`."},
       {.name = "tables",
        .type = OptionType::choice,
        .description = "The format of the tables in that folder.",

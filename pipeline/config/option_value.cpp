@@ -102,6 +102,8 @@ std::string expected_value(const Option& option) {
       return "a path";
     case OptionType::path_or_number:
       return "a path or a number";
+    case OptionType::path_or_texts:
+      return "a path, or a list of texts";
     case OptionType::texts:
       return "a text, or a list of texts";
     case OptionType::text:
@@ -113,6 +115,8 @@ std::string expected_value(const Option& option) {
 std::optional<Value> parse_value(const Option& option, const Node& node,
                                  const std::string& folder) {
   if (option.type == OptionType::texts) return parse_texts(node);
+  if (option.type == OptionType::path_or_texts && node.shape == Node::Shape::list)
+    return parse_texts(node);
   if (node.shape != Node::Shape::scalar) return std::nullopt;
   switch (option.type) {
     case OptionType::boolean:
@@ -132,6 +136,7 @@ std::optional<Value> parse_value(const Option& option, const Node& node,
       if (const auto whole = parse_number<std::int64_t>(node.text)) return *whole;
       if (const auto number = parse_number<double>(node.text)) return within_range(option, number);
       [[fallthrough]];
+    case OptionType::path_or_texts:
     case OptionType::path:
       if (node.text.empty()) return std::nullopt;
       return resolve_path(node.place.flag.empty() ? folder : "", node.text);

@@ -25,6 +25,7 @@ Map type_of(const Option& option) {
               {"pattern", "^[0-9]+(\\.[0-9]+)? ?([KMGTkmgt]([Ii]?[Bb])?|[Bb])?$"}};
     case OptionType::choice:
       return {{"enum", Value::list_of(option.choices)}};
+    case OptionType::path_or_texts:
     case OptionType::texts:
       return {{"type", List{"array", "string"}}, {"items", text}, {"minLength", 1}};
     case OptionType::path_or_number:

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "pipeline/engine/machine.hpp"
+#include "pipeline/engine/scheduler.hpp"
 #include "pipeline/error.hpp"
 
 namespace headrace {
@@ -44,35 +45,44 @@ std::size_t jobs_wanted(Lane lane, bool has_frames, std::size_t threads) {
 /// A job's lists of segments, and the buffers of the readers in its part of the window.
 constexpr std::size_t reader_bytes = std::size_t{192} << 10;
 
+/// A list of documents, for each byte of their chunk. The readers hold it to that.
+constexpr std::size_t list_bytes_per_byte = 3;
+
 /// Beside its path: its entry in the list, and what the walk needed to sort it and to take it once.
 /// The heap keeps that memory.
 constexpr std::size_t bytes_per_input = 200;
-
-std::uint64_t job_bytes(const StageTree& stages, Lane lane, std::size_t chunk_bytes) {
-  const std::vector<std::size_t> outputs = stages.output_bytes(chunk_bytes);
-  const std::size_t scratch = lane == Lane::cuda ? stages.size() * Gpu::scratch_bytes : 0;
-  // A job may hold mapped pages while its own buffer is resident too.
-  return std::reduce(
-      outputs.begin(), outputs.end(),
-      (2 * chunk_bytes) + stages.working_bytes(chunk_bytes) + scratch + reader_bytes);
-}
 
 }  // namespace
 
 Budget::Budget(const Config& config, const Inputs& inputs)
     : total_(config.run.memory ? *config.run.memory : usable_memory() / 2),
       stages_(config.stages.size()),
-      chunk_size_(config.run.chunk_size) {
+      chunk_size_(config.run.chunk_size),
+      has_frames_(config.source->declaration.emits == Kind::frames),
+      lists_documents_(config.boundary() == Boundary::document) {
   for (const Input& input : inputs) input_list_ += bytes_per_input + (2 * input.path.size());
   half_ = (total_ - std::min(total_, input_list_)) / 2;
-  if (config.source->declaration.emits == Kind::frames) for_readers_ = half_ / 4 * 3;
+  if (has_frames_) for_one_piece_ = for_readers_ = half_ / 4 * 3;
+  if (config.source->declaration.emits == Kind::documents || config.boundary() != Boundary::byte) {
+    for_one_piece_ = half_ / 2;
+    for_readers_ = half_ / 8 * 5;
+  }
 }
 
 std::uint64_t Budget::piece_bytes(const StageTree& stages) const {
   if (!stages.has_piece_order()) return chunk_size_.value_or(usual_chunk_bytes);
-  if (for_readers_ > 0) return stateful_frames_piece_bytes;
+  if (has_frames_) return stateful_frames_piece_bytes;
   return std::max(stateful_piece_bytes,
                   stateful_piece_rows * stages.rows_of_source().shape.bytes());
+}
+
+std::uint64_t Budget::job_bytes(const StageTree& stages, Lane lane, std::size_t chunk_bytes) const {
+  const std::vector<std::size_t> outputs = stages.output_bytes(chunk_bytes);
+  const std::size_t scratch = lane == Lane::cuda ? stages.size() * Gpu::scratch_bytes : 0;
+  // A job may hold mapped pages while its own buffer is resident too.
+  return std::reduce(outputs.begin(), outputs.end(),
+                     (2 * chunk_bytes) + stages.working_bytes(chunk_bytes) + scratch +
+                         (lists_documents_ ? list_bytes_per_byte * chunk_bytes : 0) + reader_bytes);
 }
 
 std::size_t Budget::jobs_that_fit(const StageTree& stages, Lane lane,
@@ -82,8 +92,7 @@ std::size_t Budget::jobs_that_fit(const StageTree& stages, Lane lane,
 
 std::size_t Budget::chosen_chunk_bytes(const StageTree& stages, Lane lane,
                                        std::size_t threads) const {
-  std::size_t size =
-      for_readers_ > 0 && lane == Lane::cuda ? gpu_frames_chunk_bytes : usual_chunk_bytes;
+  std::size_t size = has_frames_ && lane == Lane::cuda ? gpu_frames_chunk_bytes : usual_chunk_bytes;
   // Chunks that all take turns at one state pay for each turn with a round trip to the device.
   if (lane == Lane::cuda && stages.has_total_order()) size *= 2;
   while (size > least_chosen_chunk_bytes && jobs_that_fit(stages, lane, size) <= threads) size /= 2;
@@ -99,9 +108,9 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
     chunk_bytes = std::max(chunk_bytes, stages.rows_of_source().shape.bytes());
   const std::uint64_t each = job_bytes(stages, lane, chunk_bytes);
   const std::size_t fitting = jobs_that_fit(stages, lane, chunk_bytes);
-  if (fitting == 0) refuse(for_readers_ == 0 ? each : 4 * each);
+  if (fitting == 0) refuse(for_readers_ == 0 ? each : (has_frames_ ? 4 : 3) * each);
 
-  std::size_t wanted = jobs_wanted(lane, for_readers_ > 0, threads);
+  std::size_t wanted = jobs_wanted(lane, has_frames_, threads);
   std::optional<std::size_t> most_pieces;
   if (stages
           .has_piece_order()) {  // Each piece then holds a job that only waits, beside one at work.
@@ -113,6 +122,8 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
           .chunk_bytes = chunk_bytes,
           .output_bytes = stages.output_bytes(chunk_bytes),
           .reader_memory = half_ - (jobs * each),
+          .memory_beside_others =
+              (half_ - (jobs * each) - for_one_piece_) / ((Scheduler::window_per_job + 1) * jobs),
           .most_pieces = most_pieces};
 }
 

@@ -20,6 +20,8 @@ struct Buffers {
   std::vector<std::size_t> output_bytes;
   /// What the jobs leave for readers that hold much, such as decoders.
   std::uint64_t reader_memory;
+  /// For text: what each open piece, and each job, may take of what the oldest piece is not owed.
+  std::uint64_t memory_beside_others = 0;
   /// Set if pieces have states of their own: how many may be under way.
   std::optional<std::size_t> most_pieces = {};
 
@@ -40,7 +42,7 @@ class Budget {
 
   /// It depends on neither the threads nor the lane, and so neither does which inputs are too
   /// large.
-  [[nodiscard]] std::uint64_t most_for_one_piece() const { return for_readers_; }
+  [[nodiscard]] std::uint64_t most_for_one_piece() const { return for_one_piece_; }
   /// Nor does this, so that the same inputs are cut into the same pieces on any machine.
   [[nodiscard]] std::uint64_t piece_bytes(const StageTree& stages) const;
 
@@ -53,6 +55,8 @@ class Budget {
                                                std::size_t threads) const;
   [[nodiscard]] std::size_t jobs_that_fit(const StageTree& stages, Lane lane,
                                           std::size_t chunk_bytes) const;
+  [[nodiscard]] std::uint64_t job_bytes(const StageTree& stages, Lane lane,
+                                        std::size_t chunk_bytes) const;
   [[noreturn]] void refuse(std::uint64_t needed_half) const;
 
   std::uint64_t total_;
@@ -62,6 +66,10 @@ class Budget {
   std::optional<std::uint64_t> chunk_size_;
   /// What is kept from the jobs, for the readers.
   std::uint64_t for_readers_ = 0;
+  /// The part of that which one piece may take.
+  std::uint64_t for_one_piece_ = 0;
+  bool has_frames_;
+  bool lists_documents_;
 };
 
 }  // namespace headrace

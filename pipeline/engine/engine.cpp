@@ -40,7 +40,7 @@ class Engine {
         lane_(config.run.device == DeviceChoice::cuda ? Lane::cuda : Lane::cpu),
         threads_(config.run.threads ? *config.run.threads : usable_cores()),
         budget_(config, inputs),
-        stages_(config, registry, inputs, budget_.stage_share(), budget_.total(), out),
+        stages_(config, registry, inputs, budget_.stage_share(), budget_.total(), threads_, out),
         buffers_(budget_.fit_buffers(stages_, lane_, threads_)),
         piece_bytes_(budget_.piece_bytes(stages_)),
         reduction_(stages_, inputs.size()),
@@ -57,6 +57,9 @@ class Engine {
                              .stop = control.stop,
                              .device = device_.get(),
                              .budget = budget_.total(),
+                             .boundary = config.boundary(),
+                             .memory_beside_others = buffers_.memory_beside_others,
+                             .codecs = std::bind_front(&Registry::codecs, &registry),
                              .rows = stages_.rows_of_source(),
                              .views = stages_.wanted_of_source(),
                              .stage_memory = std::bind_front(&StageTree::memory_for, &stages_)});
@@ -74,6 +77,7 @@ class Engine {
     Scheduler scheduler(*source_, gpu_ ? gpu_->jobs() : cpu_jobs_, buffers_.reader_memory,
                         reduction_.counted(), buffers_.most_pieces);
     const auto report_progress = [&, total = total_bytes(*inputs_)] {
+      check_skips(/*is_end_of_run=*/false);
       if (control.on_progress) control.on_progress({reduction_.ledger().consumed, total});
     };
     const Flow flow{.scheduler = scheduler,
@@ -86,13 +90,16 @@ class Engine {
                     .on_counted = report_progress};
     while (true) {
       run_flow_graph(flow);
-      stages_.gather();
-      if (gpu_) gpu_->collect(reduction_.states_of_pieces());
+      in_arena(threads_, [this] {
+        stages_.gather();
+        if (gpu_) gpu_->collect(reduction_.states_of_pieces());
+      });
       if (scheduler.complete()) break;
       if (control.pause != nullptr) *control.pause = false;
       if (control.on_drained) control.on_drained([this](std::ostream& stream) { save(stream); });
       if (is_set(control.stop)) throw Interrupted();
     }
+    check_skips(/*is_end_of_run=*/true);
     streaming_ = std::chrono::steady_clock::now() - start;
   }
 
@@ -100,6 +107,13 @@ class Engine {
     const Ledger& ledger = reduction_.ledger();
     for (const auto& [input, message] : ledger.faults) {
       result.problems[input] = {.gave_data = ledger.gave_data.at(input) != 0, .error = message};
+    }
+    for (const Skips::OfInput& skips : ledger.skips.inputs()) {
+      if (skips.skipped == 0) continue;
+      InputProblem& problem = result.problems[skips.input];
+      problem = {ledger.gave_data.at(skips.input) != 0,
+                 problem.error + (problem.error.empty() ? "" : "; ") + skips.described(),
+                 skips.skipped};
     }
     if (config_->source->declaration.emits == Kind::frames) result.frames = ledger.frames;
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
@@ -138,6 +152,18 @@ class Engine {
     in(piece_bytes_);  // Pieces must be cut as they were, whatever size the chunks have now.
     stages_.load_totals(in);
     reduction_.load(in);
+  }
+
+  void check_skips(bool is_end_of_run) const {
+    reduction_.ledger().skips.require_a_fit(reduction_.next_skips(), is_end_of_run);
+    if (!config_->run.stop_on_error) return;
+    Skips all = reduction_.ledger().skips;
+    all.merge(reduction_.next_skips());
+    for (const Skips::OfInput& skips : all.inputs()) {
+      if (skips.skipped > 0)
+        stop_if_asked({skips.input,
+                       fmt::format("line {} {}", skips.first.at(0).line, skips.first.at(0).why)});
+    }
   }
 
   void stop_if_asked(const Fault& fault) const {

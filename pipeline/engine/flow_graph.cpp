@@ -103,6 +103,7 @@ class FlowGraph {
     job.input.clear();
     for (ChunkBuilder& output : job.outputs) output.clear();
     job.reading = job.piece->reader->read(job.input);
+    job.piece->waits_to_lead = job.reading.waits_to_lead;
     if (job.reading.finished) job.piece->reader.reset();
   }
 
@@ -120,6 +121,11 @@ class FlowGraph {
     if (!job.piece->needs.session) fill(job);
     for (const Fault& fault : job.reading.faults) parts_.on_fault(fault);
 
+    hand_back_piece(job);
+    if (job.reading.refine) job.reading.refine(job.input, job.reading.skips);
+  }
+
+  void hand_back_piece(Job& job) {
     if (job.reading.finished && !job.piece->needs.session) return;
     if (job.reading.wait_for) {
       await_pipe_.try_put({.piece = job.piece, .descriptor = *job.reading.wait_for});

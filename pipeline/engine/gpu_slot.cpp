@@ -9,9 +9,12 @@ namespace {
 
 /// Lays out in the empty `target` a chunk like `chunk`, and returns where its data must go.
 Buffer mirror(const Chunk& chunk, ChunkBuilder& target) {
+  target.reserve(chunk.data.size());
+  target.documents().assign(chunk.documents.begin(), chunk.documents.end());
   const Buffer data = target.space().first(chunk.data.size());
   for (const Segment& segment : chunk.segments) {
-    target.add(segment.input, segment.position, segment.data.size());
+    target.add_like(segment).first_document = segment.first_document;
+    target.add(segment.input, segment.position, segment.data.size()).documents = segment.documents;
   }
   return data;
 }

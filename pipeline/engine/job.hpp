@@ -29,6 +29,8 @@ struct OpenPiece {
   Bookmark start = {};
   Needs needs = {};
   std::unique_ptr<Piece> reader = {};
+  /// As its last Reading said.
+  bool waits_to_lead = false;
 
   // Only the scheduler touches these.
   std::uint64_t jobs_started = 0;

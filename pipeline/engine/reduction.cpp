@@ -104,6 +104,8 @@ void Reduction::count(Job& job, PieceSum& piece) {
                     .finished = job.reading.finished};
   std::ranges::move(job.reading.faults, std::back_inserter(piece.faults));
 
+  piece.skips.merge(job.reading.skips);
+
   const Chunk chunk = job.input.chunk();
   for (const Segment& segment : chunk.segments) {
     if (!segment.data.empty()) ledger_.gave_data.at(segment.input) = 1;
@@ -127,6 +129,7 @@ void Reduction::retire_oldest(Released& released) {
     ledger_.faults.try_emplace(fault.input, std::move(fault.message));
   }
   for (const auto& [input, facts] : open_.front().frames) add_facts(ledger_.frames, facts);
+  ledger_.skips.merge(open_.front().skips);
   last_whole_start_ = open_.front().progress.start;
   open_.pop_front();
   ++whole_pieces_;
@@ -140,6 +143,11 @@ std::vector<States*> Reduction::states_of_pieces() {
   return all;
 }
 
+const Skips& Reduction::next_skips() const {
+  static const Skips none;
+  return open_.empty() ? none : open_.front().skips;
+}
+
 Counted Reduction::counted() const {
   Counted counted{
       .whole_pieces = whole_pieces_, .last_whole_start = last_whole_start_, .later_pieces = {}};
@@ -151,12 +159,14 @@ void Reduction::save(StateWriter& out) const {
   out(ledger_.bytes, ledger_.consumed, ledger_.cpu_chunks, ledger_.cuda_chunks, ledger_.gave_data);
   save_faults(ledger_.faults, out);
   save_facts(ledger_.frames, out);
+  out(ledger_.skips);
   out(whole_pieces_, last_whole_start_, std::uint64_t{open_.size()});
   for (const PieceSum& piece : open_) {
     out(piece.progress.start, piece.progress.finished, piece.progress.bookmark.has_value(),
         piece.progress.bookmark.value_or(Bookmark{}));
     save_faults(piece.faults, out);
     save_facts(piece.frames, out);
+    out(piece.skips);
     stages_->save(piece.states, out);
   }
 }
@@ -169,6 +179,7 @@ void Reduction::load(StateReader& in) {
   }
   load_faults(ledger_.faults, in);
   load_facts(ledger_.frames, in);
+  in(ledger_.skips);
   in(whole_pieces_, last_whole_start_);
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
     PieceSum& piece = open_.emplace_back();
@@ -178,6 +189,7 @@ void Reduction::load(StateReader& in) {
     if (const auto bookmark = in.next<Bookmark>(); started) piece.progress.bookmark = bookmark;
     load_faults(piece.faults, in);
     load_facts(piece.frames, in);
+    in(piece.skips);
     piece.states = stages_->load(in);
   }
 }

@@ -37,6 +37,7 @@ struct Ledger {
   /// The first fault of each input that had one.
   std::map<InputId, std::string> faults = {};
   std::map<InputId, FrameFacts> frames = {};
+  Skips skips = {};
 };
 
 /// Restores order. The states of a piece's chunks are merged from left to right, and so are the
@@ -57,6 +58,8 @@ class Reduction {
   Released arrive(Job& job);
 
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  /// Those that follow the ledger's with no gap.
+  [[nodiscard]] const Skips& next_skips() const;
   [[nodiscard]] Counted counted() const;
   /// Of each piece that has not joined the totals.
   std::vector<States*> states_of_pieces();
@@ -72,6 +75,7 @@ class Reduction {
     States states;
     std::vector<Fault> faults;
     std::map<InputId, FrameFacts> frames;
+    Skips skips;
     std::uint64_t next_job = 0;
     std::map<std::uint64_t, Job*> held;
     /// Counted, and waiting to merge the states of Order::piece.

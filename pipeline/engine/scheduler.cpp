@@ -7,9 +7,6 @@
 namespace headrace {
 namespace {
 
-/// A wider window rides out a slow piece for longer, and holds more states and open files.
-constexpr std::size_t window_per_job = 4;
-
 /// The chunks of a piece with a state take turns, so it needs one in its turn and one ready.
 constexpr std::size_t jobs_per_state = 2;
 
@@ -52,15 +49,18 @@ Job* Scheduler::next_job() {
 }
 
 Job* Scheduler::job_for_oldest(std::size_t most_jobs) {
-  const auto has_room = [most_jobs](const auto& entry) {
-    return entry.second->jobs_out < most_jobs;
+  const auto has_room = [&](const auto& entry) {
+    const OpenPiece& piece = *entry.second;
+    return piece.waits_to_lead ? &piece == &open_.front() && piece.jobs_out == 0
+                               : piece.jobs_out < most_jobs;
   };
   while (std::ranges::none_of(free_readers_, has_room) && !source_ended_ &&
          open_.size() < window_ && source_->is_ready()) {
     open_a_piece();
   }
-  for (const auto& [number, piece] : free_readers_) {
-    if (piece->jobs_out >= most_jobs) continue;
+  for (const auto& entry : free_readers_) {
+    OpenPiece* const piece = entry.second;
+    if (!has_room(entry)) continue;
     if (free_jobs_.size() <= (piece == &open_.front() ? 0 : 1)) return nullptr;
     if (!afford(*piece)) {
       if (piece->jobs_started == 0) return nullptr;

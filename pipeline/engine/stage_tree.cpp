@@ -19,14 +19,15 @@ std::size_t spool_bytes(std::uint64_t share) {
 }  // namespace
 
 StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inputs,
-                     std::uint64_t share, std::uint64_t budget, const OutputFolder* out)
+                     std::uint64_t share, std::uint64_t budget, std::size_t threads,
+                     const OutputFolder* out)
     : configs_(config.stages),
       order_(config.order),
       frames_(config),
       rows_(config, inputs),
       share_(share),
       tables_(configs_.size()),
-      spill_(config.run.out),
+      spill_(config.run.temp),
       stages_(configs_.size()),
       totals_(configs_.size()) {
   for (const std::size_t index : order_) {
@@ -35,7 +36,7 @@ StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inp
     if (stage.order() == Order::piece) by_piece_.push_back(index);
     std::vector<Table>& tables = tables_[index];
     for (const TableField& field : stage.type->declaration.tables) {
-      tables.emplace_back(field, config.run.out);
+      tables.emplace_back(field, config.run.out.has_value(), config.run.temp);
     }
     if (out != nullptr) folders_.emplace_back(*out, registry, stage.name);
     const FramePlan::Stage& frames = frames_.stages[index];
@@ -50,7 +51,9 @@ StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inp
                                          .budget = budget,
                                          .tables = tables,
                                          .folder = out != nullptr ? &folders_.back() : nullptr,
-                                         .spool = Spool(spill_, spool_bytes(share))});
+                                         .spool = Spool(spill_, spool_bytes(share)),
+                                         .spill = spill_,
+                                         .threads = threads});
       totals_[index] = stages_[index]->make_state();
       rows_.add(index, stage, *stages_[index]);
     });

@@ -30,7 +30,7 @@ class StageTree {
   /// Each stage may use `share` bytes of the `budget`. `out` is null if the run has no output
   /// folder.
   StageTree(const Config& config, Registry& registry, const Inputs& inputs, std::uint64_t share,
-            std::uint64_t budget, const OutputFolder* out);
+            std::uint64_t budget, std::size_t threads, const OutputFolder* out);
 
   [[nodiscard]] std::size_t size() const { return stages_.size(); }
   [[nodiscard]] const StageConfig& config(std::size_t stage) const { return configs_[stage]; }

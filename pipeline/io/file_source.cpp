@@ -5,6 +5,7 @@
 
 #include "pipeline/error.hpp"
 #include "pipeline/io/range_piece.hpp"
+#include "pipeline/io/range_stream.hpp"
 #include "pipeline/io/stream_piece.hpp"
 
 namespace headrace {
@@ -16,7 +17,12 @@ constexpr std::uint64_t opening_cost = std::uint64_t{16} << 10;
 }  // namespace
 
 FileSource::FileSource(const SourceSetup& setup)
-    : inputs_(&setup.inputs), piece_bytes_(setup.piece_bytes) {}
+    : setup_(setup), inputs_(&setup.inputs), piece_bytes_(setup.piece_bytes) {}
+
+Cut FileSource::cut() const {
+  if (setup_.boundary == Boundary::byte) return Cut::anywhere;
+  return setup_.boundary == Boundary::word ? Cut::at_spaces : Cut::at_lines;
+}
 
 std::unique_ptr<Piece> FileSource::next_piece() {
   if (file_) return next_range();
@@ -32,7 +38,8 @@ std::unique_ptr<Piece> FileSource::next_piece() {
   } else if (start_large_file(first)) {
     return next_range();
   }
-  return make_stream_piece(*this, *inputs_, first, next_input_);
+  return make_stream_piece(*this, {.input = first}, next_input_,
+                           [this](InputId id) { return decode(open_stream((*inputs_)[id])); });
 }
 
 bool FileSource::is_small(const Input& input) const {
@@ -42,7 +49,7 @@ bool FileSource::is_small(const Input& input) const {
 // Whatever goes wrong here is met again, and reported, when the file is read as a stream.
 bool FileSource::start_large_file(InputId id) {
   const Input& input = (*inputs_)[id];
-  if (input.type != Input::Type::file) return false;
+  if (input.type != Input::Type::file || cut() == Cut::nowhere) return false;
   Descriptor file;
   try {
     file = open_input(input);
@@ -62,7 +69,20 @@ bool FileSource::start_large_file(InputId id) {
   return true;
 }
 
+// A little under four chunks, so that the last has room for the end of its last record.
+std::unique_ptr<Piece> FileSource::next_range_of_records() {
+  const std::shared_ptr<const LargeFile> file = file_;
+  const std::uint64_t begin = offset_;
+  offset_ = std::min(file->input().size, begin + (4 * piece_bytes_) - (piece_bytes_ / 16));
+  if (offset_ == file->input().size) file_.reset();
+  return make_stream_piece(*this, {file->id(), begin}, file->id() + 1,
+                           [file, begin, end = offset_, cut = cut()](InputId /*id*/) {
+                             return open_range(file, begin, end, cut);
+                           });
+}
+
 std::unique_ptr<Piece> FileSource::next_range() {
+  if (cut() != Cut::anywhere) return next_range_of_records();
   const std::uint64_t size = file_->input().size;
   if (!mapping_ || offset_ == mapping_offset_ + Mapping::usual_bytes) {
     mapping_offset_ = offset_ / Mapping::usual_bytes * Mapping::usual_bytes;

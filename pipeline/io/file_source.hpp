@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "pipeline/io/input_stream.hpp"
+#include "pipeline/io/records.hpp"
 #include "pipeline/source.hpp"
 
 namespace headrace {
@@ -11,9 +12,9 @@ namespace headrace {
 class LargeFile;
 class Mapping;
 
-/// The base of sources that give files as bytes. A large file is mapped, and cut into ranges that
-/// many threads read. Small files are read in runs that share chunks. A pipe, or a large file that
-/// must be decoded, is one piece.
+/// The base of sources that give files as bytes. A large file is cut into ranges that many threads
+/// read, and is mapped if chunks may end anywhere. Small files are read in runs that share chunks.
+/// A pipe, or a large file that must be decoded, is one piece.
 class FileSource : public Source {
  public:
   /// How much of a file's start data_offset() is shown.
@@ -32,11 +33,24 @@ class FileSource : public Source {
   /// If decode() would only pass on the file that starts with `head` from some offset, that offset.
   [[nodiscard]] virtual std::optional<std::size_t> data_offset(Bytes /*head*/) const { return 0; }
 
+  [[nodiscard]] virtual Cut cut() const;
+
+  /// Whether the stages get what parse() makes of the lines. That is no longer than they are, and
+  /// they can be read for ChunkBuilder::padding past their end.
+  [[nodiscard]] virtual bool parses() const { return false; }
+  virtual void parse(const Chunk& /*lines*/, ChunkBuilder& /*documents*/, Skips& /*skips*/) const {}
+
+  [[nodiscard]] const SourceSetup& setup() const { return setup_; }
+  [[nodiscard]] BlockPool& pool() const { return pool_; }
+
  private:
   [[nodiscard]] bool is_small(const Input& input) const;
   bool start_large_file(InputId id);
   std::unique_ptr<Piece> next_range();
+  std::unique_ptr<Piece> next_range_of_records();
 
+  SourceSetup setup_;
+  mutable BlockPool pool_{allocate_on_host, UINT64_MAX};
   const Inputs* inputs_;
   std::uint64_t piece_bytes_;
   InputId next_input_ = 0;

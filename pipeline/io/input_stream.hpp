@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "pipeline/input.hpp"
 #include "pipeline/io/descriptor.hpp"
@@ -29,6 +30,11 @@ class InputStream {
 
   /// The bytes of the input itself that have been read.
   [[nodiscard]] virtual std::uint64_t consumed() const = 0;
+  /// Where in the input's stream it starts. Like compression(), it is known once it has given data.
+  [[nodiscard]] virtual std::uint64_t origin() const { return 0; }
+  [[nodiscard]] virtual Compression compression() const { return Compression::none; }
+  /// What its decoder holds now, and the most that it has declared.
+  [[nodiscard]] virtual std::pair<std::uint64_t, std::uint64_t> memory() const { return {}; }
 };
 
 /// Both throw InputError.

@@ -17,8 +17,8 @@ class SpillFile {
     std::uint64_t size;
   };
 
-  /// It lies in the run's output folder if there is one, and otherwise in TMPDIR.
-  explicit SpillFile(std::optional<std::string> out) : folder_(std::move(out)) {}
+  /// With no folder, it lies in TMPDIR.
+  explicit SpillFile(std::optional<std::string> folder) : folder_(std::move(folder)) {}
 
   Extent append(Bytes bytes);
   void read(const Extent& extent, void* to) const;

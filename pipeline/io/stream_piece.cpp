@@ -1,28 +1,56 @@
 #include "pipeline/io/stream_piece.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "pipeline/error.hpp"
 
 namespace headrace {
 namespace {
 
+constexpr std::uint64_t most_record_bytes = std::uint64_t{3} << 29;
+
+/// The lines that a parser's chunk was made from, which its documents point into.
+struct LentLines final : Loan {
+  LentLines(BlockPool& pool, std::size_t size)
+      : block(pool.take(size + ChunkBuilder::padding)), lines({block.get(), size}) {}
+  void verify() const override {}  // They are a copy.
+
+  Block block;
+  ChunkBuilder lines;
+};
+
 class StreamPiece final : public Piece {
  public:
-  StreamPiece(const FileSource& source, const Inputs& inputs, InputId first, InputId end)
-      : source_(&source), inputs_(&inputs), first_(first), input_(first), end_(end) {}
+  using Open = std::function<std::unique_ptr<InputStream>(InputId)>;
 
-  [[nodiscard]] Bookmark start() const override { return {.input = first_}; }
+  StreamPiece(const FileSource& source, Bookmark start, InputId end, Open open)
+      : source_(&source),
+        setup_(&source.setup()),
+        cut_(source.cut()),
+        start_(start),
+        input_(start.input),
+        end_(end),
+        open_(std::move(open)) {}
+
+  [[nodiscard]] Bookmark start() const override { return start_; }
 
   Reading read(ChunkBuilder& chunk) override {
     Reading reading;
-    while (input_ < end_ && !chunk.full() && !reading.wait_for) {
-      try {
-        step(chunk, reading);
-      } catch (const InputError& error) {
-        reading.faults.push_back({input_, error.what()});
-        next_input();
-      }
+    if (source_->parses()) {
+      auto lent = std::make_unique<LentLines>(source_->pool(), chunk.space().size());
+      fill(lent->lines, reading);
+      reading.refine = std::bind_front(&FileSource::parse, source_, lent->lines.chunk());
+      reading.loan = std::move(lent);
+    } else {
+      fill(chunk, reading);
+      if (setup_->boundary == Boundary::document)
+        reading.refine = [cut = cut_](ChunkBuilder& whole, Skips& /*skips*/) {
+          cut == Cut::at_lines ? list_lines(whole) : list_files(whole);
+        };
     }
     reading.finished = input_ == end_;
     reading.bookmark = {.input = input_, .offset = std::max(position_, counted_)};
@@ -35,46 +63,146 @@ class StreamPiece final : public Piece {
   }
 
  private:
-  void step(ChunkBuilder& chunk, Reading& reading) {
-    if (!stream_) stream_ = source_->decode(open_stream((*inputs_)[input_]));
-    const bool discarding = position_ < counted_;
-    Buffer room = chunk.space();
-    if (discarding) room = room.first(std::min<std::uint64_t>(room.size(), counted_ - position_));
+  void fill(ChunkBuilder& chunk, Reading& reading) {
+    // Short lines would make a list of documents many times the size of their chunk.
+    const std::size_t capacity = chunk.space().size();
+    const bool counts_lines =
+        setup_->boundary == Boundary::document && cut_ == Cut::at_lines && !source_->parses();
+    const std::size_t most_read = counts_lines ? (capacity / 16) + 1 : capacity;
+    for (std::size_t lines = 0;
+         input_ < end_ && !chunk.full() && !reading.wait_for && lines <= capacity / 16;) {
+      const bool is_long = started_.size() >= chunk.space().size();
+      if (is_long && !chunk.chunk().empty()) return;
+      if (!is_leading_ &&
+          memory_for(is_long ? started_.size() : 0) > setup_->memory_beside_others) {
+        is_leading_ = reading.waits_to_lead = true;
+        return;
+      }
+      const std::size_t before = chunk.chunk().data.size();
+      const Buffer room = chunk.space().subspan(is_long ? 0 : started_.size());
+      try_step(room.first(std::min(room.size(), most_read)), chunk, reading);
+      if (counts_lines) lines += count_line_feeds(chunk.chunk().data.subspan(before));
+    }
+    const std::size_t size = chunk.chunk().data.size();
+    reading.waits_to_lead = size > capacity && copies() * size > setup_->memory_beside_others;
+  }
+
+  void try_step(Buffer room, ChunkBuilder& chunk, Reading& reading) {
+    try {
+      step(room, chunk, reading);
+    } catch (const InputError& error) {
+      if (position_ >= counted_ && position_ + started_.size() > 0) {
+        give({}, chunk).is_spoilt = dynamic_cast<const CorruptInput*>(&error) != nullptr;
+      }
+      reading.faults.push_back({input_, error.what()});
+      next_input();
+    }
+  }
+
+  /// What is read into `room` lies behind the place for the record that has been started, if that
+  /// fits.
+  void step(Buffer room, ChunkBuilder& chunk, Reading& reading) {
+    if (!stream_) stream_ = open_(input_);
+    if (const auto [held, declared] = stream_->memory(); held > setup_->memory)
+      throw InputError(setup_->lack_of_memory(declared));
+    const bool is_counted = position_ < counted_;
+    if (is_counted) room = room.first(std::min<std::uint64_t>(room.size(), counted_ - position_));
 
     const std::uint64_t consumed_before = stream_->consumed();
     const InputStream::Step step = stream_->read(room);
-    if (!discarding) {
-      const bool empty_input = step.ended && position_ == 0;
-      if (step.size > 0 || empty_input) chunk.add(input_, position_, step.size);
-      reading.consumed += stream_->consumed() - consumed_before;
-    }
-    position_ += step.size;
     reading.wait_for = step.wait_for;
+    if (is_counted) {
+      position_ += step.size;
+    } else {
+      reading.consumed += stream_->consumed() - consumed_before;
+      take(room.first(step.size), step.ended, chunk, reading);
+    }
     if (step.ended) next_input();
+  }
+
+  void take(Bytes fresh, bool is_last, ChunkBuilder& chunk, Reading& reading) {
+    if (refused_bytes_ > 0 || started_.size() >= chunk.space().size()) {
+      const std::size_t cut = first_cut(fresh, cut_);
+      const std::uint64_t size = refused_bytes_ + started_.size() + (cut > 0 ? cut : fresh.size());
+      if (refused_bytes_ > 0 || size > most_record_bytes || memory_for(size) > setup_->memory) {
+        started_ = std::vector<std::uint8_t>();
+        refused_bytes_ = size;
+        if (cut == 0 && !is_last) return;
+        refuse(chunk, reading);
+        if (cut == 0) return;
+        fresh = fresh.subspan(cut);
+      }
+    }
+    const std::size_t whole = is_last ? fresh.size() : last_cut(fresh, cut_);
+    if (whole > 0 || (is_last && (position_ == 0 || !started_.empty())))
+      give(fresh.first(whole), chunk);
+    started_.insert(started_.end(), fresh.begin() + whole, fresh.end());
+  }
+
+  /// Adds the record that has been started, and `rest`.
+  Segment& give(Bytes rest, ChunkBuilder& chunk) {
+    const std::size_t size = started_.size() + rest.size();
+    if (size > chunk.space().size()) chunk.reserve(size);
+    std::uint8_t* const place = chunk.space().data() + started_.size();
+    if (!rest.empty() && rest.data() != place) std::memmove(place, rest.data(), rest.size());
+    std::ranges::copy(std::exchange(started_, {}), chunk.space().begin());
+    Segment& segment =
+        chunk.add(input_, stream_->origin() + std::exchange(position_, position_ + size), size);
+    segment.compression = stream_->compression();
+    return segment;
+  }
+
+  /// Only that record is lost, as it would be if other threads were reading the rest of the file.
+  void refuse(ChunkBuilder& chunk, Reading& reading) {
+    const std::uint64_t size = std::exchange(refused_bytes_, 0);
+    const std::string why = size > most_record_bytes ? "is past the limit of 1.5 GiB"
+                                                     : setup_->lack_of_memory(memory_for(size));
+    reading.faults.push_back(
+        {input_, cut_ == Cut::nowhere
+                     ? "is one document, which " + why
+                     : fmt::format("has a {} of {} bytes at byte {}, which was skipped: it {}",
+                                   cut_ == Cut::at_lines ? "line" : "word", size,
+                                   stream_->origin() + position_, why)});
+    position_ += size;
+    if (cut_ == Cut::at_lines) ++give({}, chunk).lines;
+  }
+
+  /// How many times a record is in memory on its way through a parser and the stages.
+  [[nodiscard]] std::uint64_t copies() const { return cut_ == Cut::at_spaces ? 3 : 5; }
+  [[nodiscard]] std::uint64_t memory_for(std::uint64_t record_bytes) const {
+    return (stream_ ? stream_->memory().first : 0) + (copies() * record_bytes);
   }
 
   void next_input() {
     stream_.reset();
     ++input_;
-    position_ = 0;
-    counted_ = 0;
+    position_ = counted_ = refused_bytes_ = 0;
+    started_.clear();
   }
 
   const FileSource* source_;
-  const Inputs* inputs_;
-  InputId first_;
+  const SourceSetup* setup_;
+  Cut cut_;
+  Bookmark start_;
   InputId input_;
   InputId end_;
+  Open open_;
   std::unique_ptr<InputStream> stream_;
-  std::uint64_t position_ = 0;  // In the decoded stream of `input_`.
+  std::uint64_t position_ = 0;  // How much of the stream of `input_` is in chunks.
   std::uint64_t counted_ = 0;   // How much of that an earlier run has counted.
+  /// What follows that: the start of a record, or how much has been passed over of one that is too
+  /// long.
+  std::vector<std::uint8_t> started_;
+  std::uint64_t refused_bytes_ = 0;
+  bool is_leading_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Piece> make_stream_piece(const FileSource& source, const Inputs& inputs,
-                                         InputId first, InputId end) {
-  return std::make_unique<StreamPiece>(source, inputs, first, end);
+std::unique_ptr<Piece> make_stream_piece(
+    const FileSource& source, Bookmark start, InputId end,
+    std::function<std::unique_ptr<InputStream>(InputId)> open) {
+  return std::make_unique<StreamPiece>(source, start, end, std::move(open));
 }
 
 }  // namespace headrace

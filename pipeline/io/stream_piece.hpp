@@ -1,14 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "pipeline/io/file_source.hpp"
 
 namespace headrace {
 
-/// Reads the inputs [first, end) one after another, each through the source's decoder and to its
-/// real end, whatever size it was listed with.
-std::unique_ptr<Piece> make_stream_piece(const FileSource& source, const Inputs& inputs,
-                                         InputId first, InputId end);
+/// Reads the streams of the inputs from `start` to before `end`, one after another and each to its
+/// real end, whatever size it was listed with. Chunks end only where the source allows.
+std::unique_ptr<Piece> make_stream_piece(const FileSource& source, Bookmark start, InputId end,
+                                         std::function<std::unique_ptr<InputStream>(InputId)> open);
 
 }  // namespace headrace

@@ -113,14 +113,20 @@ std::unique_ptr<Device> Registry::open_device() {
   return std::ranges::find_if(modules_, opens)->open_device();
 }
 
-const Painter& Registry::painter() {
+template <class Service>
+const Service& Registry::service(const Service* Module::* member, std::string_view name) {
   const std::scoped_lock lock(mutex_);
-  const auto paints = [](const Module& module) { return module.painter != nullptr; };
-  if (std::ranges::none_of(modules_, paints) && !load_indexed("painter", "opencv")) {
-    throw std::runtime_error("no module can draw pictures; build Headrace again");
+  const auto serves = [member](const Module& module) { return module.*member != nullptr; };
+  if (std::ranges::none_of(modules_, serves) && !load_indexed("service", name)) {
+    throw std::runtime_error(
+        fmt::format("the module with the {} is missing; build Headrace again", name));
   }
-  return *std::ranges::find_if(modules_, paints)->painter;
+  return *((*std::ranges::find_if(modules_, serves)).*member);
 }
+
+const Painter& Registry::painter() { return service(&Module::painter, "painter"); }
+
+const Codecs& Registry::codecs() { return service(&Module::codecs, "codecs"); }
 
 template <class Type>
 std::vector<std::string> Registry::names(std::string_view role,

@@ -41,6 +41,7 @@ class Registry {
   std::unique_ptr<Device> open_device();
 
   const Painter& painter();
+  const Codecs& codecs();
 
   /// Sorted. They load nothing.
   [[nodiscard]] std::vector<std::string> source_types() const;
@@ -62,6 +63,9 @@ class Registry {
   template <class Type>
   std::vector<std::string> names(std::string_view role, std::vector<Type> Module::* list) const;
   bool load_indexed(std::string_view role, std::string_view type);
+
+  template <class Service>
+  const Service& service(const Service* Module::* member, std::string_view name);
 
   std::filesystem::path folder_;
   std::vector<IndexEntry> index_;

@@ -62,6 +62,7 @@ Value describe_input(const Result& result, InputId input) {
   if (const auto problem = result.problems.find(input); problem != result.problems.end()) {
     entry.back().second = problem->second.status();
     entry.emplace_back("error", problem->second.error);
+    if (problem->second.skipped > 0) entry.emplace_back("skipped", problem->second.skipped);
   }
   if (!result.frames) return entry;
   const auto found = result.frames->find(input);

@@ -111,15 +111,24 @@ void OutputFolder::plan() {
       planned_.insert(table_name(stage.name, table.name));
     }
     if (writes_for_each_input(stage)) refuse_blocked_mirrors(stage.name);
+    if (stage.kind == Kind::documents && writes_for_each_input(stage)) plan_copies(stage.name);
     if (declaration.files.empty()) continue;
     for (const std::string& name : files_below(folder_ / stage.name)) {
       const auto matches = [&name](const Field& file) {
-        return fnmatch(file.name.c_str(), name.c_str(), 0) == 0;
+        return file.name != "*" && fnmatch(file.name.c_str(), name.c_str(), 0) == 0;
       };
       if (!earlier_.contains(stage.name + '/' + name) &&
           std::ranges::any_of(declaration.files, matches))
         planned_.insert(stage.name + '/' + name);
     }
+  }
+}
+
+void OutputFolder::plan_copies(const std::string& stage) {
+  if (!is_there(folder_ / stage)) return;
+  for (InputId input = 0; input < mirror_->size(); ++input) {
+    std::string name = stage + '/' + mirror_->of(input);
+    if (is_there(folder_ / name)) planned_.insert(std::move(name));
   }
 }
 

@@ -29,6 +29,7 @@ class OutputFolder {
   ~OutputFolder();
 
   /// Only if a stage declares files for each input.
+  void discard(const std::string& name) const { std::filesystem::remove(aside_ / name); }
   [[nodiscard]] const Mirror& mirror() const {
     if (!mirror_) throw std::logic_error("it declares no file for each input");
     return *mirror_;
@@ -48,6 +49,8 @@ class OutputFolder {
 
   void claim(const FileIds& files_read);
   void plan();
+  /// For outputs that have their inputs' own names.
+  void plan_copies(const std::string& stage);
   void refuse_blocked_mirrors(const std::string& stage) const;
   void read_manifest();
   void refuse_collisions(const FileIds& files_read) const;

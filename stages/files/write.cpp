@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "stages/files/document_writer.hpp"
 #include "stages/files/frame_writer.hpp"
 #include "stages/files/row_writer.hpp"
 
@@ -11,9 +12,12 @@ class Write {
   static Declaration declare() {
     std::vector<Field> files = FrameWriter::files();
     std::ranges::copy(RowWriter::files(), std::back_inserter(files));
+    files.push_back(DocumentWriter::file());
     return {.type = "write",
-            .summary = "Saves frames as pictures or as one array, and rows as one array or as CSV.",
-            .accepts = {Kind::frames, Kind::rows},
+            .summary =
+                "Saves documents as they came, frames as pictures or as one array, and rows as one "
+                "array or as CSV.",
+            .accepts = {Kind::documents, Kind::frames, Kind::rows},
             .order = Order::adjacent,
             .frames = {.analyses = false, .shows = true},
             .options = {{.name = "format",
@@ -29,41 +33,54 @@ class Write {
                          .max = 100}},
             .check = check_format,
             .results = {{"frames", "How many frames were written."},
-                        {"rows", "In place of that, how many rows."}},
+                        {"rows", "In place of that, how many rows."},
+                        {"documents", "Or how many documents."}},
             .tables = {FrameWriter::index_field()},
             .files = files,
             .must_write = true};
   }
 
   explicit Write(const StageSetup& setup) : spool_(setup.spool) {
+    if (setup.kind == Kind::documents) documents_.emplace(setup);
     if (setup.kind == Kind::frames) frames_.emplace(setup);
     if (setup.kind == Kind::rows) rows_.emplace(setup);
   }
 
   struct State {
+    DocumentWriter::State documents;
     FrameWriter::State frames;
     RowWriter::State rows;
 
-    explicit State(const Write& stage) : frames(stage.spool_), rows(stage.spool_) {}
+    explicit State(const Write& stage)
+        : documents(stage.spool_), frames(stage.spool_), rows(stage.spool_) {}
     void merge(State&& later) {
+      documents.merge(std::move(later.documents));
       frames.merge(std::move(later.frames));
       rows.merge(std::move(later.rows));
     }
-    void save(StateWriter& out) const { out(frames, rows); }
-    void load(StateReader& in) { in(frames, rows); }
+    void save(StateWriter& out) const { out(documents, frames, rows); }
+    void load(StateReader& in) { in(documents, frames, rows); }
   };
 
+  /// The records, and the same compressed.
+  [[nodiscard]] std::size_t working_bytes(std::size_t input_bytes) const {
+    return documents_ ? 2 * input_bytes : 0;
+  }
+
   void update(State& state, const Chunk& chunk) const {
+    if (documents_) documents_->update(state.documents, chunk);
     if (frames_) frames_->update(state.frames, chunk);
     if (rows_) rows_->update(state.rows, chunk);
   }
 
   void commit(State& state) const {
+    if (documents_) documents_->commit(state.documents);
     if (frames_) frames_->commit(state.frames);
     if (rows_) rows_->commit(state.rows);
   }
 
   [[nodiscard]] Report report(State& state) const {
+    if (documents_) return documents_->report(state.documents);
     if (frames_) return frames_->report(state.frames);
     return rows_ ? rows_->report(state.rows) : Report{};
   }
@@ -71,12 +88,15 @@ class Write {
  private:
   static std::string check_format(const Value& options, Kind kind) {
     const Value& format = options["format"];
+    if (kind == Kind::documents && !format.is_null())
+      return R"(reads documents, which keep their own format, so it takes no "format")";
     if (format.is_null() || format == "npy" || (format == "csv") == (kind == Kind::rows)) return "";
     return kind == Kind::rows ? R"(reads rows, so its "format" must be npy or csv)"
                               : R"(reads frames, so its "format" must be png, jpeg or npy)";
   }
 
   Spool spool_;
+  std::optional<DocumentWriter> documents_;
   std::optional<FrameWriter> frames_;
   std::optional<RowWriter> rows_;
 };

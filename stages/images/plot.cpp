@@ -30,17 +30,23 @@ struct Axis {
     return 10 * power;
   }
 
-  [[nodiscard]] std::vector<double> marks() const {
+  [[nodiscard]] std::vector<double> marks(Plot::Scale scale) const {
+    const double apart = scale == Plot::Scale::plain ? step() : std::max(1.0, step());
     std::vector<double> all;
-    for (auto i = std::llround(std::ceil(low / step()));
-         static_cast<double>(i) * step() <= high + (1e-9 * step()); ++i) {
-      all.push_back(static_cast<double>(i) * step());
+    for (auto i = std::llround(std::ceil(low / apart));
+         static_cast<double>(i) * apart <= high + (1e-9 * apart); ++i) {
+      all.push_back(static_cast<double>(i) * apart);
     }
     return all;
   }
 
   [[nodiscard]] double share(double value) const { return (value - low) / (high - low); }
 };
+
+std::string label_of(double mark, Plot::Scale scale) {
+  if (scale != Plot::Scale::powers) return fmt::format("{:.10g}", mark);
+  return mark > 4 ? fmt::format("1e{}", mark) : fmt::format("{:.10g}", std::pow(10, mark));
+}
 
 class Figure {
  public:
@@ -77,14 +83,13 @@ class Figure {
 
   void draw_axes() {
     const cv::Scalar faint = cv::Scalar::all(230);
-    for (const double x : x_.marks()) {
-      if (plot_->has_whole_x && std::abs(x - std::round(x)) > 1e-9) continue;
+    for (const double x : x_.marks(plot_->x_scale)) {
       cv::line(image_, place(x, y_.low), place(x, y_.high), faint);
-      small.put(image_, fmt::format("{:.10g}", x), place(x, y_.low) + cv::Point(0, 18), 0.5);
+      small.put(image_, label_of(x, plot_->x_scale), place(x, y_.low) + cv::Point(0, 18), 0.5);
     }
-    for (const double y : y_.marks()) {
+    for (const double y : y_.marks(plot_->y_scale)) {
       cv::line(image_, place(x_.low, y), place(x_.high, y), faint);
-      small.put(image_, fmt::format("{:.10g}", y), place(x_.low, y) - cv::Point(10, 0), 1);
+      small.put(image_, label_of(y, plot_->y_scale), place(x_.low, y) - cv::Point(10, 0), 1);
     }
     large.put(image_, plot_->title, {field.x, field.y / 2}, 0);
     plain.put(image_, plot_->x_label, {field.x + (field.width / 2), page.height - 28}, 0.5);

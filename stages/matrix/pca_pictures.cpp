@@ -31,7 +31,7 @@ Plot variance_plot(const Components& result) {
           .x_label = "component",
           .y_label = "% of the variance",
           .series = {each, together},
-          .has_whole_x = true};
+          .x_scale = Plot::Scale::whole};
 }
 
 /// One row of numbers as a small RGB picture, with the level `zero + gain * number`.

@@ -16,18 +16,10 @@ struct Signature {
   std::string_view way_out;
   std::string_view bytes;
   std::size_t offset = 0;
-  /// What the file must start with too, where `bytes` lie further in.
-  std::string_view start = {};
 };
 
 // Each is long or odd enough that no real text starts with it.
 constexpr std::array signatures{
-    Signature{"compressed with gzip", "pipe it in through zcat", "\x1F\x8B"},
-    Signature{"compressed with zstd", "pipe it in through zstdcat", "\x28\xB5\x2F\xFD"},
-    Signature{"compressed with zstd", "pipe it in through zstdcat", "\x50\x2A\x4D\x18"},  // pzstd
-    Signature{"compressed with xz", "pipe it in through xzcat", "\xFD\x37zXZ\0"sv},
-    Signature{"compressed with bzip2", "pipe it in through bzcat", "1AY&SY", 4, "BZh"},
-    Signature{"compressed with bzip2", "pipe it in through bzcat", "\x17rE8P\x90", 4, "BZh"},
     Signature{"compressed with lz4", "pipe it in through lz4cat", "\x04\x22\x4D\x18"},
     Signature{"compressed with lz4", "pipe it in through lz4cat", "\x02\x21\x4C\x18"},
     Signature{"a tar archive", "unpack it first", "ustar\0"sv, 257},
@@ -38,6 +30,17 @@ constexpr std::array signatures{
     Signature{"a Git LFS pointer", "fetch the real file with `git lfs pull`",
               "version https://git-lfs.github.com/spec/"},
 };
+
+Compression compression_of(std::string_view text) {
+  if (text.starts_with("\x1F\x8B")) return Compression::gzip;
+  // pzstd starts with a frame that is to be skipped.
+  if (text.starts_with("\x28\xB5\x2F\xFD") || text.starts_with("\x50\x2A\x4D\x18"))
+    return Compression::zstd;
+  if (text.starts_with("\xFD\x37zXZ\0"sv)) return Compression::xz;
+  const std::string_view block = text.starts_with("BZh") && text.size() > 4 ? text.substr(4) : "";
+  return block.starts_with("1AY&SY") || block.starts_with("\x17rE8P\x90") ? Compression::bzip2
+                                                                          : Compression::none;
+}
 
 struct Mark {
   std::string_view bytes;
@@ -57,9 +60,10 @@ bool is_utf8(const std::string& name) {
 
 FileFormat identify(Bytes head, const std::string& named_encoding) {
   const std::string_view text(reinterpret_cast<const char*>(head.data()), head.size());
+  if (const Compression compression = compression_of(text); compression != Compression::none)
+    return {.compression = compression};
   for (const Signature& signature : signatures) {
-    if (text.starts_with(signature.start) &&
-        text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes)) {
+    if (text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes)) {
       return {.refusal = "is " + std::string(signature.format) + ", not plain text; " +
                          std::string(signature.way_out) + ", or use the source \"bytes\""};
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "pipeline/chunk.hpp"
@@ -9,10 +10,19 @@ namespace headrace {
 struct FileFormat {
   /// Why the file cannot be read as text, or empty.
   std::string refusal = {};
+  /// If it is set, nothing else is.
+  Compression compression = Compression::none;
   /// What to convert it from, or empty if it is UTF-8.
   std::string encoding = {};
   /// The length of its byte-order mark.
   std::size_t mark_bytes = 0;
+
+  /// Where its text starts, if that is all there is to do.
+  [[nodiscard]] std::optional<std::size_t> plain_from() const {
+    return refusal.empty() && compression == Compression::none && encoding.empty()
+               ? std::optional(mark_bytes)
+               : std::nullopt;
+  }
 };
 
 /// Goes by the signature or the mark at the start of a file, and guesses nothing. A mark overrules

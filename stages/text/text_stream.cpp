@@ -7,10 +7,11 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <exception>
 #include <system_error>
 
+#include "pipeline/codecs.hpp"
 #include "pipeline/error.hpp"
-#include "pipeline/io/file_source.hpp"
 #include "stages/text/file_format.hpp"
 
 namespace headrace {
@@ -58,14 +59,29 @@ class Queue {
 
 class TextStream final : public InputStream {
  public:
-  TextStream(std::unique_ptr<InputStream> raw, const std::string& named_encoding)
-      : raw_(std::move(raw)), named_encoding_(&named_encoding) {}
+  TextStream(std::unique_ptr<InputStream> raw, const std::string& named_encoding,
+             const SourceSetup& setup)
+      : raw_(std::move(raw)), named_encoding_(&named_encoding), setup_(&setup) {}
 
   Step read(Buffer room) override {
+    Step step = read_until_error(room);
+    if (step.ended && error_ && step.size == 0) std::rethrow_exception(error_);
+    step.ended &= !error_;
+    return step;
+  }
+
+  [[nodiscard]] std::uint64_t consumed() const override { return raw_->consumed(); }
+  [[nodiscard]] Compression compression() const override { return raw_->compression(); }
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> memory() const override {
+    return raw_->memory();
+  }
+
+ private:
+  Step read_until_error(Buffer room) {
     if (!started_) {
       const Step step = fill();
-      if (!raw_ended_ && unread_.size() < FileSource::head_bytes) return step;
-      start();
+      if (raw_ended_ || unread_.size() >= FileSource::head_bytes) start();
+      if (!started_) return step;
     }
     if (converter_) return read_converted(room);
     if (unread_.size() == 0 && !raw_ended_) return raw_->read(room);
@@ -73,20 +89,32 @@ class TextStream final : public InputStream {
     return {.size = size, .ended = raw_ended_ && unread_.size() == 0};
   }
 
-  [[nodiscard]] std::uint64_t consumed() const override {
-    return raw_->consumed() - unread_.size();
-  }
-
- private:
+  /// An error waits until the text before it has been given.
   Step fill() {
-    const Step step = raw_->read(unread_.room());
+    Step step{.ended = true};
+    try {
+      step = raw_->read(unread_.room());
+    } catch (const InputError&) {
+      error_ = std::current_exception();
+    }
     unread_.push(step.size);
+    filled_ += step.size;
     raw_ended_ = step.ended;
     return {.wait_for = step.wait_for};
   }
 
+  void start_again_inside(Compression format) {
+    if (compression() != Compression::none) throw InputError("is compressed twice; unpack it once");
+    raw_ = setup_->codecs().decompress(format, unread_.waiting(), std::move(raw_));
+    unread_.pop(unread_.size());
+    filled_ = 0;
+    raw_ended_ = false;
+    error_ = nullptr;
+  }
+
   void start() {
     const FileFormat format = identify(unread_.waiting(), *named_encoding_);
+    if (format.compression != Compression::none) return start_again_inside(format.compression);
     started_ = true;
     encoding_ = format.encoding;
     if (!format.refusal.empty()) throw InputError(format.refusal);
@@ -103,8 +131,9 @@ class TextStream final : public InputStream {
     if (converted_.size() == 0) {
       const int error = convert(unread_.waiting());
       if (converted_.size() == 0) {
-        if (error == EILSEQ || (error == EINVAL && raw_ended_)) {
-          throw InputError(fmt::format("is not valid {} at byte {}", encoding_, consumed()));
+        if (error == EILSEQ || (error == EINVAL && raw_ended_ && !error_)) {
+          throw InputError(
+              fmt::format("is not valid {} at byte {}", encoding_, filled_ - unread_.size()));
         }
         if (!raw_ended_) return fill();
         convert(std::nullopt);
@@ -130,6 +159,9 @@ class TextStream final : public InputStream {
 
   std::unique_ptr<InputStream> raw_;
   const std::string* named_encoding_;
+  const SourceSetup* setup_;
+  std::uint64_t filled_ = 0;
+  std::exception_ptr error_;
   bool raw_ended_ = false;
   bool started_ = false;
   std::string encoding_;
@@ -138,16 +170,31 @@ class TextStream final : public InputStream {
   Queue converted_;
 };
 
-}  // namespace
-
 // To iconv an empty name means the locale's encoding, and a slash starts a flag such as //IGNORE.
-bool is_known_encoding(const std::string& name) {
-  return !name.empty() && name.find('/') == std::string::npos && open_converter(name) != nullptr;
+std::string check_encoding(const Value& value) {
+  const auto& name = value.as<std::string>();
+  if (!name.empty() && name.find('/') == std::string::npos && open_converter(name) != nullptr)
+    return "";
+  return "must be an encoding that `iconv -l` lists, such as latin1, windows-1252 or shift_jis";
 }
 
-std::unique_ptr<InputStream> read_as_text(std::unique_ptr<InputStream> raw,
-                                          const std::string& named_encoding) {
-  return std::make_unique<TextStream>(std::move(raw), named_encoding);
+}  // namespace
+
+Option TextReader::encoding_option() {
+  return {.name = "encoding",
+          .type = OptionType::text,
+          .description =
+              "The encoding of inputs that have no byte-order mark: any that `iconv -l` lists.",
+          .fallback = "utf-8",
+          .check = check_encoding};
+}
+
+std::unique_ptr<InputStream> TextReader::decode(std::unique_ptr<InputStream> raw) const {
+  return std::make_unique<TextStream>(std::move(raw), encoding_, setup());
+}
+
+std::optional<std::size_t> TextReader::data_offset(Bytes head) const {
+  return identify(head, encoding_).plain_from();
 }
 
 }  // namespace headrace

@@ -3,15 +3,24 @@
 #include <memory>
 #include <string>
 
-#include "pipeline/io/input_stream.hpp"
+#include "pipeline/io/file_source.hpp"
 
 namespace headrace {
 
-bool is_known_encoding(const std::string& name);
+/// The base of sources that read their inputs as text: decompressed, and as UTF-8 with no mark.
+class TextReader : public FileSource {
+ public:
+  /// The source must declare it.
+  static Option encoding_option();
 
-/// Gives the text in `raw` as UTF-8, by what identify() makes of its start. `named_encoding` must
-/// outlive the stream.
-std::unique_ptr<InputStream> read_as_text(std::unique_ptr<InputStream> raw,
-                                          const std::string& named_encoding);
+  explicit TextReader(const SourceSetup& setup)
+      : FileSource(setup), encoding_(setup.options["encoding"].as<std::string>()) {}
+
+  [[nodiscard]] std::unique_ptr<InputStream> decode(std::unique_ptr<InputStream> raw) const final;
+  [[nodiscard]] std::optional<std::size_t> data_offset(Bytes head) const final;
+
+ private:
+  std::string encoding_;
+};
 
 }  // namespace headrace

@@ -211,7 +211,7 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   Result result;
   for (const Sample& sample : samples) result.inputs.push_back({.path = sample.path});
   headrace::OutputFolder folder_out(config, result.inputs, {}, /*resuming=*/false);
-  StageTree tree(config, registry, result.inputs, 1 << 26, 1 << 27, &folder_out);
+  StageTree tree(config, registry, result.inputs, 1 << 26, 1 << 27, 1, &folder_out);
   const AnyStage* const stage = &tree.stage(0);
   const auto reloaded = [&stage](const AnyState& state) {
     std::stringstream stream;

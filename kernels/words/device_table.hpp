@@ -1,0 +1,54 @@
+// Exact counts of words or n-grams, in a hash table that stays on the GPU.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "kernels/words/spelling.hpp"
+
+namespace headrace::kernels::cuda {
+
+/// Thread-safe. Many streams count into it at once.
+class PhraseTable {
+ public:
+  struct Usage {
+    std::uint64_t keys = 0;
+    /// Of the keys that are too long for a slot.
+    std::uint64_t long_bytes = 0;
+  };
+
+  /// The room that was set aside for one call of count().
+  struct Claim {
+    Usage most;
+    std::uint64_t epoch;
+  };
+
+  /// Is given whole Counted records in host memory, padded as a Key needs. A key may come again in
+  /// a later flush.
+  using Take = std::function<void(Bytes)>;
+
+  /// The spelling's table is on the device, and `stop_words`, spelt and with spaces between them,
+  /// on the host. The table grows up to `most_bytes`, or a quarter of the GPU's memory if that is
+  /// 0, but always has room for one call.
+  PhraseTable(const Spelling& spelling, std::size_t words, Bytes stop_words,
+              std::size_t most_bytes = 0);
+  ~PhraseTable();
+
+  /// `ends` are those of the text's parts, which no phrase spans; the last is its size. Both are on
+  /// the device. Now and then it waits for the whole device, and grows or is flushed to `take`.
+  Claim count(Stream stream, Bytes text, std::span<const std::uint32_t> ends, const Take& take);
+
+  /// On the device. Fetch it behind count(), and hand it to settle(), which frees the room that was
+  /// not used.
+  [[nodiscard]] std::span<const Usage, 1> usage() const;
+  void settle(const Claim& claim, const Usage& usage);
+
+  /// Waits for the device, and empties the table.
+  void flush(const Take& take);
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace headrace::kernels::cuda

@@ -1,0 +1,119 @@
+// Exact counts of strings of bytes. A hash only says where to look.
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "kernels/bytes.hpp"
+
+namespace headrace::kernels {
+
+/// So many bytes from the start of any key must be readable. A key up to this long lies in its
+/// slot.
+constexpr std::size_t key_padding = 16;
+
+std::uint64_t hash_long_key(Bytes text, std::uint64_t seed);
+
+/// A key with what is worked out from it once.
+struct Key {
+  using Words = std::array<std::uint64_t, 2>;
+
+  Bytes text;
+  /// A short key's bytes, followed by zeros.
+  Words words;
+  std::uint64_t hash;
+
+  static Key of(Bytes text, std::uint64_t seed) {
+    if (text.size() > key_padding) return {text, {}, hash_long_key(text, seed)};
+    static constexpr std::array<std::uint8_t, 2 * key_padding> ones{
+        255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
+    Words words{};
+    Words mask{};
+    std::memcpy(words.data(), text.data(), key_padding);
+    std::memcpy(mask.data(), &ones[key_padding - text.size()], key_padding);
+    words = {words[0] & mask[0], words[1] & mask[1]};
+    return {text, words, hash_short(words, text.size(), seed)};
+  }
+
+  static std::uint64_t hash_short(const Words& words, std::size_t size, std::uint64_t seed) {
+    __extension__ using Wide = unsigned __int128;
+    const auto fold = [](std::uint64_t a, std::uint64_t b) {
+      return static_cast<std::uint64_t>((Wide{a} * b) ^ ((Wide{a} * b) >> 64));
+    };
+    constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;
+    return fold(fold(words[0] ^ seed, words[1] ^ (seed * golden)) + size, golden);
+  }
+};
+
+/// Open addressing, by the low bits of the hash. All its keys are made with one seed.
+class KeyTable {
+ public:
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t bytes() const {
+    return (slots_.size() * sizeof(Slot)) + long_keys_.capacity();
+  }
+
+  void prefetch(const Key& key) const { __builtin_prefetch(slots_.data() + (key.hash & mask_)); }
+  [[nodiscard]] bool contains(const Key& key) const {
+    return size_ > 0 && slots_[find(key)].count_and_size != 0;
+  }
+
+  /// `count` is above 0, and a key's sum stays under 2^56.
+  void add(const Key& key, std::uint64_t count, std::uint64_t seed) {
+    if (size_ == most_) reserve(size_ + 1, seed);
+    Slot& slot = slots_[find(key)];
+    if (slot.count_and_size == 0) fill(slot, key);
+    slot.count_and_size += count << 8;
+  }
+  /// Leaves `other` with no memory.
+  void merge(KeyTable& other, std::uint64_t seed);
+
+  /// Gives `take` each key, which is padded, and its count.
+  template <class Take>
+  void for_each(const Take& take) const {
+    for (const Slot& slot : slots_) {
+      if (slot.count_and_size != 0) take(text_of(slot), slot.count_and_size >> 8);
+    }
+  }
+
+ private:
+  static constexpr std::uint8_t is_long = 0xFF;
+
+  struct Slot {
+    /// For a long key: where it lies in `long_keys_`, behind its size, and its hash.
+    Key::Words words;
+    /// 0 in an empty slot. The low byte is the size, or `is_long`.
+    std::uint64_t count_and_size;
+
+    [[nodiscard]] std::uint8_t size() const { return static_cast<std::uint8_t>(count_and_size); }
+  };
+
+  /// The key's slot, or the empty one where it belongs.
+  [[nodiscard]] std::size_t find(const Key& key) const {
+    const bool is_short = key.text.size() <= key_padding;
+    for (std::size_t index = key.hash & mask_;; index = (index + 1) & mask_) {
+      const Slot& slot = slots_[index];
+      const bool is_it =
+          is_short
+              ? ((slot.words[0] ^ key.words[0]) | (slot.words[1] ^ key.words[1]) |
+                 (slot.size() ^ key.text.size())) == 0
+              : slot.words[1] == key.hash && slot.size() == is_long && is_text_of(slot, key.text);
+      if (is_it || slot.count_and_size == 0) return index;
+    }
+  }
+
+  [[nodiscard]] Bytes text_of(const Slot& slot) const;
+  [[nodiscard]] bool is_text_of(const Slot& slot, Bytes text) const;
+  [[nodiscard]] static std::uint64_t hash_of(const Slot& slot, std::uint64_t seed);
+  void fill(Slot& slot, const Key& key);
+  void reserve(std::size_t keys, std::uint64_t seed);
+
+  std::vector<Slot> slots_;
+  std::size_t mask_ = 0;
+  std::size_t size_ = 0;
+  std::size_t most_ = 0;
+  std::vector<std::uint8_t> long_keys_;
+};
+
+}  // namespace headrace::kernels

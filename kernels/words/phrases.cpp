@@ -1,0 +1,139 @@
+#include "kernels/words/phrases.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace headrace::kernels {
+namespace {
+
+/// Enough to hide the wait for memory, and few enough to stay in the first cache.
+constexpr std::size_t batch_size = 256;
+constexpr std::size_t block = 64;
+
+constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return 0x0101010101010101ULL * byte; }
+
+/// One bit for each of 8 bytes, from their top bits.
+constexpr std::uint64_t gathered(std::uint64_t bytes) {
+  return (((bytes >> 7) & in_each_byte(1)) * 0x0102040810204080) >> 56;
+}
+
+struct Marks {
+  std::uint64_t spaces = 0;
+  /// The bytes C0 to C3 and E0 to E3, among which are the first of all longer separators.
+  std::uint64_t leads = 0;
+};
+
+Marks marks_of(const std::uint8_t* bytes) {
+  std::array<std::uint64_t, block / 8> eights{};
+  std::memcpy(eights.data(), bytes, block);
+  Marks marks;
+  std::uint64_t any = 0;
+  for (std::size_t i = 0; i < eights.size(); ++i) {
+    const std::uint64_t low = eights[i] & in_each_byte(0x7F);
+    const std::uint64_t is_blank = ~((low ^ in_each_byte(' ')) + in_each_byte(0x7F));
+    const std::uint64_t is_control =
+        (low + in_each_byte(0x80 - '\t')) & ~(low + in_each_byte(0x7F - '\r'));
+    marks.spaces |= gathered((is_blank | is_control) & ~eights[i]) << (8 * i);
+    any |= eights[i];
+  }
+  for (std::size_t i = 0; (any & in_each_byte(0x80)) != 0 && i < eights.size(); ++i) {
+    marks.leads |= gathered(eights[i] & ~(((eights[i] & in_each_byte(0x5C)) ^ in_each_byte(0x40)) +
+                                          in_each_byte(0x7F)))
+                   << (8 * i);
+  }
+  return marks;
+}
+
+template <class Visit>
+void for_each_word(Bytes text, const Visit& visit) {
+  const std::uint8_t* start = nullptr;  // Of a word that goes on from the last block.
+  std::uint64_t carried = 0;
+  for (std::size_t at = 0; at <= text.size(); at += block) {
+    const std::uint8_t* const here = text.data() + at;
+    const std::size_t left = text.size() - at;
+    std::array<std::uint8_t, block> last;  // NOLINT(*-member-init)
+    if (left < block) std::fill(std::copy_n(here, left, last.begin()), last.end(), ' ');
+    auto [spaces, leads] = marks_of(left < block ? last.data() : here);
+    spaces |= std::exchange(carried, 0);
+    for (; leads != 0; leads &= leads - 1) {
+      const int bit = std::countr_zero(leads);
+      const std::uint64_t ones = (1U << separator_size(here + bit, left - bit)) - 1;
+      spaces |= ones << bit;
+      carried |= ones >> 1 >> (63 - bit);
+    }
+
+    const std::uint64_t after_space = (spaces << 1) | (start == nullptr ? 1 : 0);
+    std::uint64_t starts = ~spaces & after_space;
+    std::uint64_t ends = spaces & ~after_space;
+    if (start != nullptr && ends != 0) {
+      visit(Bytes(std::exchange(start, nullptr), here + std::countr_zero(ends)));
+      ends &= ends - 1;
+    }
+    for (; ends != 0; ends &= ends - 1, starts &= starts - 1)
+      visit(Bytes(here + std::countr_zero(starts), here + std::countr_zero(ends)));
+    if (starts != 0) start = here + std::countr_zero(starts);
+  }
+}
+
+}  // namespace
+
+Phrases::Phrases(const PhraseRules& rules, Take take)
+    : rules_(&rules), take_(std::move(take)), spelt_(16 << 10) {
+  batch_.reserve(batch_size);
+}
+
+void Phrases::add(Bytes text) {
+  starts_.clear();
+  const Spelling& spelling = rules_->spelling;
+  if (rules_->words > 1 || spelling.lowers || spelling.strips_punctuation ||
+      rules_->stop_words.size() > 0) {
+    return for_each_word(text, [&](Bytes word) { add_spelt(spelling.stripped(word)); });
+  }
+  for_each_word(text, [this, end = text.data() + text.size()](Bytes word) {
+    if (static_cast<std::size_t>(end - word.data()) < key_padding) return add_spelt(word);
+    batch_.push_back(word);
+    if (batch_.size() == batch_size) finish();
+  });
+}
+
+void Phrases::add_spelt(Bytes word) {
+  if (word.empty()) return;
+  const std::size_t most =
+      word.size() + (rules_->spelling.lowers ? word.size() / 2 : 0) + 1 + key_padding;
+  if (spelt_size_ + most > spelt_.size()) {
+    finish();
+    spelt_.resize(std::max(spelt_.size(), spelt_size_ + most));
+  }
+  std::uint8_t* const first = &spelt_[spelt_size_];
+  std::uint8_t* next = first;
+  auto put = [&next](std::uint8_t byte) { *next++ = byte; };
+  if (rules_->spelling.lowers) {
+    rules_->spelling.spell(word, put);
+  } else {
+    next = std::ranges::copy(word, next).out;
+  }
+  if (rules_->stop_words.size() > 0 &&
+      rules_->stop_words.contains(Key::of({first, next}, PhraseRules::stop_seed)))
+    return;
+
+  starts_.push_back(spelt_size_);
+  *next = ' ';
+  spelt_size_ += next + 1 - first;
+  if (starts_.size() < rules_->words) return;
+  batch_.emplace_back(&spelt_[starts_.front()], next);
+  starts_.erase(starts_.begin());
+  if (batch_.size() == batch_size) finish();
+}
+
+// The words that will start later phrases move to the front.
+void Phrases::finish() {
+  take_(batch_);
+  batch_.clear();
+  const std::size_t done = starts_.empty() ? spelt_size_ : starts_.front();
+  spelt_size_ -= done;
+  std::memmove(spelt_.data(), spelt_.data() + done, spelt_size_);
+  for (std::size_t& start : starts_) start -= done;
+}
+
+}  // namespace headrace::kernels

@@ -1,0 +1,109 @@
+// The kernel that finds the phrases of a text and counts them.
+#pragma once
+
+#include "kernels/words/slots.cuh"
+
+namespace headrace::kernels::cuda {
+
+constexpr unsigned bytes_per_thread = 16;
+constexpr unsigned tile_bytes = usual_threads * bytes_per_thread;
+
+struct Counting {
+  Bytes text;
+  std::span<const std::uint32_t> ends;
+  Spelling spelling;
+  unsigned words;
+  /// It has no slots if there are none.
+  Slots stop_words;
+  Slots table;
+
+  /// The first of the parts that ends after `at`.
+  [[nodiscard]] __device__ unsigned part_of(unsigned at) const {
+    unsigned low = 0;
+    for (auto high = static_cast<unsigned>(ends.size()) - 1; low < high;) {
+      const unsigned middle = (low + high) / 2;
+      if (ends[middle] > at) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+
+  /// Calls `found` with each start of a word in [first, end).
+  template <class Found>
+  __device__ void find_starts(unsigned first, unsigned end, const Found& found) const {
+    unsigned at =
+        first - min(first, 3U);  // A separator that reaches up to `first` starts no earlier.
+    unsigned part = part_of(at);
+    unsigned separator_end = 0;
+    for (bool follows_gap = true; at < end; ++at) {
+      for (; ends[part] <= at; ++part) follows_gap = true;
+      separator_end =
+          max(separator_end,
+              at + static_cast<unsigned>(separator_size(text.data() + at, ends[part] - at)));
+      if (at >= first && at >= separator_end && follows_gap) found(at);
+      follows_gap = at < separator_end;
+    }
+  }
+
+  [[nodiscard]] __device__ bool is_stop_word(Bytes word) const {
+    if (stop_words.count == 0) return false;
+    const auto spell = [&](auto& take) { spelling.spell(word, take); };
+    Digest digest;
+    spell(digest);
+    return stop_words.find<false>(digest, spell) != nullptr;
+  }
+
+  /// Gives `take` the bytes of the phrase that starts with the word at `at`, and returns whether
+  /// there is one.
+  template <class Take>
+  __device__ bool spell_phrase(unsigned at, unsigned end, Take& take) const {
+    for (unsigned taken = 0; taken < words;) {
+      for (std::size_t gap = 1; taken > 0 && at < end && gap > 0; at += gap)
+        gap = separator_size(text.data() + at, end - at);
+      if (at == end) return false;
+      const unsigned start = at;
+      while (at < end && separator_size(text.data() + at, end - at) == 0) ++at;
+      const Bytes word = spelling.stripped({text.data() + start, at - start});
+      if (word.empty() || is_stop_word(word)) {
+        if (taken == 0) return false;
+        continue;
+      }
+      if (taken++ > 0) take(' ');
+      spelling.spell(word, take);
+    }
+    return true;
+  }
+};
+
+/// A block lists the words that start in its tile, so that every thread then has one to work on. A
+/// phrase is never stored: it is spelt from the text again whenever its bytes are needed.
+static __global__ void __launch_bounds__(usual_threads)
+    count_phrases(const __grid_constant__ Counting counting) {
+  __shared__ std::uint16_t starts[tile_bytes];
+  __shared__ unsigned listed;
+  if (threadIdx.x == 0) listed = 0;
+  __syncthreads();
+  const unsigned tile = blockIdx.x * tile_bytes;
+  const unsigned first = tile + (threadIdx.x * bytes_per_thread);
+  if (const auto size = static_cast<unsigned>(counting.text.size()); first < size) {
+    unsigned own = 0;
+    counting.find_starts(first, min(size, first + bytes_per_thread),
+                         [&](unsigned at) { own |= 1U << (at - first); });
+    for (unsigned next = atomicAdd(&listed, __popc(own)); own != 0; own &= own - 1)
+      starts[next++] = first - tile + __ffs(own) - 1;
+  }
+  __syncthreads();
+  for (unsigned i = threadIdx.x; i < listed; i += usual_threads) {
+    const unsigned at = tile + starts[i];
+    const auto spell = [&counting, at, end = counting.ends[counting.part_of(at)]](auto& take) {
+      return counting.spell_phrase(at, end, take);
+    };
+    if (Digest digest; spell(digest))
+      atomicAdd(&counting.table.find<true>(digest, spell)->count, 1);
+  }
+}
+
+}  // namespace headrace::kernels::cuda

@@ -1,0 +1,154 @@
+// The table's slots, and the kernels that fill, move and empty them.
+#pragma once
+
+#include "kernels/launch.cuh"
+#include "kernels/words/device_table.hpp"
+#include "kernels/words/records.hpp"
+
+namespace headrace::kernels::cuda {
+
+using Atomic = unsigned long long;
+
+/// What is known of a key once its bytes have gone by.
+struct Digest {
+  static constexpr unsigned inline_bytes = 16;
+
+  /// A short key's bytes, followed by zeros.
+  Atomic low = 0;
+  Atomic high = 0;
+  Atomic rest = 0;
+  unsigned size = 0;
+
+  __device__ void operator()(std::uint8_t byte) {
+    if (size < 8) {
+      low |= Atomic{byte} << (8 * size);
+    } else if (size < inline_bytes) {
+      high |= Atomic{byte} << (8 * (size - 8));
+    } else {
+      rest = ((rest ^ byte) + 1) * 0x9E3779B97F4A7C15;
+      rest ^= rest >> 32;
+    }
+    ++size;
+  }
+
+  [[nodiscard]] __device__ bool is_long() const { return size > inline_bytes; }
+
+  [[nodiscard]] __device__ Atomic hash(Atomic seed) const {
+    const auto fold = [](Atomic a, Atomic b) { return (a * b) ^ __umul64hi(a, b); };
+    constexpr Atomic golden = 0x9E3779B97F4A7C15;
+    return fold(fold(low ^ seed, high ^ (seed * golden)) + rest + size, golden);
+  }
+};
+
+struct alignas(32) Slot {
+  static constexpr Atomic is_ready = Atomic{1} << 63;
+
+  /// 0 while it is empty. Then the key's size below 31 bits of its hash, and `is_ready` once the
+  /// key is in place.
+  Atomic tag;
+  Atomic count;
+  /// For a long key: where it lies among the long keys, and its hash.
+  Atomic low;
+  Atomic high;
+};
+
+/// A `Text` calls what it is given with each byte of a key.
+struct Slots {
+  Slot* slots = nullptr;
+  /// Their number is a power of two.
+  std::size_t count = 0;
+  std::uint8_t* long_keys = nullptr;
+  PhraseTable::Usage* usage = nullptr;
+  Atomic seed = 0;
+
+  /// Null if the key is not there, and is not to be added.
+  template <bool Adds, class Text>
+  __device__ Slot* find(const Digest& digest, const Text& text) const {
+    const Atomic hash = digest.hash(seed);
+    const Atomic tag = ((hash >> 33) << 32) | digest.size;
+    for (std::size_t index = hash;; ++index) {
+      Slot* const slot = &slots[index & (count - 1)];
+      // Volatile reads pass by the first cache, which does not see what other multiprocessors
+      // write.
+      const volatile Slot& shared = *slot;
+      Atomic found = shared.tag;
+      if (found == 0 && !Adds) return nullptr;
+      if (found == 0) found = atomicCAS(&slot->tag, 0, tag);
+      if (found == 0) {
+        fill(*slot, digest, hash, text);
+        __threadfence();
+        atomicOr(&slot->tag, Slot::is_ready);
+        return slot;
+      }
+      if ((found & ~Slot::is_ready) != tag) continue;
+      while ((found & Slot::is_ready) == 0) found = shared.tag;
+      const Atomic low = shared.low;
+      const Atomic high = shared.high;
+      if (digest.is_long() ? high == hash && is_at(low, text)
+                           : low == digest.low && high == digest.high)
+        return slot;
+    }
+  }
+
+ private:
+  template <class Text>
+  __device__ void fill(Slot& slot, const Digest& digest, Atomic hash, const Text& text) const {
+    atomicAdd(reinterpret_cast<Atomic*>(&usage->keys), 1);
+    slot.low = digest.is_long()
+                   ? atomicAdd(reinterpret_cast<Atomic*>(&usage->long_bytes), digest.size)
+                   : digest.low;
+    slot.high = digest.is_long() ? hash : digest.high;
+    if (!digest.is_long()) return;
+    auto put = [next = long_keys + slot.low](std::uint8_t byte) mutable { *next++ = byte; };
+    text(put);
+  }
+
+  template <class Text>
+  __device__ bool is_at(Atomic offset, const Text& text) const {
+    unsigned differences = 0;
+    auto compare = [&differences,
+                    next = static_cast<const volatile std::uint8_t*>(long_keys + offset)](
+                       std::uint8_t byte) mutable { differences |= *next++ ^ byte; };
+    text(compare);
+    return differences == 0;
+  }
+};
+
+static __global__ void move_slots(Slots from, Slots to) {
+  for (std::size_t i = thread_index(); i < from.count; i += thread_count()) {
+    const Slot slot = from.slots[i];
+    if (slot.tag == 0) continue;
+    const Digest digest{slot.low, slot.high, 0, static_cast<unsigned>(slot.tag)};
+    std::size_t index = digest.is_long() ? slot.high : digest.hash(to.seed);
+    while (atomicCAS(&to.slots[index & (to.count - 1)].tag, 0, slot.tag) != 0) ++index;
+    to.slots[index & (to.count - 1)] = slot;
+  }
+}
+
+struct Emptied {
+  /// More than the room if some records did not fit. They stay in their slots.
+  Atomic wanted;
+  Atomic written;
+};
+
+/// Turns the slots [first, end) into records.
+static __global__ void empty_slots(Slots table, std::size_t first, std::size_t end,
+                                   std::span<std::uint8_t> room, Emptied* emptied) {
+  for (std::size_t i = first + thread_index(); i < end; i += thread_count()) {
+    Slot& slot = table.slots[i];
+    const auto size = static_cast<unsigned>(slot.tag);
+    if (size == 0) continue;
+    const Counted record{
+        {size > Digest::inline_bytes ? table.long_keys + slot.low
+                                     : reinterpret_cast<const std::uint8_t*>(&slot.low),
+         size},
+        slot.count};
+    const Atomic offset = atomicAdd(&emptied->wanted, record.bytes());
+    if (offset + record.bytes() > room.size()) continue;
+    record.write(room.data() + offset);
+    atomicMax(&emptied->written, offset + record.bytes());
+    slot = {};
+  }
+}
+
+}  // namespace headrace::kernels::cuda

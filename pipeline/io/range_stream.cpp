@@ -1,0 +1,75 @@
+#include "pipeline/io/range_stream.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "pipeline/error.hpp"
+
+namespace headrace {
+namespace {
+
+/// What is read at a time in search of a cut, of which most is read again.
+constexpr std::size_t search_bytes = 16 << 10;
+
+class RangeStream final : public InputStream {
+ public:
+  RangeStream(std::shared_ptr<const LargeFile> file, std::uint64_t begin, std::uint64_t end,
+              Cut cut)
+      : file_(std::move(file)),
+        begin_(begin),
+        last_(end - 1),
+        cut_(cut),
+        has_started_(begin == file_->data_offset()),
+        offset_(has_started_ ? begin : begin - 1),
+        first_(begin) {}
+
+  Step read(Buffer room) override {
+    const std::uint64_t size = file_->input().size;
+    if (offset_ == size)
+      throw InputError(fmt::format("grew during the run; its first {} bytes were read", size));
+    const bool is_inside = offset_ < last_;
+    const std::uint64_t most = std::min((is_inside ? last_ : size) - offset_,
+                                        has_started_ && is_inside ? UINT64_MAX : search_bytes);
+    const ssize_t got = pread(file_->descriptor(), room.data(), std::min(most, room.size()),
+                              static_cast<off_t>(offset_));
+    if (got == 0) fail_shrunk(file_->input());
+    if (got < 0 && errno == EINTR) return {};
+    if (got < 0) throw InputError(read_failure(offset_, errno));
+
+    const std::size_t cut = has_started_ && is_inside ? 0 : first_cut(room.first(got), cut_);
+    const std::size_t used = cut > 0 ? cut : got;
+    offset_ += used;
+    if (!has_started_) {
+      first_ = offset_;
+      has_started_ = cut > 0;
+      return {.ended = !has_started_ && offset_ == last_};
+    }
+    return {.size = used,
+            .ended = offset_ == size ? size_of(file_->descriptor()) <= size : cut > 0};
+  }
+
+  [[nodiscard]] std::uint64_t consumed() const override {
+    return std::clamp(offset_, begin_, last_ + 1) - begin_;
+  }
+  [[nodiscard]] std::uint64_t origin() const override { return first_ - file_->data_offset(); }
+
+ private:
+  std::shared_ptr<const LargeFile> file_;
+  std::uint64_t begin_;
+  std::uint64_t last_;
+  Cut cut_;
+  bool has_started_;
+  std::uint64_t offset_;
+  std::uint64_t first_;
+};
+
+}  // namespace
+
+std::unique_ptr<InputStream> open_range(std::shared_ptr<const LargeFile> file, std::uint64_t begin,
+                                        std::uint64_t end, Cut cut) {
+  return std::make_unique<RangeStream>(std::move(file), begin, end, cut);
+}
+
+}  // namespace headrace

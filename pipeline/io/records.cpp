@@ -1,0 +1,73 @@
+#include "pipeline/io/records.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace headrace {
+namespace {
+
+constexpr bool is_ascii_space(std::uint8_t byte) {
+  return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+std::size_t size_through(const void* last_byte, Bytes text) {
+  return last_byte != nullptr ? static_cast<const std::uint8_t*>(last_byte) + 1 - text.data() : 0;
+}
+
+}  // namespace
+
+std::size_t first_cut(Bytes text, Cut cut) {
+  if (text.empty() || cut == Cut::nowhere) return 0;
+  if (cut == Cut::at_lines) return size_through(std::memchr(text.data(), '\n', text.size()), text);
+  const auto space =
+      cut == Cut::anywhere ? text.begin() : std::ranges::find_if(text, is_ascii_space);
+  return space == text.end() ? 0 : space + 1 - text.begin();
+}
+
+std::size_t last_cut(Bytes text, Cut cut) {
+  if (text.empty() || cut == Cut::nowhere) return 0;
+  if (cut == Cut::at_lines) return size_through(memrchr(text.data(), '\n', text.size()), text);
+  return cut == Cut::anywhere
+             ? text.size()
+             : text.rend() - std::find_if(text.rbegin(), text.rend(), is_ascii_space);
+}
+
+std::size_t count_line_feeds(Bytes text) {
+  std::size_t count = 0;
+  for (; !text.empty(); text = text.subspan(std::min<std::size_t>(text.size(), 240))) {
+    std::uint8_t some = 0;  // So narrow a sum is vectorised well.
+    for (const std::uint8_t byte : text.first(std::min<std::size_t>(text.size(), 240)))
+      some += byte == '\n' ? 1 : 0;
+    count += some;
+  }
+  return count;
+}
+
+void list_lines(ChunkBuilder& chunk) {
+  const std::uint8_t* const start = chunk.chunk().data.data();
+  std::vector<Document>& documents = chunk.documents();
+  for (Segment& segment : chunk.segments()) {
+    segment.first_document = documents.size();
+    for (Bytes rest = segment.data; !rest.empty(); ++segment.documents) {
+      const auto whole = static_cast<std::uint32_t>(first_cut(rest, Cut::at_lines));
+      const std::uint32_t record = whole > 0 ? whole : rest.size();
+      const std::uint32_t ending = whole > 1 && rest[whole - 2] == '\r' ? 2 : std::min(whole, 1U);
+      documents.push_back({static_cast<std::uint32_t>(rest.data() - start), record - ending,
+                           segment.lines++, record, rest.data()});
+      rest = rest.subspan(record);
+    }
+  }
+}
+
+void list_files(ChunkBuilder& chunk) {
+  const std::uint8_t* const start = chunk.chunk().data.data();
+  for (Segment& segment : chunk.segments()) {
+    segment.first_document = chunk.documents().size();
+    segment.documents = 1;
+    const auto size = static_cast<std::uint32_t>(segment.data.size());
+    chunk.documents().push_back({static_cast<std::uint32_t>(segment.data.data() - start), size, 0,
+                                 size, segment.data.data()});
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,177 @@
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <deque>
+#include <numeric>
+
+#include "kernels/text/word_count.hpp"
+#include "pipeline/stage.hpp"
+
+namespace headrace {
+namespace {
+
+class Filter {
+ public:
+  /// In the order in which they are tried.
+  static constexpr std::array rules{"min_words", "max_words", "min_chars",
+                                    "max_chars", "match",     "reject"};
+
+  static Declaration declare() {
+    const auto bound = [](const char* name, const char* description) {
+      return Option{
+          .name = name, .type = OptionType::integer, .description = description, .min = 0};
+    };
+    const auto patterns = [](const char* name, const char* description) {
+      return Option{.name = name,
+                    .type = OptionType::texts,
+                    .description = description,
+                    .check = check_patterns};
+    };
+    return {
+        .type = "filter",
+        .summary = "Passes on the documents that meet all of its rules.",
+        .accepts = {Kind::documents},
+        .emits = Kind::documents,
+        .options = {bound("min_words", "Keep those with at least so many words."),
+                    bound("max_words", "And at most so many."),
+                    bound("min_chars", "The same in characters."),
+                    bound("max_chars", "And at most so many."),
+                    patterns("match", "Keep those in which one of these RE2 patterns is found."),
+                    patterns("reject", "Drop those in which one of these is found."),
+                    {.name = "invert",
+                     .type = OptionType::boolean,
+                     .description = "Pass on the dropped ones instead. The results stay the same.",
+                     .fallback = false}},
+        .check = check_bounds,
+        .warn = warn_of_ascii,
+        .results = {
+            {"documents", "How many it was given."},
+            {"kept", "How many met every rule."},
+            {"dropped", "For each rule that is set, how many failed it before any other."}}};
+  }
+
+  explicit Filter(const StageSetup& setup)
+      : options_(setup.options), inverts_(options_["invert"].as<bool>()) {
+    for (std::size_t i = 0; i < bounds_.size(); ++i) {
+      const Value& bound = options_[rules.at(i)];
+      if (!bound.is_null()) bounds_.at(i) = bound.as<std::int64_t>();
+      counts_ |= !bound.is_null();
+    }
+    for (const std::string& pattern : patterns_in(options_["match"]))
+      match_.emplace_back(pattern, RE2::Quiet);
+    for (const std::string& pattern : patterns_in(options_["reject"]))
+      reject_.emplace_back(pattern, RE2::Quiet);
+  }
+
+  struct State {
+    /// For each rule, and then those that were kept.
+    std::array<std::uint64_t, rules.size() + 1> counts{};
+
+    void merge(State&& later) {
+      std::ranges::transform(counts, later.counts, counts.begin(), std::plus());
+    }
+    void save(StateWriter& out) const { out(counts); }
+    void load(StateReader& in) { in(counts); }
+  };
+
+  static std::size_t output_bytes(std::size_t input_bytes) { return input_bytes; }
+  /// Its own list of documents.
+  static std::size_t working_bytes(std::size_t input_bytes) { return 3 * input_bytes; }
+
+  void update(State& state, const Chunk& chunk, ChunkBuilder& output) const {
+    output.reserve(chunk.data.size());
+    for (const Segment& segment : chunk.segments) {
+      output.add_like(segment);
+      for (const Document& document : chunk.documents_of(segment)) {
+        const std::size_t failed = first_failed_rule(chunk.text_of(document));
+        ++state.counts.at(failed);
+        if ((failed == rules.size()) != inverts_)
+          output.add(document, chunk.text_of(document), chunk.ending_of(document));
+      }
+    }
+  }
+
+  [[nodiscard]] Report report(const State& state) const {
+    Value::Map dropped;
+    for (std::size_t i = 0; i < rules.size(); ++i) {
+      if (!options_[rules.at(i)].is_null()) dropped.emplace_back(rules.at(i), state.counts.at(i));
+    }
+    return {.values = {{"documents", std::reduce(state.counts.begin(), state.counts.end())},
+                       {"kept", state.counts.back()},
+                       {"dropped", dropped}}};
+  }
+
+ private:
+  static std::vector<std::string> patterns_in(const Value& option) {
+    std::vector<std::string> patterns;
+    if (option.is_null()) return patterns;
+    for (const Value& pattern : option.as<Value::List>())
+      patterns.push_back(pattern.as<std::string>());
+    return patterns;
+  }
+
+  static std::string check_patterns(const Value& option) {
+    for (const std::string& pattern : patterns_in(option)) {
+      if (const RE2 compiled(pattern, RE2::Quiet); !compiled.ok())
+        return "must be in RE2's syntax, but has " + compiled.error();
+      if (pattern.find('\b') != std::string::npos)
+        return R"(has a backspace, which is what "\b" means in double quotes; use single ones)";
+    }
+    return "";
+  }
+
+  static std::string check_bounds(const Value& options, Kind /*kind*/) {
+    for (const std::size_t i : {0, 2}) {
+      const Value& least = options[rules.at(i)];
+      const Value& most = options[rules.at(i + 1)];
+      if (!least.is_null() && !most.is_null() &&
+          least.as<std::int64_t>() > most.as<std::int64_t>()) {
+        return fmt::format(R"(would keep nothing, since its "{}" is above its "{}")", rules.at(i),
+                           rules.at(i + 1));
+      }
+    }
+    return "";
+  }
+
+  static std::string warn_of_ascii(const Value& options) {
+    static const RE2 has_one(R"((?:^|[^\\])(?:\\\\)*\\[bBwW])");
+    for (const char* rule : {"match", "reject"}) {
+      if (std::ranges::any_of(patterns_in(options[rule]), [](const std::string& pattern) {
+            return RE2::PartialMatch(pattern, has_one);
+          })) {
+        return fmt::format(
+            R"(has \b or \w in its "{}", and those know only ASCII: \bcafé\b never matches that word; \pL is any letter)",
+            rule);
+      }
+    }
+    return "";
+  }
+
+  /// The number of rules if it fails none.
+  [[nodiscard]] std::size_t first_failed_rule(Bytes text) const {
+    const kernels::WordTally tally =
+        counts_ ? kernels::count_words(text, simd_) : kernels::WordTally{};
+    if (tally.words < bounds_[0]) return 0;
+    if (tally.words > bounds_[1]) return 1;
+    if (tally.chars < bounds_[2]) return 2;
+    if (tally.chars > bounds_[3]) return 3;
+    const auto is_found = [text = as_string(text)](const RE2& pattern) {
+      return RE2::PartialMatch({text.data(), text.size()}, pattern);
+    };
+    if (!match_.empty() && std::ranges::none_of(match_, is_found)) return 4;
+    return std::ranges::any_of(reject_, is_found) ? 5 : rules.size();
+  }
+
+  Value options_;
+  bool inverts_;
+  bool counts_ = false;
+  std::array<std::uint64_t, 4> bounds_{0, UINT64_MAX, 0, UINT64_MAX};
+  std::deque<RE2> match_;
+  std::deque<RE2> reject_;
+  kernels::Simd simd_ = kernels::chosen_simd();
+};
+
+HEADRACE_STAGE(Filter);
+
+}  // namespace
+}  // namespace headrace

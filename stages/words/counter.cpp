@@ -1,0 +1,198 @@
+#include "stages/words/counter.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <random>
+
+#include "pipeline/parallel.hpp"
+
+namespace headrace::words {
+namespace {
+
+using kernels::Key;
+using kernels::KeyTable;
+
+/// With less, the smallest tables alone would fill it.
+constexpr std::uint64_t least_bytes = 64 << 10;
+/// How many keys' slots are on their way from memory at once.
+constexpr std::size_t keys_at_once = 256;
+
+/// Gives `take` up to so many records at a time.
+template <class Take>
+void for_each_batch(Bytes records, std::size_t most, const Take& take) {
+  std::vector<Counted> batch;
+  while (!records.empty()) {
+    for (batch.clear(); !records.empty() && batch.size() < most;
+         records = records.subspan(batch.back().bytes())) {
+      if (records.size() < Counted::head_bytes ||
+          batch.emplace_back(Counted::read(records.data())).bytes() > records.size()) {
+        throw std::runtime_error("its saved counts are damaged");
+      }
+    }
+    take(batch);
+  }
+}
+
+}  // namespace
+
+Counter::Terms::Terms(const StageSetup& setup)
+    : spill(&setup.spill),
+      seed(std::mt19937_64(std::random_device()())()),
+      total_bytes(std::max(least_bytes, setup.memory / 2)),
+      own_bytes(std::max(least_bytes, total_bytes / setup.threads)) {}
+
+void Counter::add(std::span<const Bytes> keys) {
+  tables_.resize(partitions);
+  std::array<Key, keys_at_once> hashed;  // NOLINT(*-member-init)
+  for (std::size_t done = 0; done < keys.size(); done += hashed.size()) {
+    const std::size_t count = std::min(hashed.size(), keys.size() - done);
+    for (std::size_t i = 0; i < count; ++i) {
+      hashed[i] = Key::of(keys[done + i], terms_.seed);
+      tables_[partition_of(hashed[i])].prefetch(hashed[i]);
+    }
+    for (std::size_t i = 0; i < count; ++i)
+      tables_[partition_of(hashed[i])].add(hashed[i], 1, terms_.seed);
+    spill_if_full();
+  }
+}
+
+void Counter::add_in_turn(Bytes records) {
+  tables_.resize(partitions);
+  std::vector<Key> hashed(keys_at_once);
+  for_each_batch(records, hashed.size(), [&](std::span<const Counted> batch) {
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      hashed[i] = Key::of(batch[i].key, terms_.seed);
+      tables_[partition_of(hashed[i])].prefetch(hashed[i]);
+    }
+    for (std::size_t i = 0; i < batch.size(); ++i)
+      tables_[partition_of(hashed[i])].add(hashed[i], batch[i].count, terms_.seed);
+    spill_if_full();
+  });
+}
+
+void Counter::add_records(Bytes records) {
+  tables_.resize(partitions);
+  for_each_batch(records, std::clamp<std::size_t>(most_bytes_ / 1024, keys_at_once, 1 << 18),
+                 [this](std::span<const Counted> batch) { add_some(batch); });
+}
+
+// Each task hashes a share of the keys, and sorts them by partition. Then each takes a partition.
+void Counter::add_some(std::span<const Counted> records) {
+  constexpr std::size_t shares = 16;
+  std::vector<std::array<std::vector<std::pair<Key, std::uint64_t>>, partitions>> sorted(shares);
+  in_parallel(shares, [&](std::size_t share) {
+    for (std::size_t i = records.size() * share / shares; i < records.size() * (share + 1) / shares;
+         ++i) {
+      const Key key = Key::of(records[i].key, terms_.seed);
+      sorted[share][partition_of(key)].emplace_back(key, records[i].count);
+    }
+  });
+  in_parallel(partitions, [&](std::size_t partition) {
+    for (const auto& share : sorted) {
+      for (const auto& [key, count] : share[partition]) tables_[partition].prefetch(key);
+      for (const auto& [key, count] : share[partition])
+        tables_[partition].add(key, count, terms_.seed);
+    }
+  });
+  spill_if_full();
+}
+
+// One key alone stays, however long it is, so that counting again comes to an end.
+void Counter::spill_if_full() {
+  std::uint64_t bytes = 0;
+  std::uint64_t keys = 0;
+  for (const KeyTable& table : tables_) {
+    bytes += table.bytes();
+    keys += table.size();
+  }
+  if (bytes > most_bytes_ && keys > 1) spill();
+}
+
+void Counter::spill() {
+  runs_.resize(partitions, Run(*terms_.spill));
+  for (std::size_t partition = 0; partition < tables_.size(); ++partition) {
+    std::exchange(tables_[partition], {}).for_each([&](Bytes key, std::uint64_t count) {
+      runs_[partition].add({key, count});
+    });
+    runs_[partition].close();
+  }
+}
+
+void Counter::merge(Counter&& other) {
+  take_all_memory();
+  if (other.tables_.empty()) return;
+  tables_.resize(partitions);
+  in_parallel(partitions, [&](std::size_t partition) {
+    tables_[partition].merge(other.tables_[partition], terms_.seed);
+  });
+  if (!other.runs_.empty()) runs_.resize(partitions, Run(*terms_.spill));
+  for (std::size_t partition = 0; partition < other.runs_.size(); ++partition)
+    runs_[partition].append(std::move(other.runs_[partition]));
+  spill_if_full();
+}
+
+// Blocks of records, and then an empty one. It holds no hash, so any later run can load it.
+void Counter::save(StateWriter& out) const {
+  std::vector<std::uint8_t> block;
+  for (const Run& run : runs_) {
+    for (std::size_t i = 0; i < run.blocks(); ++i) {
+      block.resize(run.read(i, block).size());
+      out(block);
+    }
+  }
+  block.clear();
+  for (const KeyTable& table : tables_) {
+    table.for_each([&](Bytes key, std::uint64_t count) {
+      const Counted record{key, count};
+      block.resize(block.size() + record.bytes());
+      record.write(&block[block.size() - record.bytes()]);
+      if (block.size() >= Run::block_bytes) out(std::exchange(block, {}));
+    });
+  }
+  if (!block.empty()) out(std::exchange(block, {}));
+  out(block);
+}
+
+void Counter::load(StateReader& in) {
+  take_all_memory();
+  for (std::vector<std::uint8_t> block; in(block), !block.empty();) {
+    const std::size_t size = block.size();
+    block.resize(size + kernels::key_padding);
+    add_in_turn(Bytes(block).first(size));
+  }
+}
+
+std::optional<std::string> Counter::note_on_spill() const {
+  if (runs_.empty()) return std::nullopt;
+  std::uint64_t bytes = 0;
+  for (const Run& run : runs_) bytes += run.bytes();
+  return fmt::format(
+      "spilled {:.0f} MiB of counts to disk; they are exact, but a higher --memory is faster",
+      std::ceil(static_cast<double>(bytes) / (1 << 20)));
+}
+
+void Counter::drain(const std::function<void(Tables)>& take) {
+  if (!runs_.empty()) spill();
+  in_parallel(tables_.size(), [&](std::size_t partition) {
+    if (!runs_.empty()) return count_again(partition, take);
+    take({&tables_[partition], 1});
+    tables_[partition] = {};
+  });
+  runs_.clear();
+}
+
+// With another seed, so that the keys of one partition spread over all of the next counter's.
+void Counter::count_again(std::size_t partition, const std::function<void(Tables)>& take) {
+  Terms terms = terms_;
+  terms.seed = std::mt19937_64(terms.seed)();
+  Counter inner(terms);
+  std::vector<std::uint8_t> room;
+  for (std::size_t block = 0; block < runs_[partition].blocks(); ++block)
+    inner.add_in_turn(runs_[partition].take(block, room));
+  if (inner.runs_.empty()) return take(inner.tables_);
+  inner.spill();
+  for (std::size_t part = 0; part < partitions; ++part) inner.count_again(part, take);
+}
+
+}  // namespace headrace::words

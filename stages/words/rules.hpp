@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "kernels/words/phrases.hpp"
+#include "pipeline/stage.hpp"
+
+namespace headrace::words {
+
+/// What `word_frequency` counts, from its options.
+struct Rules {
+  /// Throws UsageError if the stop words cannot be read.
+  explicit Rules(const StageSetup& setup);
+
+  /// Empty unless the spelling needs it.
+  std::vector<std::uint32_t> characters;
+  kernels::PhraseRules phrases;
+  /// As they are spelt, each followed by a space.
+  std::string stop_words;
+};
+
+}  // namespace headrace::words

@@ -1,0 +1,43 @@
+#include "stages/words/run.hpp"
+
+#include "kernels/words/key_table.hpp"
+
+namespace headrace::words {
+
+void Run::add(const Counted& record) {
+  recent_.resize(recent_.size() + record.bytes());
+  record.write(&recent_[recent_.size() - record.bytes()]);
+  if (recent_.size() < block_bytes) return;
+  extents_.push_back(file_->append(recent_));
+  recent_.clear();
+}
+
+void Run::close() {
+  if (!recent_.empty()) extents_.push_back(file_->append(recent_));
+  recent_ = std::vector<std::uint8_t>();
+}
+
+void Run::append(Run&& later) {
+  extents_.insert(extents_.end(), later.extents_.begin(), later.extents_.end());
+  later.extents_.clear();
+}
+
+std::uint64_t Run::bytes() const {
+  std::uint64_t sum = 0;
+  for (const SpillFile::Extent& extent : extents_) sum += extent.size;
+  return sum;
+}
+
+Bytes Run::read(std::size_t block, std::vector<std::uint8_t>& room) const {
+  room.resize(extents_[block].size + kernels::key_padding);
+  file_->read(extents_[block], room.data());
+  return {room.data(), extents_[block].size};
+}
+
+Bytes Run::take(std::size_t block, std::vector<std::uint8_t>& room) const {
+  const Bytes records = read(block, room);
+  file_->discard(extents_[block]);
+  return records;
+}
+
+}  // namespace headrace::words
