@@ -33,6 +33,10 @@ GROUPS = {
     "pca-gpu": "pca_rows.on_the_gpu",
     "pca-nvdec": "pca_rows.behind_nvdec",
     "pca-memory": "pca_rows.memory",
+    "words-exact": "corpus_rows.exactness",
+    "words": "corpus_rows.beside_duckdb",
+    "words-memory": "corpus_rows.memory",
+    "compressed": "corpus_rows.compressed",
     "array-accuracy": "array_rows.accuracy",
     "arrays": "array_rows.speed",
 }

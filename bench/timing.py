@@ -37,10 +37,10 @@ def output_of(command: Command, env: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
-def race(*commands: Command, rounds: int) -> list[Runs]:
+def race(*commands: Command, rounds: int, warms_up: bool = True) -> list[Runs]:
     """Times whole processes, after one run each to warm up. They take turns, to share any noise."""
     runs = [Runs([], []) for _ in commands]
-    for round_number in range(rounds + 1):
+    for round_number in range(0 if warms_up else 1, rounds + 1):
         for command, record in zip(commands, runs, strict=True):
             start = time.perf_counter()
             output = output_of(command)

@@ -22,11 +22,14 @@ add_executable(headrace_tests
   pipeline/spool_test.cpp
   pipeline/table_test.cpp
   stages/add_test.cpp
+  stages/compression_test.cpp
   stages/conformance.cpp
+  stages/documents_test.cpp
   stages/frames_test.cpp
   stages/histogram_test.cpp
   stages/images_test.cpp
   stages/ipca_test.cpp
+  stages/jsonl_test.cpp
   stages/matmul_test.cpp
   stages/npy_test.cpp
   stages/project_test.cpp
@@ -34,6 +37,7 @@ add_executable(headrace_tests
   stages/text_test.cpp
   stages/video_test.cpp
   stages/word_count_test.cpp
+  stages/word_frequency_test.cpp
   stages/write_test.cpp
   support/clips.cpp
   support/erratic_source.cpp
@@ -47,7 +51,7 @@ add_executable(headrace_tests
   support/test_types.cpp)
 target_link_libraries(headrace_tests PRIVATE
   headrace_engine headrace_algebra_kernels headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
-  nlohmann_json::nlohmann_json GTest::gmock rapidcheck)
+  nlohmann_json::nlohmann_json GTest::gmock PkgConfig::ICU rapidcheck)
 
 # Optimising a test takes longer than running it. Only the references see much data.
 target_compile_options(headrace_tests PRIVATE -O0)

@@ -128,7 +128,7 @@ TEST_F(Command, ABadInputExitsThreeWithResultsOrOneUnderOnErrorStop) {
   EXPECT_EQ(skipped.code, 3);
   EXPECT_EQ(json::parse(skipped.out)["results"]["counts"]["words"], 2);
   EXPECT_EQ(json::parse(skipped.out)["inputs"][1]["status"], "failed");
-  EXPECT_THAT(skipped.err, HasSubstr("in/1: failed: is compressed with gzip"));
+  EXPECT_THAT(skipped.err, HasSubstr("in/1: failed: is cut short"));
   const Ended stopped = shell("headrace run word_count in --on-error stop");
   EXPECT_EQ(stopped.code, 1);
   EXPECT_EQ(stopped.out, "");
@@ -206,12 +206,12 @@ TEST_F(Command, CheckReadsNoData) {
 }
 
 TEST_F(Command, GraphDrawsMermaidOrDot) {
-  EXPECT_EQ(
-      shell("headrace graph word_count").out,
-      "flowchart LR\n  n0[\"source: text\"]\n  n1[\"counts: word_count\"]\n  n0 -->|bytes| n1\n");
+  EXPECT_EQ(shell("headrace graph word_count").out,
+            "flowchart LR\n  n0[\"source: text\"]\n  n1[\"counts: word_count\"]\n  n0 "
+            "-->|documents| n1\n");
   EXPECT_THAT(
       shell("headrace graph text_profile --format DOT").out,
-      testing::AllOf(testing::StartsWith("digraph"), HasSubstr("n0 -> n2 [label=\"bytes\"];")));
+      testing::AllOf(testing::StartsWith("digraph"), HasSubstr("n0 -> n2 [label=\"documents\"];")));
 }
 
 TEST_F(Command, StagesAndSchemaComeFromTheDeclarations) {

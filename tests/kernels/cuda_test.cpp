@@ -3,6 +3,8 @@
 
 #include "kernels/bytes/histogram.hpp"
 #include "kernels/text/word_count.hpp"
+#include "kernels/words/device_table.hpp"
+#include "kernels/words/records.hpp"
 #include "pipeline/device/device.hpp"
 #include "tests/support/references.hpp"
 #include "tests/support/running.hpp"
@@ -135,6 +137,35 @@ TEST_F(CudaKernel, CountsPastThirtyTwoBits) {
   EXPECT_EQ(count_bytes(line_feeds)['\n'], size);
   const WordTally got = count_words({line_feeds})[0];
   EXPECT_EQ((Counts{got.lines, got.words, got.chars, got.bytes}), (Counts{size, 0, size, size}));
+}
+
+TEST_F(CudaKernel, ATableOfWordsGrowsAndThenIsFlushedWhenFull) {
+  std::map<std::string, std::uint64_t> found;
+  std::map<std::string, std::uint64_t> expected;
+  int flushes = 0;
+  const auto take = [&](Bytes records) {
+    for (++flushes; !records.empty();
+         records = records.subspan(kernels::Counted::read(records.data()).bytes())) {
+      found[std::string(as_string(kernels::Counted::read(records.data()).key))] +=
+          kernels::Counted::read(records.data()).count;
+    }
+  };
+  kernels::cuda::PhraseTable table({}, 1, {}, 1 << 20);
+  for (std::uint32_t call = 0; call < 400; ++call) {
+    std::string text;
+    for (std::uint32_t i = 0; i < call; ++i)
+      text += std::string(i % 30, 'a') + std::to_string(i % 3 == 0 ? i : (1000 * call) + i) + ' ';
+    for (const std::string& word : plain_words(text)) ++expected[word];
+    const auto size = static_cast<std::uint32_t>(text.size() + 1);
+    const Bytes end = upload({reinterpret_cast<const char*>(&size), sizeof size});
+    const Bytes on_device = upload(text + ' ');
+    results<char>(1, [&](auto stream, auto /*none*/) {
+      table.count(stream, on_device, {reinterpret_cast<const std::uint32_t*>(end.data()), 1}, take);
+    });
+  }
+  EXPECT_GT(flushes, 1);
+  table.flush(take);
+  EXPECT_TRUE(found == expected);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "kernels/simd.hpp"
 #include "pipeline/engine/stage_tree.hpp"
 #include "pipeline/io/npy_file.hpp"
+#include "pipeline/io/records.hpp"
 #include "pipeline/results/output_folder.hpp"
 #include "tests/support/references.hpp"
 
@@ -47,8 +48,10 @@ std::string random_frames(std::mt19937& random, std::size_t count) {
 }
 
 Pipeline pipeline_for(const Enrolment& stage) {
-  const std::map<Kind, std::string> sources{
-      {Kind::bytes, "bytes"}, {Kind::frames, "video"}, {Kind::rows, "npy"}};
+  const std::map<Kind, std::string> sources{{Kind::bytes, "bytes"},
+                                            {Kind::documents, "text"},
+                                            {Kind::frames, "video"},
+                                            {Kind::rows, "npy"}};
   return {.source = "{type: " + sources.at(stage.kind) + ", include: '*'}",
           .stages = "{it: " + stage.yaml + "}",
           .inputs = {"in"},
@@ -56,15 +59,19 @@ Pipeline pipeline_for(const Enrolment& stage) {
 }
 
 /// Gives `take` the sample in small chunks of random sizes.
-void cut_up(InputId input, const Sample& sample, Kind kind, std::mt19937& random,
+void cut_up(InputId input, const Sample& sample, Kind kind, Boundary boundary, std::mt19937& random,
             const std::function<void(const Chunk&)>& take) {
   const Bytes all = bytes_of(sample.content);
   if (all.empty() && kind == Kind::rows) return;
   const std::size_t unit = kind == Kind::frames ? frame_bytes : 1;
   std::size_t done = 0;
   do {
-    const Bytes part = all.subspan(done, std::min(all.size() - done, unit * (1 + (random() % 9))));
-    const Segment segment{.input = input, .position = done, .data = part};
+    Bytes part = all.subspan(done, std::min(all.size() - done, unit * (1 + (random() % 9))));
+    while (boundary != Boundary::byte && done + part.size() < all.size() && part.back() != '\n')
+      part = all.subspan(done, part.size() + 1);
+    ChunkBuilder text({const_cast<std::uint8_t*>(part.data()), part.size()});
+    text.add(input, done, part.size());
+    if (boundary == Boundary::document) list_lines(text);
     std::vector<Frame> frames;
     for (std::size_t at = done; kind == Kind::frames && at < done + part.size(); at += unit) {
       const std::size_t number = at / unit;
@@ -75,7 +82,7 @@ void cut_up(InputId input, const Sample& sample, Kind kind, std::mt19937& random
            .duration = 1 / sample_rate,
            .picture = {.luma = Plane::packed(&all[at], {sample_width, sample_height}, 1)}});
     }
-    take(kind == Kind::frames ? Chunk{{}, {}, frames} : Chunk{part, {&segment, 1}});
+    take(kind == Kind::frames ? Chunk{{}, {}, frames} : text.chunk());
     done += part.size();
   } while (done < all.size());
 }
@@ -227,13 +234,14 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   std::mt19937 random(8);
   std::vector<std::unique_ptr<AnyState>> parts;
   for (InputId input = 0; input < samples.size(); ++input) {
-    cut_up(input, samples[input], GetParam().kind, random, [&](const Chunk& chunk) {
-      std::vector<std::uint8_t> room(stage->output_bytes(chunk.data.size()));
-      ChunkBuilder output(room);
-      parts.push_back(stage->make_state());
-      stage->update(*parts.back(), chunk, output);
-      if (random() % 8 == 0) parts.push_back(stage->make_state());
-    });
+    cut_up(input, samples[input], GetParam().kind, config.boundary(), random,
+           [&](const Chunk& chunk) {
+             std::vector<std::uint8_t> room(stage->output_bytes(chunk.data.size()));
+             ChunkBuilder output(room);
+             parts.push_back(stage->make_state());
+             stage->update(*parts.back(), chunk, output);
+             if (random() % 8 == 0) parts.push_back(stage->make_state());
+           });
   }
   if (entry.order() == Order::none) std::ranges::shuffle(parts, random);
   while (parts.size() > 1) {

@@ -92,10 +92,6 @@ TEST_F(TextSource, RefusesAnUnknownEncodingBeforeItRuns) {
 
 TEST_F(TextSource, RefusesOtherFormatsByName) {
   const std::vector<std::pair<std::string, std::string>> formats{
-      {"gzip", "\x1F\x8B\x08"},
-      {"zstd", "\x28\xB5\x2F\xFD"},
-      {"xz", "\xFD\x37zXZ\0"s},
-      {"bzip2", "BZh91AY&SY"},
       {"lz4", "\x04\x22\x4D\x18"},
       {"tar", std::string(257, 'n') + "ustar\0"s},
       {"tar", std::string(257, 'n') + "ustar  \0"s},

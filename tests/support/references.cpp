@@ -1,6 +1,9 @@
 #include "tests/support/references.hpp"
 
+#include <unicode/uchar.h>
+
 #include <algorithm>
+#include <deque>
 #include <optional>
 
 namespace headrace::test {
@@ -51,6 +54,35 @@ Counts plain_word_count(std::string_view text) {
     text.remove_prefix(code ? utf8(*code).size() : 1);
   }
   return counts;
+}
+
+std::vector<std::string> plain_words(std::string_view text, bool strips, bool lowers) {
+  std::vector<std::string> words;
+  std::deque<std::pair<std::string, bool>>
+      word;  // Each character, and whether it is to be stripped.
+  const std::string ended = std::string(text) + ' ';
+  for (text = ended; !text.empty();) {
+    const std::optional<char32_t> code = first_character(text);
+    const std::string bytes(text.substr(0, code ? utf8(*code).size() : 1));
+    text.remove_prefix(bytes.size());
+    if (!code || !std::ranges::binary_search(separators, *code)) {
+      word.emplace_back(code && lowers ? utf8(u_tolower(*code)) : bytes,
+                        code && strips && u_ispunct(*code) != 0);
+      continue;
+    }
+    while (!word.empty() && word.front().second) word.pop_front();
+    while (!word.empty() && word.back().second) word.pop_back();
+    if (!word.empty()) words.emplace_back();
+    for (; !word.empty(); word.pop_front()) words.back() += word.front().first;
+  }
+  return words;
+}
+
+std::vector<std::string> plain_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (; !text.empty(); text.remove_prefix(lines.back().size()))
+    lines.emplace_back(text.substr(0, std::min(text.find('\n'), text.size()) + 1));
+  return lines;
 }
 
 std::array<std::uint64_t, 256> plain_histogram(std::string_view data) {

@@ -6,6 +6,7 @@
 #include <random>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "pipeline/chunk.hpp"
 
@@ -16,6 +17,12 @@ using Counts = std::array<std::uint64_t, 4>;
 
 Counts plain_word_count(std::string_view text);
 std::array<std::uint64_t, 256> plain_histogram(std::string_view data);
+
+/// Split, and then stripped of punctuation and put in lower case if asked. Empty ones are left out.
+std::vector<std::string> plain_words(std::string_view text, bool strips = false,
+                                     bool lowers = false);
+/// With their line feeds.
+std::vector<std::string> plain_lines(std::string_view text);
 
 std::string utf8(char32_t code);
 

@@ -1,0 +1,122 @@
+#include <unicode/uchar.h>
+
+#include "kernels/words/spelling.hpp"
+#include "tests/stages/conformance.hpp"
+#include "tests/support/clips.hpp"
+#include "tests/support/references.hpp"
+
+namespace headrace::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct PlainRules {
+  std::size_t ngram = 1;
+  bool tidies = false;
+  std::vector<std::string> stop_words = {};
+};
+
+Value frequencies_of(const std::vector<Sample>& inputs, const PlainRules& rules) {
+  std::map<std::string, std::int64_t> counts;
+  std::int64_t total = 0;
+  for (const Sample& input : inputs) {
+    for (const std::string& line : plain_lines(input.content)) {
+      std::vector words = plain_words(line, rules.tidies, rules.tidies);
+      for (const std::string& stop : rules.stop_words) std::erase(words, stop);
+      for (std::size_t first = 0; first + rules.ngram <= words.size(); ++first, ++total) {
+        std::string phrase = words[first];
+        for (std::size_t i = 1; i < rules.ngram; ++i) phrase += ' ' + words[first + i];
+        ++counts[phrase];
+      }
+    }
+  }
+  std::map<std::int64_t, Value::List> by_count;
+  for (const auto& [word, count] : counts) by_count[-count].emplace_back(Value::List{word, count});
+  Value::List all;
+  for (const auto& [count, rows] : by_count) all.insert(all.end(), rows.begin(), rows.end());
+  return Value::Map{{"total", total},
+                    {"distinct", all.size()},
+                    {"table top", Value::List(all.begin(), all.begin() + std::min<std::ptrdiff_t>(
+                                                                             20, std::ssize(all)))},
+                    {"table words", all}};
+}
+
+Value words_reference(const std::vector<Sample>& inputs) { return frequencies_of(inputs, {}); }
+Value pairs_reference(const std::vector<Sample>& inputs) {
+  return frequencies_of(inputs, {2, true, {"a", "wo"}});
+}
+
+HEADRACE_CONFORMS(WordFrequency, "{type: word_frequency}", words_reference);
+HEADRACE_CONFORMS(PairFrequency,
+                  "{type: word_frequency, ngram: 2, lowercase: true, strip_punctuation: true, "
+                  "stop_words: [A, wo]}",
+                  pairs_reference);
+
+class WordFrequencyOn : public OnEachDevice {
+ protected:
+  StageResult count(const std::string& text, const std::string& options,
+                    const Settings& settings = {}, const std::string& source = "text") {
+    return std::move(
+        run_here({"{type: " + source + "}", "{w: {type: word_frequency, " + options + "}}",
+                  write_inputs({text}), true},
+                 settings)
+            .stages.at(0));
+  }
+};
+HEADRACE_ON_EACH_DEVICE(WordFrequencyOn);
+
+TEST_P(WordFrequencyOn, EveryCharacterIsStrippedAndLoweredAsUnicodeSays) {
+  std::string text = "a \xE2\x80 \x94. \xC1\x81 \xE0\x81\x81 \xF0\x80\x80\xA1 \xE2\x80\x94\x94 ";
+  for (UChar32 code = 0x21; code <= 0x10FFFF; ++code) {
+    if (u_ispunct(code) == 0 && u_tolower(code) == code) continue;
+    ASSERT_LT(code, kernels::tabled_characters);
+    text += utf8(code) + "x" + utf8(code) + "y" + utf8(code) + ' ' + utf8(code) + '\n';
+  }
+  EXPECT_TRUE(everything_in(count(text, "lowercase: true, strip_punctuation: true")) ==
+              frequencies_of({{"", text}}, {1, true}));
+}
+
+TEST_P(WordFrequencyOn, KeysThatDifferOnlyInLengthOrInOneByteStayApart) {
+  std::string text = "first ";
+  for (std::size_t size = 1; size < 40; ++size) {
+    for (std::size_t at = 0; at <= size; ++at)
+      text +=
+          std::string(at, '\0') + (at < size ? "\1" + std::string(size - at - 1, '\0') : "") + ' ';
+  }
+  text += text + std::string(300'000, 'a') + ' ' + std::string(300'000, 'a') + "\n" +
+          std::string(299'999, 'a') + 'b';
+  EXPECT_TRUE(everything_in(count(text, "", {{"chunk_size", "4096"}})) ==
+              frequencies_of({{"", text}}, {}));
+}
+
+// With so many threads each has the least room, and a partition is too large to be counted in one
+// go.
+TEST_P(WordFrequencyOn, StaysExactWhenItSpillsAndSpillsAgain) {
+  std::mt19937 random(2);
+  std::string text;
+  for (int i = 0; i < 70'000; ++i)
+    text += "a-long-word-" + std::to_string(random() % 250) + (i % 50 == 0 ? '\n' : ' ');
+  const StageResult result = count(text, "ngram: 3", {{"memory", "4MiB"}, {"threads", "16"}});
+  EXPECT_THAT(result.report.notes, ElementsAre(HasSubstr("spilled")));
+  EXPECT_TRUE(everything_in(result) == frequencies_of({{"", text}}, {3}));
+}
+
+TEST_P(WordFrequencyOn, PhrasesCrossLinesButNotDocuments) {
+  write_file("stop.txt",
+             "\xEF\xBB\xBF"
+             "The\r\n\r\nof\r\n");
+  const StageResult result =
+      count(R"({"text": "A the\nb"})"
+            "\n"
+            R"({"text": "a of b c"})",
+            "ngram: 2, lowercase: true, stop_words: stop.txt, min_count: 2", {}, "jsonl");
+  EXPECT_EQ(Value(result.report.values), (Value::Map{{"total", 3}, {"distinct", 2}}));
+  EXPECT_EQ(read_file("out/w/words.csv"), "word,count\na b,2\n");
+  count("=1", "table: false");
+  EXPECT_THAT(tree_of("out/w"), ElementsAre("rank_frequency.png", "top.csv"));
+  EXPECT_EQ(read_file("out/w/top.csv"), "word,count\n'=1,1\n");
+}
+
+}  // namespace
+}  // namespace headrace::test
