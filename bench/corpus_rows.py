@@ -24,13 +24,18 @@ WORDS = "SELECT word FROM (SELECT unnest(string_split({}, ' ')) AS word FROM {})
 
 
 def duckdb(query: str) -> Command:
-    program = "import duckdb, json, sys; print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))"
+    program = (
+        "import duckdb, json, sys; duckdb.sql('SET enable_progress_bar = false');"
+        " print(json.dumps(duckdb.sql(sys.argv[1]).fetchall()))"
+    )
     return [sys.executable, "-c", program, query]
 
 
 def top_by_duckdb(path: Path) -> Command:
     words = WORDS.format("text", LINES.format(path))
-    return duckdb(f"SELECT word, count(*) AS n FROM ({words}) GROUP BY word ORDER BY n DESC LIMIT 20")
+    return duckdb(
+        f"SELECT word, count(*) AS n FROM ({words}) GROUP BY word ORDER BY n DESC LIMIT 20"
+    )
 
 
 def frequency(bench: Bench, path: Path, device: str, *flags: str | Path, ngram: int = 1) -> Command:
@@ -146,4 +151,11 @@ def memory(bench: Bench) -> Iterator[Row]:
         peak = int(report.read_text()) / 1024
         job = f"`word_frequency --memory {budget}MiB{' --out' if flags else ''}`"
         ours = f"{peak:.0f} MiB, in {result['run']['seconds']:.0f} s"
-        yield Row(f"{job}, 100 million distinct words: peak resident", ours, "", "", f"≤ {budget + 64} MiB", peak <= budget + 64)
+        yield Row(
+            f"{job}, 100 million distinct words: peak resident",
+            ours,
+            "",
+            "",
+            f"≤ {budget + 64} MiB",
+            peak <= budget + 64,
+        )

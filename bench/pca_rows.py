@@ -131,6 +131,8 @@ def memory(bench: Bench) -> Iterator[Row]:
         for method in ("block", "ccipca"):
             commands = [ipca(bench, path, device, method) for path in paths]
             few, many = (peak_mebibytes(c, bench.scratch / "peak") for c in commands)
-            job = f"`{method} --device {device}`, {10 * copies * len(frames):,} frames: peak resident"
+            job = (
+                f"`{method} --device {device}`, {10 * copies * len(frames):,} frames: peak resident"
+            )
             figures = (f"{many:.0f} MiB", f"a tenth of them: {few:.0f} MiB", f"{many / few:.2f}")
             yield Row(job, *figures, "≤ 1.1", many <= 1.1 * few)

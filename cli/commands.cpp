@@ -84,7 +84,11 @@ ExitCode run_command(const ConfigRequest& request, bool json) {
   TextSink out = standard_output();
   (json ? write_json : write_for_terminal)(result, out);
   out.flush();
-  if (config.run.out) say("wrote the results to " + *config.run.out);
+  if (result.is_written) say("wrote the results to " + config.run.out.value_or(""));
+  if (is_shipped && config.source->declaration.type == "text" &&
+      result.inputs[0].path.find(".jsonl") != std::string::npos) {
+    say("that counted the JSON itself; for the text in it, add --set source.type=jsonl");
+  }
   if (result.problems.empty()) return ExitCode::ok;
   report_problems(result);
   return ExitCode::bad_inputs;

@@ -5,7 +5,9 @@
 #include <vector>
 
 // For a plain loop that the compiler can vectorise: it is built for AVX2 too.
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__clang__)
+#define HEADRACE_VECTORISED [[gnu::target_clones("avx2", "default")]]
+#elif defined(__x86_64__)
 #define HEADRACE_VECTORISED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
 #else
 #define HEADRACE_VECTORISED

@@ -39,6 +39,8 @@ struct Result {
   std::vector<StageResult> stages = {};
   /// The `run` object of the JSON.
   Value run = {};
+  /// Whether it is in the output folder.
+  bool is_written = false;
 };
 
 }  // namespace headrace

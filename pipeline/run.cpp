@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 
@@ -36,6 +37,12 @@ std::vector<std::string> other_files_read(const Config& config) {
     }
   }
   return paths;
+}
+
+bool have_all_failed(const Result& result) {
+  return result.problems.size() == result.inputs.size() &&
+         std::ranges::none_of(result.problems,
+                              [](const auto& entry) { return entry.second.gave_data; });
 }
 
 std::string note_on_unselected(const Result& result) {
@@ -92,7 +99,10 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
                                  {"config", config.resolved}});
   result.run = std::move(figures);
 
-  if (const std::size_t removed = out ? out->publish(result) : 0) {
+  result.is_written = out && !(out->has_earlier_outputs() && have_all_failed(result));
+  if (out && !result.is_written)
+    say("no input could be read, so the earlier outputs stay as they are");
+  if (const std::size_t removed = out && result.is_written ? out->publish(result) : 0) {
     say(
         fmt::format("removed {} of the earlier run's files, which this one does not make; another "
                     "--out would have kept them",

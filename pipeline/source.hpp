@@ -50,7 +50,7 @@ struct Reading {
   /// Set if the chunk has frames, which are then all of one input.
   std::optional<FrameFacts> facts = {};
   std::unique_ptr<Loan> loan = {};
-  /// Whether the piece needs more than SourceSetup::memory_beside_others to go on. The next call
+  /// Whether the piece needs more than the spare memory to go on. The next call
   /// comes once it is the oldest, and its chunks are done.
   bool waits_to_lead = false;
   /// Work on the chunk that need not hold up the piece's next read, such as parsing.
@@ -111,9 +111,11 @@ struct SourceSetup {
   Device* device = nullptr;
   /// The whole of it, for messages.
   std::uint64_t budget = 0;
-  /// For text: where chunks may end, and what a piece may take unless it is the oldest.
+  /// For text: where chunks may end. The oldest piece may take `memory`, and the others have these
+  /// for their decoders together, and for each chunk that is larger than usual.
   Boundary boundary = Boundary::byte;
-  std::uint64_t memory_beside_others = 0;
+  std::uint64_t spare_for_pieces = 0;
+  std::uint64_t spare_for_a_chunk = 0;
   /// Loads them at the first call.
   std::function<const Codecs&()> codecs = {};
   /// What the source's own lay_out() gave.

@@ -7,16 +7,16 @@ namespace headrace::kernels {
 
 struct Projection {
   Numbers rows;
-  const double* mean;
+  const double* mean = nullptr;
   Grid<const float> components;
   /// Each score is multiplied by its own of these, in the end.
-  const float* factors;
+  const float* factors = nullptr;
   /// Room for as many floats as `rows` has numbers.
-  float* room;
+  float* room = nullptr;
 
   Grid<float> scores;
   /// For each row, the mean square of what the scores do not rebuild.
-  double* errors;
+  double* errors = nullptr;
 
   [[nodiscard]] constexpr Grid<float> centred() const { return {room, rows.rows, rows.columns}; }
   [[nodiscard]] Product<float> scoring() const {

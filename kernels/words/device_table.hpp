@@ -20,7 +20,7 @@ class PhraseTable {
   /// The room that was set aside for one call of count().
   struct Claim {
     Usage most;
-    std::uint64_t epoch;
+    std::uint64_t epoch = 0;
   };
 
   /// Is given whole Counted records in host memory, padded as a Key needs. A key may come again in

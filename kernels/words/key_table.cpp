@@ -38,10 +38,10 @@ void KeyTable::fill(Slot& slot, const Key& key) {
 
 void KeyTable::reserve(std::size_t keys, std::uint64_t seed) {
   if (keys <= most_) return;
-  const std::size_t slots = std::bit_ceil(std::max<std::size_t>(8, ((keys * 8) + 4) / 5));
+  const std::size_t slots = std::bit_ceil(std::max<std::size_t>(8, ((keys * 4) + 2) / 3));
   const std::vector<Slot> before = std::exchange(slots_, std::vector<Slot>(slots));
   mask_ = slots - 1;
-  most_ = slots / 8 * 5;
+  most_ = slots / 4 * 3;
   for (const Slot& slot : before) {
     if (slot.count_and_size == 0) continue;
     std::size_t index = hash_of(slot, seed) & mask_;

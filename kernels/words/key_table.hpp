@@ -16,7 +16,7 @@ constexpr std::size_t key_padding = 16;
 std::uint64_t hash_long_key(Bytes text, std::uint64_t seed);
 
 /// A key with what is worked out from it once.
-struct Key {
+struct Key {  // NOLINT(*-member-init): clearing a batch of them would cost time.
   using Words = std::array<std::uint64_t, 2>;
 
   Bytes text;

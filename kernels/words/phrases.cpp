@@ -9,7 +9,7 @@ namespace {
 
 /// Enough to hide the wait for memory, and few enough to stay in the first cache.
 constexpr std::size_t batch_size = 256;
-constexpr std::size_t block = 64;
+constexpr std::size_t stretch = 64;
 
 constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return 0x0101010101010101ULL * byte; }
 
@@ -25,8 +25,8 @@ struct Marks {
 };
 
 Marks marks_of(const std::uint8_t* bytes) {
-  std::array<std::uint64_t, block / 8> eights{};
-  std::memcpy(eights.data(), bytes, block);
+  std::array<std::uint64_t, stretch / 8> eights{};
+  std::memcpy(eights.data(), bytes, stretch);
   Marks marks;
   std::uint64_t any = 0;
   for (std::size_t i = 0; i < eights.size(); ++i) {
@@ -47,14 +47,14 @@ Marks marks_of(const std::uint8_t* bytes) {
 
 template <class Visit>
 void for_each_word(Bytes text, const Visit& visit) {
-  const std::uint8_t* start = nullptr;  // Of a word that goes on from the last block.
+  const std::uint8_t* start = nullptr;  // Of a word that goes on from the last stretch.
   std::uint64_t carried = 0;
-  for (std::size_t at = 0; at <= text.size(); at += block) {
+  for (std::size_t at = 0; at <= text.size(); at += stretch) {
     const std::uint8_t* const here = text.data() + at;
     const std::size_t left = text.size() - at;
-    std::array<std::uint8_t, block> last;  // NOLINT(*-member-init)
-    if (left < block) std::fill(std::copy_n(here, left, last.begin()), last.end(), ' ');
-    auto [spaces, leads] = marks_of(left < block ? last.data() : here);
+    std::array<std::uint8_t, stretch> last;  // NOLINT(*-member-init)
+    if (left < stretch) std::fill(std::copy_n(here, left, last.begin()), last.end(), ' ');
+    auto [spaces, leads] = marks_of(left < stretch ? last.data() : here);
     spaces |= std::exchange(carried, 0);
     for (; leads != 0; leads &= leads - 1) {
       const int bit = std::countr_zero(leads);

@@ -41,9 +41,9 @@ Map type_of(const Option& option) {
 Map schema_of(const Option& option) {
   Map schema = type_of(option);
   schema.emplace_back("description", option.description);
-  using Limits = std::numeric_limits<std::int64_t>;
-  if (option.min != Limits::min()) schema.emplace_back("minimum", option.min);
-  if (option.max != Limits::max()) schema.emplace_back("maximum", option.max);
+  using Widest = std::numeric_limits<std::int64_t>;
+  if (option.min != Widest::min()) schema.emplace_back("minimum", option.min);
+  if (option.max != Widest::max()) schema.emplace_back("maximum", option.max);
   if (!option.fallback.is_null()) schema.emplace_back("default", option.fallback);
   return schema;
 }

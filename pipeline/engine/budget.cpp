@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "pipeline/engine/machine.hpp"
-#include "pipeline/engine/scheduler.hpp"
+
 #include "pipeline/error.hpp"
 
 namespace headrace {
@@ -122,8 +122,7 @@ Buffers Budget::fit_buffers(const StageTree& stages, Lane lane, std::size_t thre
           .chunk_bytes = chunk_bytes,
           .output_bytes = stages.output_bytes(chunk_bytes),
           .reader_memory = half_ - (jobs * each),
-          .memory_beside_others =
-              (half_ - (jobs * each) - for_one_piece_) / ((Scheduler::window_per_job + 1) * jobs),
+          .spare_memory = half_ - (jobs * each) - for_one_piece_,
           .most_pieces = most_pieces};
 }
 

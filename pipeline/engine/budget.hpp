@@ -20,8 +20,8 @@ struct Buffers {
   std::vector<std::size_t> output_bytes;
   /// What the jobs leave for readers that hold much, such as decoders.
   std::uint64_t reader_memory;
-  /// For text: what each open piece, and each job, may take of what the oldest piece is not owed.
-  std::uint64_t memory_beside_others = 0;
+  /// The part of that which the oldest piece is not owed.
+  std::uint64_t spare_memory = 0;
   /// Set if pieces have states of their own: how many may be under way.
   std::optional<std::size_t> most_pieces = {};
 

@@ -7,6 +7,9 @@
 namespace headrace {
 namespace {
 
+/// A wider window rides out a slow piece for longer, and holds more states and open files.
+constexpr std::size_t window_per_job = 4;
+
 /// The chunks of a piece with a state take turns, so it needs one in its turn and one ready.
 constexpr std::size_t jobs_per_state = 2;
 

@@ -17,9 +17,6 @@ namespace headrace {
 /// thread-safe.
 class Scheduler {
  public:
-  /// A wider window rides out a slow piece for longer, and holds more states and open files.
-  static constexpr std::size_t window_per_job = 4;
-
   /// Passes over what `earlier` says has been counted. `most_pieces` is set if pieces have states
   /// of their own. No more than that are then under way, and the jobs are spread over them.
   Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory, Counted earlier,

@@ -73,12 +73,15 @@ bool FileSource::start_large_file(InputId id) {
 std::unique_ptr<Piece> FileSource::next_range_of_records() {
   const std::shared_ptr<const LargeFile> file = file_;
   const std::uint64_t begin = offset_;
+  if (setup_.device != nullptr && begin == file->data_offset())
+    mapped_ = std::make_shared<MappedFile>(file->input().path, file->descriptor());
   offset_ = std::min(file->input().size, begin + (4 * piece_bytes_) - (piece_bytes_ / 16));
   if (offset_ == file->input().size) file_.reset();
-  return make_stream_piece(*this, {file->id(), begin}, file->id() + 1,
-                           [file, begin, end = offset_, cut = cut()](InputId /*id*/) {
-                             return open_range(file, begin, end, cut);
-                           });
+  return make_stream_piece(
+      *this, {file->id(), begin}, file->id() + 1,
+      [file, mapped = mapped_, begin, end = offset_, cut = cut()](InputId /*id*/) {
+        return open_range(file, mapped, begin, end, cut);
+      });
 }
 
 std::unique_ptr<Piece> FileSource::next_range() {

@@ -10,6 +10,7 @@
 namespace headrace {
 
 class LargeFile;
+class MappedFile;
 class Mapping;
 
 /// The base of sources that give files as bytes. A large file is cut into ranges that many threads
@@ -41,6 +42,7 @@ class FileSource : public Source {
   virtual void parse(const Chunk& /*lines*/, ChunkBuilder& /*documents*/, Skips& /*skips*/) const {}
 
   [[nodiscard]] const SourceSetup& setup() const { return setup_; }
+  [[nodiscard]] std::atomic<std::uint64_t>& spare_memory() const { return spare_memory_; }
   [[nodiscard]] BlockPool& pool() const { return pool_; }
 
  private:
@@ -50,6 +52,7 @@ class FileSource : public Source {
   std::unique_ptr<Piece> next_range_of_records();
 
   SourceSetup setup_;
+  mutable std::atomic<std::uint64_t> spare_memory_ = setup_.spare_for_pieces;
   mutable BlockPool pool_{allocate_on_host, UINT64_MAX};
   const Inputs* inputs_;
   std::uint64_t piece_bytes_;
@@ -57,6 +60,7 @@ class FileSource : public Source {
 
   // The large file that is being cut, and how far.
   std::shared_ptr<const LargeFile> file_;
+  std::shared_ptr<MappedFile> mapped_;
   std::shared_ptr<const Mapping> mapping_;
   std::uint64_t mapping_offset_ = 0;
   std::uint64_t offset_ = 0;

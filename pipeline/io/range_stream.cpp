@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "pipeline/error.hpp"
+#include "pipeline/io/cached_copy.hpp"
 
 namespace headrace {
 namespace {
@@ -15,9 +16,10 @@ constexpr std::size_t search_bytes = 16 << 10;
 
 class RangeStream final : public InputStream {
  public:
-  RangeStream(std::shared_ptr<const LargeFile> file, std::uint64_t begin, std::uint64_t end,
-              Cut cut)
+  RangeStream(std::shared_ptr<const LargeFile> file, std::shared_ptr<MappedFile> mapped,
+              std::uint64_t begin, std::uint64_t end, Cut cut)
       : file_(std::move(file)),
+        mapped_(std::move(mapped)),
         begin_(begin),
         last_(end - 1),
         cut_(cut),
@@ -32,8 +34,7 @@ class RangeStream final : public InputStream {
     const bool is_inside = offset_ < last_;
     const std::uint64_t most = std::min((is_inside ? last_ : size) - offset_,
                                         has_started_ && is_inside ? UINT64_MAX : search_bytes);
-    const ssize_t got = pread(file_->descriptor(), room.data(), std::min(most, room.size()),
-                              static_cast<off_t>(offset_));
+    const ssize_t got = fill(room.first(std::min(most, room.size())));
     if (got == 0) fail_shrunk(file_->input());
     if (got < 0 && errno == EINTR) return {};
     if (got < 0) throw InputError(read_failure(offset_, errno));
@@ -56,7 +57,15 @@ class RangeStream final : public InputStream {
   [[nodiscard]] std::uint64_t origin() const override { return first_ - file_->data_offset(); }
 
  private:
+  ssize_t fill(Buffer room) {
+    const auto copy = [room](Bytes pages) { copy_through_cache(pages, room); };
+    if (mapped_ && 2 * room.size() >= Mapping::granule && mapped_->lend(offset_, room.size(), copy))
+      return std::ssize(room);
+    return pread(file_->descriptor(), room.data(), room.size(), static_cast<off_t>(offset_));
+  }
+
   std::shared_ptr<const LargeFile> file_;
+  std::shared_ptr<MappedFile> mapped_;
   std::uint64_t begin_;
   std::uint64_t last_;
   Cut cut_;
@@ -67,9 +76,10 @@ class RangeStream final : public InputStream {
 
 }  // namespace
 
-std::unique_ptr<InputStream> open_range(std::shared_ptr<const LargeFile> file, std::uint64_t begin,
+std::unique_ptr<InputStream> open_range(std::shared_ptr<const LargeFile> file,
+                                        std::shared_ptr<MappedFile> mapped, std::uint64_t begin,
                                         std::uint64_t end, Cut cut) {
-  return std::make_unique<RangeStream>(std::move(file), begin, end, cut);
+  return std::make_unique<RangeStream>(std::move(file), std::move(mapped), begin, end, cut);
 }
 
 }  // namespace headrace

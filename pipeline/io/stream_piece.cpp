@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "pipeline/error.hpp"
+#include "pipeline/io/allowance.hpp"
 
 namespace headrace {
 namespace {
@@ -34,7 +35,8 @@ class StreamPiece final : public Piece {
         start_(start),
         input_(start.input),
         end_(end),
-        open_(std::move(open)) {}
+        open_(std::move(open)),
+        allowance_(source.spare_memory()) {}
 
   [[nodiscard]] Bookmark start() const override { return start_; }
 
@@ -73,8 +75,7 @@ class StreamPiece final : public Piece {
          input_ < end_ && !chunk.full() && !reading.wait_for && lines <= capacity / 16;) {
       const bool is_long = started_.size() >= chunk.space().size();
       if (is_long && !chunk.chunk().empty()) return;
-      if (!is_leading_ &&
-          memory_for(is_long ? started_.size() : 0) > setup_->memory_beside_others) {
+      if (!is_leading_ && !claim(memory_for(is_long ? started_.size() : 0))) {
         is_leading_ = reading.waits_to_lead = true;
         return;
       }
@@ -84,7 +85,16 @@ class StreamPiece final : public Piece {
       if (counts_lines) lines += count_line_feeds(chunk.chunk().data.subspan(before));
     }
     const std::size_t size = chunk.chunk().data.size();
-    reading.waits_to_lead = size > capacity && copies() * size > setup_->memory_beside_others;
+    reading.waits_to_lead = size > capacity && copies() * size > setup_->spare_for_a_chunk;
+  }
+
+  /// A usual window is claimed whole if it can be, so that some files go on and not all stop
+  /// halfway.
+  bool claim(std::uint64_t needed) {
+    constexpr std::uint64_t usual_window = 64 << 20;
+    return allowance_.grow_to(
+               std::max(needed, stream_ ? std::min(usual_window, stream_->memory().second) : 0)) ||
+           allowance_.grow_to(needed);
   }
 
   void try_step(Buffer room, ChunkBuilder& chunk, Reading& reading) {
@@ -104,7 +114,8 @@ class StreamPiece final : public Piece {
   void step(Buffer room, ChunkBuilder& chunk, Reading& reading) {
     if (!stream_) stream_ = open_(input_);
     if (const auto [held, declared] = stream_->memory(); held > setup_->memory)
-      throw InputError(setup_->lack_of_memory(declared));
+      throw InputError("was not read to its end: it " +
+                       setup_->lack_of_memory(declared + (declared / 4)));
     const bool is_counted = position_ < counted_;
     if (is_counted) room = room.first(std::min<std::uint64_t>(room.size(), counted_ - position_));
 
@@ -155,8 +166,10 @@ class StreamPiece final : public Piece {
   /// Only that record is lost, as it would be if other threads were reading the rest of the file.
   void refuse(ChunkBuilder& chunk, Reading& reading) {
     const std::uint64_t size = std::exchange(refused_bytes_, 0);
-    const std::string why = size > most_record_bytes ? "is past the limit of 1.5 GiB"
-                                                     : setup_->lack_of_memory(memory_for(size));
+    const std::string why =
+        size > most_record_bytes
+            ? "is past the limit of 1.5 GiB"
+            : setup_->lack_of_memory(stream_->memory().second + (copies() * size));
     reading.faults.push_back(
         {input_, cut_ == Cut::nowhere
                      ? "is one document, which " + why
@@ -175,6 +188,7 @@ class StreamPiece final : public Piece {
 
   void next_input() {
     stream_.reset();
+    allowance_.give_back();
     ++input_;
     position_ = counted_ = refused_bytes_ = 0;
     started_.clear();
@@ -187,6 +201,7 @@ class StreamPiece final : public Piece {
   InputId input_;
   InputId end_;
   Open open_;
+  Allowance allowance_;
   std::unique_ptr<InputStream> stream_;
   std::uint64_t position_ = 0;  // How much of the stream of `input_` is in chunks.
   std::uint64_t counted_ = 0;   // How much of that an earlier run has counted.

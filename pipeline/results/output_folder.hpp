@@ -30,6 +30,7 @@ class OutputFolder {
 
   /// Only if a stage declares files for each input.
   void discard(const std::string& name) const { std::filesystem::remove(aside_ / name); }
+  [[nodiscard]] bool has_earlier_outputs() const { return !earlier_.empty(); }
   [[nodiscard]] const Mirror& mirror() const {
     if (!mirror_) throw std::logic_error("it declares no file for each input");
     return *mirror_;

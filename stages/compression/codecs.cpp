@@ -34,6 +34,11 @@ class Members final : public InputStream {
   Step read(Buffer room) override {
     if (staged_.empty()) {
       if (error_) std::rethrow_exception(error_);
+      if (held_ <
+          filled_) {  // Told only between steps, so a refusal does not depend on the room either.
+        held_ = filled_;
+        return {};
+      }
       if (unread_.size() < head_bytes && !raw_ended_) return refill();
       if (!is_in_member_) return find_member();
       if (room.size() >= step_bytes) return {.size = decode(room.first(step_bytes))};
@@ -51,8 +56,7 @@ class Members final : public InputStream {
   [[nodiscard]] Compression compression() const override { return compression_; }
   [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> memory() const override {
     const std::uint64_t buffers = input_bytes + step_bytes;
-    const std::uint64_t declared = given_ > 0 ? decoder_->declared_memory() : 0;
-    return {buffers + std::min(declared, given_ * decoder_->memory_per_byte()), buffers + declared};
+    return {buffers + held_, buffers + declared_};
   }
 
  private:
@@ -82,6 +86,7 @@ class Members final : public InputStream {
     }
     member_start_ = consumed();
     is_in_member_ = true;
+    given_ = 0;
     decoder_->start();
     return {};
   }
@@ -101,6 +106,9 @@ class Members final : public InputStream {
                                    consumed(), format_->name, damage.what(), member_start_)));
     }
     given_ += step_bytes - room.size();
+    declared_ = std::max(declared_, decoder_->declared_memory());
+    filled_ = std::max(filled_,
+                       std::min(decoder_->declared_memory(), given_ * decoder_->memory_per_byte()));
     return step_bytes - room.size();
   }
 
@@ -117,7 +125,12 @@ class Members final : public InputStream {
   bool raw_ended_ = false;
   bool is_in_member_ = false;
   std::uint64_t member_start_ = 0;
+  /// By this member.
   std::uint64_t given_ = 0;
+  // The most of any member so far.
+  std::uint64_t declared_ = 0;
+  std::uint64_t filled_ = 0;
+  std::uint64_t held_ = 0;
   std::exception_ptr error_;
 };
 

@@ -43,7 +43,7 @@ class Filter {
                      .description = "Pass on the dropped ones instead. The results stay the same.",
                      .fallback = false}},
         .check = check_bounds,
-        .warn = warn_of_ascii,
+        .warn = warn_of_patterns,
         .results = {
             {"documents", "How many it was given."},
             {"kept", "How many met every rule."},
@@ -113,7 +113,8 @@ class Filter {
   static std::string check_patterns(const Value& option) {
     for (const std::string& pattern : patterns_in(option)) {
       if (const RE2 compiled(pattern, RE2::Quiet); !compiled.ok())
-        return "must be in RE2's syntax, but has " + compiled.error();
+        return "must be in RE2's syntax, which has no look-around or back-references (" +
+               compiled.error() + ")";
       if (pattern.find('\b') != std::string::npos)
         return R"(has a backspace, which is what "\b" means in double quotes; use single ones)";
     }
@@ -133,15 +134,21 @@ class Filter {
     return "";
   }
 
-  static std::string warn_of_ascii(const Value& options) {
-    static const RE2 has_one(R"((?:^|[^\\])(?:\\\\)*\\[bBwW])");
+  static std::string warn_of_patterns(const Value& options) {
+    static const RE2 ascii_class(R"((?:^|[^\\])(?:\\\\)*\\[bBwW])");
+    static const RE2 bare_ranges(R"(^(?:\w-\w)+$)");
     for (const char* rule : {"match", "reject"}) {
-      if (std::ranges::any_of(patterns_in(options[rule]), [](const std::string& pattern) {
-            return RE2::PartialMatch(pattern, has_one);
-          })) {
-        return fmt::format(
-            R"(has \b or \w in its "{}", and those know only ASCII: \bcafé\b never matches that word; \pL is any letter)",
-            rule);
+      for (const std::string& pattern : patterns_in(options[rule])) {
+        if (RE2::PartialMatch(pattern, ascii_class)) {
+          return fmt::format(
+              R"(has \b or \w in its "{}", and those know only ASCII: \bcafé\b never matches that word; \pL is any letter)",
+              rule);
+        }
+        if (RE2::PartialMatch(pattern, bare_ranges)) {
+          return fmt::format(
+              R"(looks for the very text {0}, since YAML reads [{0}] as a list; for the class, write "'[{0}]'" in a shell)",
+              pattern);
+        }
       }
     }
     return "";

@@ -70,6 +70,7 @@ void DocumentWriter::end_file(State& state) const {
   for (const Part& file : std::exchange(state.current, {})) {
     const std::string name = folder_->mirror(file.input);
     const auto compression = static_cast<Compression>(file.compression);
+    state.spoilt += file.is_spoilt;
     if (file.is_spoilt != 0) return folder_->discard(name);
     state.documents += file.documents;
     if (file.bytes > 0) return;
@@ -82,7 +83,11 @@ void DocumentWriter::end_file(State& state) const {
 Report DocumentWriter::report(State& state) const {
   commit(state);
   end_file(state);
-  return {.values = {{"documents", state.documents}}};
+  Report report{.values = {{"documents", state.documents}}};
+  if (state.spoilt > 0)
+    report.notes.push_back("kept no output for " + std::to_string(state.spoilt) +
+                           " of the inputs, which are corrupt");
+  return report;
 }
 
 }  // namespace headrace

@@ -26,11 +26,12 @@ class DocumentWriter {
     /// it.
     std::vector<Part> current;
     std::uint64_t documents = 0;
+    std::uint64_t spoilt = 0;
 
     explicit State(Spool empty) : members(std::move(empty)) {}
     void merge(State&& later);
-    void save(StateWriter& out) const { out(parts, members, current, documents); }
-    void load(StateReader& in) { in(parts, members, current, documents); }
+    void save(StateWriter& out) const { out(parts, members, current, documents, spoilt); }
+    void load(StateReader& in) { in(parts, members, current, documents, spoilt); }
   };
 
   explicit DocumentWriter(const StageSetup& setup) : folder_(setup.folder) {}

@@ -45,7 +45,7 @@ struct Axis {
 
 std::string label_of(double mark, Plot::Scale scale) {
   if (scale != Plot::Scale::powers) return fmt::format("{:.10g}", mark);
-  return mark > 4 ? fmt::format("1e{}", mark) : fmt::format("{:.10g}", std::pow(10, mark));
+  return mark > 6 ? fmt::format("1e{}", mark) : fmt::format("{:.10g}", std::pow(10, mark));
 }
 
 class Figure {
@@ -58,6 +58,7 @@ class Figure {
       }
     }
     if (x_.low > x_.high) x_ = {0, 1};
+    if (plot.x_scale == Plot::Scale::powers) x_ = {std::floor(x_.low), std::floor(x_.high) + 1};
     if (x_.low == x_.high) x_ = {x_.low - 1, x_.high + 1};
     y_.high = plot.y_top.value_or(y_.high > 0 ? 1.05 * y_.high : 1);
   }

@@ -21,7 +21,7 @@ std::optional<dom::element> value_at(dom::element record, std::string_view path)
     if (path.size() == key.size()) {
       found = value;
     } else if (path[key.size()] == '.') {
-      if (const auto inner = value_at(value, path.substr(key.size() + 1))) found = inner;
+      found = value_at(value, path.substr(key.size() + 1));
     }
   }
   return found;
@@ -94,7 +94,7 @@ class Jsonl final : public TextReader {
     if (error != simdjson::SUCCESS) error = parser.parse(made_strict(record)).get(root);
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
     if (error != simdjson::SUCCESS) {
-      skips.skip(why_not_json(error));
+      skips.skip(why_not_json(error, record));
       return std::nullopt;
     }
     std::string_view text;
@@ -108,19 +108,24 @@ class Jsonl final : public TextReader {
     return std::nullopt;
   }
 
-  static const char* why_not_json(simdjson::error_code error) {
+  static const char* why_not_json(simdjson::error_code error, std::string_view record) {
+    if (record.substr(0, record.find_last_not_of(" \t\r\n") + 1) == "[")
+      return "starts a JSON array, which jq -c '.[]' turns into lines";
     if (error == simdjson::UTF8_ERROR) return "is not UTF-8";
-    return error == simdjson::DEPTH_ERROR ? "is nested more than 1,024 deep"
+    return error == simdjson::DEPTH_ERROR ? "is nested 1,024 deep or more"
                                           : "is not one JSON value";
   }
 
   [[nodiscard]] std::string advice_for(dom::element record, InputId input) const {
     std::vector<std::string> keys;
     list_keys(record, "", 0, keys);
-    std::string listed = keys.empty() ? "no keys; each line must be an object" : "";
+    std::string listed =
+        keys.empty()
+            ? "no keys; each line must be an object, and jq -c '.[]' makes such lines of an array"
+            : "";
     for (const std::string& key : keys) listed += (&key == keys.data() ? "" : ", ") + key;
-    return fmt::format("the records have no string at \"{}\"; the first in {} has {}{}", field_,
-                       setup().inputs[input].path, listed,
+    return fmt::format("the first records have no string at \"{}\"; the first in {} has {}{}",
+                       field_, setup().inputs[input].path, listed,
                        keys.empty() ? "" : "; name one with --set source.field=KEY");
   }
 

@@ -123,7 +123,7 @@ class DocumentStats {
   static Plot plot_of(const State& state) {
     return {.title = fmt::format("Documents: {}", state.words.count()),
             .x_label = "length",
-            .y_label = "% that are no longer",
+            .y_label = "% of the documents up to that length",
             .series = {{.label = "words", .rgb = {200, 70, 40}, .points = state.words.curve()},
                        {.label = "bytes", .rgb = {150, 150, 150}, .points = state.bytes.curve()},
                        {.label = "chars", .rgb = {30, 95, 170}, .points = state.chars.curve()}},

@@ -6,8 +6,15 @@
 namespace headrace::words {
 namespace {
 
-/// Each takes a block of memory.
-constexpr std::size_t most_runs_merged = 128;
+/// How many from the front can be merged at once. Each takes its largest block of memory.
+std::size_t runs_that_fit(const std::deque<Run>& runs, std::uint64_t memory) {
+  std::size_t count = 0;
+  for (std::uint64_t needed = 0; count < runs.size(); ++count) {
+    needed += runs[count].largest_block();
+    if (count >= 2 && needed > memory) break;
+  }
+  return count;
+}
 
 /// With the key's start beside the count, most comparisons need not follow the pointer.
 struct Ranked {
@@ -47,9 +54,9 @@ class Cursor {
 };
 
 /// Merges some from the front of the runs, and removes them.
-void merge_some(std::deque<Run>& runs, const std::function<void(const Counted&)>& take) {
-  const auto end =
-      runs.begin() + static_cast<std::ptrdiff_t>(std::min(runs.size(), most_runs_merged));
+void merge_some(std::deque<Run>& runs, std::size_t count,
+                const std::function<void(const Counted&)>& take) {
+  const auto end = runs.begin() + static_cast<std::ptrdiff_t>(count);
   std::vector<Cursor> cursors(runs.begin(), end);
   using Head = std::pair<Ranked, Cursor*>;
   const auto comes_later = [](const Head& a, const Head& b) { return b.first < a.first; };
@@ -105,14 +112,15 @@ void Ranking::add(Counter::Tables tables) {
   top_.resize(std::min(most_, top_.size()));
 }
 
-void Ranking::for_all(const std::function<void(const Counted&)>& take) {
-  while (sorted_.size() > most_runs_merged) {
+void Ranking::for_all(std::uint64_t memory, const std::function<void(const Counted&)>& take) {
+  while (runs_that_fit(sorted_, memory) < sorted_.size()) {
     Run longer(*spill_);
-    merge_some(sorted_, [&longer](const Counted& record) { longer.add(record); });
+    merge_some(sorted_, runs_that_fit(sorted_, memory),
+               [&longer](const Counted& record) { longer.add(record); });
     longer.close();
     sorted_.push_back(std::move(longer));
   }
-  merge_some(sorted_, take);
+  merge_some(sorted_, sorted_.size(), take);
 }
 
 }  // namespace headrace::words

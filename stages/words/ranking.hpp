@@ -24,7 +24,7 @@ class Ranking {
     return top_;
   }
   /// Call it once.
-  void for_all(const std::function<void(const Counted&)>& take);
+  void for_all(std::uint64_t memory, const std::function<void(const Counted&)>& take);
 
  private:
   std::size_t most_;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unicode/uchar.h>
 
+#include <cctype>
+
 #include "pipeline/error.hpp"
 #include "pipeline/io/input_stream.hpp"
 
@@ -29,6 +31,11 @@ std::string read_list(const std::string& path) try {
     step = stream->read(room);
   }
   if (text.find('\0') != std::string::npos) throw InputError("is not text in UTF-8");
+  if (const std::size_t comma = text.find(',');
+      comma != std::string::npos && comma > 0 &&
+      std::isspace(static_cast<unsigned char>(text[comma - 1])) == 0) {
+    throw InputError("has commas between its words; put white space alone between them");
+  }
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 } catch (const InputError& error) {
   throw UsageError(

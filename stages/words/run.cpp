@@ -1,5 +1,7 @@
 #include "stages/words/run.hpp"
 
+#include <algorithm>
+
 #include "kernels/words/key_table.hpp"
 
 namespace headrace::words {
@@ -26,6 +28,10 @@ std::uint64_t Run::bytes() const {
   std::uint64_t sum = 0;
   for (const SpillFile::Extent& extent : extents_) sum += extent.size;
   return sum;
+}
+
+std::uint64_t Run::largest_block() const {
+  return extents_.empty() ? 0 : std::ranges::max(extents_, {}, &SpillFile::Extent::size).size;
 }
 
 Bytes Run::read(std::size_t block, std::vector<std::uint8_t>& room) const {

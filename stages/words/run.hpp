@@ -24,6 +24,7 @@ class Run {
 
   [[nodiscard]] std::size_t blocks() const { return extents_.size(); }
   [[nodiscard]] std::uint64_t bytes() const;
+  [[nodiscard]] std::uint64_t largest_block() const;
   /// Whole records, padded as a Key needs.
   Bytes read(std::size_t block, std::vector<std::uint8_t>& room) const;
   /// The same, after which the block is gone.

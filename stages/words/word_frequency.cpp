@@ -128,7 +128,7 @@ class WordFrequency {
     state.drain([&ranking](Counter::Tables tables) { ranking.add(tables); });
     for (const auto& [word, count] : ranking.top()) top_->add({word, count});
     if (all_ != nullptr)
-      ranking.for_all([this](const Counted& each) {
+      ranking.for_all(terms_.total_bytes, [this](const Counted& each) {
         all_->add({std::string(as_string(each.key)), each.count});
       });
 
@@ -142,13 +142,17 @@ class WordFrequency {
       distinct += keys;
     }
     if (folder_ != nullptr) {
-      folder_->write(plot_name, folder_->painter().png(Plot{
-                                    .title = fmt::format("{} distinct among {}", distinct, total),
-                                    .x_label = "rank",
-                                    .y_label = "count",
-                                    .series = {steps},
-                                    .x_scale = Plot::Scale::powers,
-                                    .y_scale = Plot::Scale::powers}));
+      folder_->write(plot_name,
+                     folder_->painter().png(Plot{
+                         .title = fmt::format("{} distinct among {} {}", distinct, total,
+                                              rules_.phrases.words == 1
+                                                  ? "words"
+                                                  : fmt::format("{}-grams", rules_.phrases.words)),
+                         .x_label = "rank",
+                         .y_label = "count",
+                         .series = {steps},
+                         .x_scale = Plot::Scale::powers,
+                         .y_scale = Plot::Scale::powers}));
     }
     report.values = {{"total", total}, {"distinct", distinct}};
     return report;

@@ -114,6 +114,10 @@ TEST_F(ZstdWindows, CountAsTheyFillAndNotAsTheyAreDeclared) {
                 .code,
             0);
   std::filesystem::copy("large", "again");
+  ASSERT_EQ(shell("{ yes u | head -c 9000000 | zstd; cat small; } > both").code, 0);
+  EXPECT_THAT(outcomes_of(run_with(registry, {"{type: text}", "{c: {type: word_count}}", {"both"}},
+                                   {{"memory", "16MiB"}})),
+              ElementsAre("ok"));
   const auto run_in = [this](const char* memory) {
     return run_with(registry,
                     {"{type: text}", "{c: {type: word_count}}", {"small", "large", "again"}},

@@ -156,12 +156,22 @@ TEST_F(Documents, WriteReplacesNoFileThatItDidNotWrite) {
               ElementsAre(HasSubstr("is in the way")));
 }
 
+TEST_F(Documents, ARunThatReadsNothingLeavesTheEarlierCopy) {
+  run_with(registry,
+           {"{type: jsonl}", "{w: {type: write}}", {write_file("a", R"({"text": "u"})")}, true});
+  const Result result = run_with(
+      registry, {"{type: jsonl}", "{w: {type: write}}", {write_file("b", "[\n]\n")}, true});
+  EXPECT_THAT(outcomes_of(result), ElementsAre(HasSubstr("line 1 starts a JSON array")));
+  EXPECT_THAT(tree_of("out/w"), ElementsAre("a"));
+}
+
 TEST_F(Documents, PatternsAreCheckedBeforeTheRun) {
   const auto with = [this](const std::string& options) {
     return load(registry, {"{type: text}", "{f: {type: filter, " + options + "}}", {"."}});
   };
   EXPECT_THAT(with(R"(match: [a, '\bcafé\b'])").warnings(), ElementsAre(HasSubstr("only ASCII")));
   EXPECT_THAT(with(R"(match: 'C:\\windows')").warnings(), testing::IsEmpty());
+  EXPECT_THAT(with("reject: [0-9]").warnings(), ElementsAre(HasSubstr("as a list")));
   EXPECT_THAT(refusals_of([&] { with("reject: '(a'"); }), ElementsAre(HasSubstr("missing )")));
   EXPECT_THAT(refusals_of([&] { with(R"(reject: "\bspam")"); }),
               ElementsAre(HasSubstr("use single ones")));

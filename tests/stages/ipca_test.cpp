@@ -14,7 +14,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 /// Past this many columns, `block` keeps only some vectors.
-constexpr std::size_t wide = 1537;
+constexpr std::size_t many_columns = 1537;
 
 template <bool IsBlock>
 Value one_column_reference(const std::vector<Sample>& inputs) {
@@ -25,13 +25,14 @@ Value one_column_reference(const std::vector<Sample>& inputs) {
   PlainPca pca;
   if (!samples.empty()) pca = IsBlock ? exact_pca(samples, 1) : plain_ccipca(samples, 1, true, 0);
   const double variance = pca.variances.empty() ? 0 : pca.variances[0];
-  return Value::Map{
-      {"n_samples_seen", samples.size()},
-      {"rank", pca.variances.size()},
-      {"explained_variance", Value::List{variance}},
-      {"explained_variance_ratio", Value::List{variance > 0 ? variance / pca.total_variance : 0}},
-      {"singular_values",
-       Value::List{std::sqrt(variance * std::max(1.0, static_cast<double>(samples.size()) - 1))}}};
+  return Value::Map{{"n_samples_seen", samples.size()},
+                    {"rank", pca.variances.size()},
+                    {"explained_variance", Value::list_of(Vector{variance})},
+                    {"explained_variance_ratio",
+                     Value::list_of(Vector{variance > 0 ? variance / pca.total_variance : 0})},
+                    {"singular_values",
+                     Value::list_of(Vector{std::sqrt(
+                         variance * std::max(1.0, static_cast<double>(samples.size()) - 1))})}};
 }
 
 HEADRACE_CONFORMS_ON_ROWS(Ipca, "{type: ipca}", one_column_reference<true>);
@@ -123,7 +124,7 @@ TEST_P(IpcaStage, SaysWhenOneColumnDrownsTheOthers) {
 
 // With batches of 3, k is larger than a batch and the last one is smaller still.
 TEST_P(IpcaStage, BlockIsExactWhileItHasRoomForEverySample) {
-  Samples samples = random_samples(23, wide, 12, 0.01, 1e6);
+  Samples samples = random_samples(23, many_columns, 12, 0.01, 1e6);
   for (const std::vector<std::size_t>& sizes : {std::vector<std::size_t>{}, {7, 1, 9}}) {
     const std::vector paths = in_files<double>(samples, sizes);
     for (const std::string batch : {"1", "3", "64"}) {
@@ -131,15 +132,15 @@ TEST_P(IpcaStage, BlockIsExactWhileItHasRoomForEverySample) {
       expect_close(fit(paths, "components: 8, batch: " + batch), exact_pca(samples, 8), 1e-5);
     }
   }
-  samples = random_samples(23, wide, 12, 0.01, 1);
+  samples = random_samples(23, many_columns, 12, 0.01, 1);
   const std::vector paths = in_files(samples, {9});
   expect_close(fit(paths, "components: 8, batch: 4, center: false"), exact_pca(samples, 8, false),
                1e-5);
 }
 
 TEST_P(IpcaStage, BlockCapturesWhatExactPcaDoesAcrossAJumpInTheMean) {
-  Samples samples = random_samples(90, wide, 60, 0.05);
-  std::ranges::copy(random_samples(50, wide, 60, 0.05, 1), std::back_inserter(samples));
+  Samples samples = random_samples(90, many_columns, 60, 0.05);
+  std::ranges::copy(random_samples(50, many_columns, 60, 0.05, 1), std::back_inserter(samples));
   const std::vector paths = in_files(samples, {40, 3, 47});
   const PlainPca exact = exact_pca(samples, 8);
   // On a GPU, the larger batch goes to another eigensolver.
@@ -192,7 +193,8 @@ TEST_P(IpcaStage, CcipcaFollowsThePlainRecurrenceFromABlackStart) {
 }
 
 TEST_P(IpcaStage, FewSamplesAndConstantOnesGiveALowerRankAndZeros) {
-  for (const auto& [columns, method] : {std::pair(wide, "block"), {9, "block"}, {9, "ccipca"}}) {
+  for (const auto& [columns, method] :
+       {std::pair(many_columns, "block"), {9, "block"}, {9, "ccipca"}}) {
     SCOPED_TRACE(fmt::format("{} {}", columns, method));
     const std::string options = fmt::format("components: 8, batch: 7, method: {}", method);
     for (const std::size_t count : {1, 4}) {
@@ -234,7 +236,7 @@ TEST_P(IpcaStage, FramesAreRowsOfTheirGrayOrOfTheirRgb) {
 }
 
 TEST_P(IpcaStage, BadInputNamesTheWayOut) {
-  Samples samples = random_samples(200, wide, 1, 1);
+  Samples samples = random_samples(200, many_columns, 1, 1);
   const std::vector clean = in_files(samples);
   EXPECT_THAT(refusals_of([&] { fit(clean, "components: 1538"); }),
               ElementsAre(HasSubstr("can be at most 1537")));

@@ -59,6 +59,25 @@ TEST_F(Jsonl, WhatPythonWritesIsNoBadRecord) {
       Pair("\xEF\xBF\xBD\xF0\x9F\x8C\x8A \\ud83d \"NaN\" 12\n", "ok"));
 }
 
+TEST_F(Jsonl, TheTestSetOfGsm8kGivesItsKnownCounts) {
+  const char* const path = std::getenv("HEADRACE_GSM8K");
+  if (path == nullptr)
+    GTEST_SKIP()
+        << "set HEADRACE_GSM8K to the full path of test.jsonl from openai/grade-school-math";
+  const auto counts = [&](const std::string& field) {
+    return values_of(
+        run_with(registry,
+                 {"{type: jsonl, field: " + field + "}", "{c: {type: word_count}}", {path}}),
+        "c");
+  };
+  EXPECT_EQ(
+      counts("question"),
+      (Value::Map{{"lines", 1319}, {"words", 61'005}, {"chars", 317'709}, {"bytes", 317'871}}));
+  EXPECT_EQ(
+      counts("answer"),
+      (Value::Map{{"lines", 6140}, {"words", 69'622}, {"chars", 387'629}, {"bytes", 387'947}}));
+}
+
 TEST_F(Jsonl, ABadRecordIsSkippedCountedAndLocated) {
   const std::string good = "{\"text\":\"u\"}\n";
   for (const char* bad :
@@ -73,7 +92,7 @@ TEST_F(Jsonl, ABadRecordIsSkippedCountedAndLocated) {
            std::string(2000, ']') + "\n[]\n\n?\n?\n?"),
       Pair(
           "u\n",
-          R"(partial: skipped 7 bad records: line 1 is not UTF-8; line 2 has no string at "text"; line 4 is nested more than 1,024 deep; )"
+          R"(partial: skipped 7 bad records: line 1 is not UTF-8; line 2 has no string at "text"; line 4 is nested 1,024 deep or more; )"
           R"(line 5 has no string at "text"; line 7 is not one JSON value; ...)"));
   EXPECT_THAT(
       [&] {
@@ -98,7 +117,8 @@ TEST_F(Jsonl, AWrongFieldEndsTheRunEarlyAndNamesTheKeys) {
 }
 
 TEST_F(Jsonl, ALongRecordIsReadWholeOrRefusedAloneWithTheBudgetThatItNeeds) {
-  std::string words(40'000'000, 'a');
+  std::string words;
+  words.resize(40'000'000, 'a');
   for (std::size_t i = 9; i < words.size(); i += 10) words[i] = ' ';
   const Pipeline pipeline{
       "{type: jsonl}", "{c: {type: word_count}}",

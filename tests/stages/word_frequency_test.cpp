@@ -113,6 +113,8 @@ TEST_P(WordFrequencyOn, PhrasesCrossLinesButNotDocuments) {
             "ngram: 2, lowercase: true, stop_words: stop.txt, min_count: 2", {}, "jsonl");
   EXPECT_EQ(Value(result.report.values), (Value::Map{{"total", 3}, {"distinct", 2}}));
   EXPECT_EQ(read_file("out/w/words.csv"), "word,count\na b,2\n");
+  EXPECT_THAT(refusals_of([&] { count("a", "stop_words: " + write_file("stop.csv", "the,of")); }),
+              ElementsAre(HasSubstr("has commas")));
   count("=1", "table: false");
   EXPECT_THAT(tree_of("out/w"), ElementsAre("rank_frequency.png", "top.csv"));
   EXPECT_EQ(read_file("out/w/top.csv"), "word,count\n'=1,1\n");
