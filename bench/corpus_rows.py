@@ -134,7 +134,7 @@ def compressed(bench: Bench) -> Iterator[Row]:
         ours, alone = race(count, ["sh", "-c", unpack], rounds=5)
         records = f"read_ndjson('{folder}/*', columns={{'text': 'VARCHAR'}})"
         words = WORDS.format("replace(text, chr(10), ' ')", records)
-        (peer,) = race(duckdb(f"SELECT count(*) FROM ({words})"), rounds=1)
+        (peer,) = race(duckdb(f"SELECT count(*) FROM ({words})"), rounds=1, warms_up=False)
         expect("the words", ours.results[0]["results"]["counts"]["words"], peer.results[0][0][0])
         job = f"`word_count`, {files} `.jsonl.{ending}` files of 42 MB"
         yield time_row(job, ours, f"`{program} -d`", alone, 1.5)
