@@ -40,7 +40,8 @@ void ChunkBuilder::add(Document document, Bytes text, Bytes ending) {
   const std::size_t size = text.size() + ending.size();
   if (size > space().size())
     throw std::length_error("a chunk outgrew the room that was set aside for it");
-  std::ranges::copy(ending, std::ranges::copy(text, space().begin()).out);
+  // At this file's level of optimisation, GCC 12's ranges::copy would go byte by byte.
+  std::copy(ending.begin(), ending.end(), std::copy(text.begin(), text.end(), space().begin()));
   document.offset = size_;
   document.size = text.size();
   documents_.push_back(document);

@@ -156,7 +156,8 @@ class StreamPiece final : public Piece {
     if (size > chunk.space().size()) chunk.reserve(size);
     std::uint8_t* const place = chunk.space().data() + started_.size();
     if (!rest.empty() && rest.data() != place) std::memmove(place, rest.data(), rest.size());
-    std::ranges::copy(std::exchange(started_, {}), chunk.space().begin());
+    std::copy(started_.begin(), started_.end(), chunk.space().begin());
+    started_ = std::vector<std::uint8_t>();
     Segment& segment =
         chunk.add(input_, stream_->origin() + std::exchange(position_, position_ + size), size);
     segment.compression = stream_->compression();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "kernels/pca/components.hpp"
 #include "pipeline/archive.hpp"
 #include "pipeline/gpu.hpp"
@@ -32,8 +34,8 @@ class HostSite final : public Site {
 
   [[nodiscard]] Gpu* gpu() const override { return nullptr; }
   Block allocate(std::size_t size) override { return pool_.take(size); }
-  void zero(Buffer memory) override { std::ranges::fill(memory, 0); }
-  void copy(Bytes from, std::uint8_t* to) override { std::ranges::copy(from, to); }
+  void zero(Buffer memory) override { std::memset(memory.data(), 0, memory.size()); }
+  void copy(Bytes from, std::uint8_t* to) override { std::copy(from.begin(), from.end(), to); }
   void fold(const Fold& step) override;
 
  private:

@@ -16,6 +16,8 @@ using kernels::KeyTable;
 /// With less, the smallest tables alone would fill it.
 constexpr std::uint64_t least_bytes = 64 << 10;
 /// How many keys' slots are on their way from memory at once.
+constexpr std::size_t keys_ahead = 32;
+/// How many are added between two looks at the memory that is in use.
 constexpr std::size_t keys_at_once = 256;
 
 /// Gives `take` up to so many records at a time.
@@ -42,32 +44,31 @@ Counter::Terms::Terms(const StageSetup& setup)
       total_bytes(std::max(least_bytes, setup.memory / 2)),
       own_bytes(std::max(least_bytes, total_bytes / setup.threads)) {}
 
-void Counter::add(std::span<const Bytes> keys) {
+// A key's slot is asked for some keys ahead, so that memory works while the earlier ones are added.
+template <class RecordAt>
+void Counter::add_each(std::size_t count, const RecordAt& record_at) {
   tables_.resize(partitions);
-  std::array<Key, keys_at_once> hashed;  // NOLINT(*-member-init)
-  for (std::size_t done = 0; done < keys.size(); done += hashed.size()) {
-    const std::size_t count = std::min(hashed.size(), keys.size() - done);
-    for (std::size_t i = 0; i < count; ++i) {
-      hashed[i] = Key::of(keys[done + i], terms_.seed);
-      tables_[partition_of(hashed[i])].prefetch(hashed[i]);
+  std::array<Key, keys_ahead> hashed;  // NOLINT(*-member-init)
+  for (std::size_t i = 0; i < count + keys_ahead; ++i) {
+    Key& key = hashed[i % keys_ahead];
+    if (i >= keys_ahead)
+      tables_[partition_of(key)].add(key, record_at(i - keys_ahead).count, terms_.seed);
+    if (i < count) {
+      key = Key::of(record_at(i).key, terms_.seed);
+      tables_[partition_of(key)].prefetch(key);
     }
-    for (std::size_t i = 0; i < count; ++i)
-      tables_[partition_of(hashed[i])].add(hashed[i], 1, terms_.seed);
-    spill_if_full();
+    if (i % keys_at_once == keys_at_once - 1) spill_if_full();
   }
+  if (count + keys_ahead < keys_at_once) spill_if_full();
+}
+
+void Counter::add(std::span<const Bytes> keys) {
+  add_each(keys.size(), [keys](std::size_t i) { return Counted{keys[i], 1}; });
 }
 
 void Counter::add_in_turn(Bytes records) {
-  tables_.resize(partitions);
-  std::vector<Key> hashed(keys_at_once);
-  for_each_batch(records, hashed.size(), [&](std::span<const Counted> batch) {
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      hashed[i] = Key::of(batch[i].key, terms_.seed);
-      tables_[partition_of(hashed[i])].prefetch(hashed[i]);
-    }
-    for (std::size_t i = 0; i < batch.size(); ++i)
-      tables_[partition_of(hashed[i])].add(hashed[i], batch[i].count, terms_.seed);
-    spill_if_full();
+  for_each_batch(records, keys_at_once, [this](std::span<const Counted> batch) {
+    add_each(batch.size(), [batch](std::size_t i) { return batch[i]; });
   });
 }
 

@@ -54,6 +54,8 @@ class Counter {
   static std::size_t partition_of(const kernels::Key& key) {
     return key.hash >> (64 - partition_bits);
   }
+  template <class RecordAt>
+  void add_each(std::size_t count, const RecordAt& record_at);
   void add_some(std::span<const Counted> records);
   void add_in_turn(Bytes records);
   void spill_if_full();
