@@ -9,7 +9,8 @@ add_library(headrace_kernels STATIC
   video/thumbnail.cpp
   words/hash.cpp
   words/key_table.cpp
-  words/phrases.cpp)
+  words/phrases.cpp
+  words/slab.cpp)
 target_include_directories(headrace_kernels SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 set_property(SOURCE text/word_count_simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 # Only Highway's headers are used, and only the instructions that simd.cpp tests for.

@@ -4,7 +4,18 @@
 #include <bit>
 #include <utility>
 
+#include "kernels/words/slab.hpp"
+
 namespace headrace::kernels {
+
+void KeyTable::swap(KeyTable& other) noexcept {
+  std::swap(memory_, other.memory_);
+  std::swap(slots_, other.slots_);
+  std::swap(mask_, other.mask_);
+  std::swap(size_, other.size_);
+  std::swap(most_, other.most_);
+  std::swap(long_keys_, other.long_keys_);
+}
 
 Bytes KeyTable::text_of(const Slot& slot) const {
   if (slot.size() != is_long)
@@ -39,7 +50,8 @@ void KeyTable::fill(Slot& slot, const Key& key) {
 void KeyTable::reserve(std::size_t keys, std::uint64_t seed) {
   if (keys <= most_) return;
   const std::size_t slots = std::bit_ceil(std::max<std::size_t>(8, ((keys * 4) + 2) / 3));
-  const std::vector<Slot> before = std::exchange(slots_, std::vector<Slot>(slots));
+  const std::shared_ptr<void> held = std::exchange(memory_, memory_for_table(slots * sizeof(Slot)));
+  const std::span<Slot> before = std::exchange(slots_, {static_cast<Slot*>(memory_.get()), slots});
   mask_ = slots - 1;
   most_ = slots / 4 * 3;
   for (const Slot& slot : before) {
@@ -51,7 +63,7 @@ void KeyTable::reserve(std::size_t keys, std::uint64_t seed) {
 }
 
 void KeyTable::merge(KeyTable& other, std::uint64_t seed) {
-  if (other.size_ > size_) std::swap(*this, other);
+  if (other.size_ > size_) swap(other);
   // The keys come in the order of their slots, so they would pile up at the front of a table that
   // then had to grow.
   reserve(size_ + (other.size_ / 2), seed);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "kernels/bytes.hpp"
@@ -49,6 +50,14 @@ struct Key {  // NOLINT(*-member-init): clearing a batch of them would cost time
 /// Open addressing, by the low bits of the hash. All its keys are made with one seed.
 class KeyTable {
  public:
+  KeyTable() = default;
+  KeyTable(KeyTable&& other) noexcept { swap(other); }
+  KeyTable& operator=(KeyTable&& other) noexcept {
+    KeyTable(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~KeyTable() = default;
+
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t bytes() const {
     return (slots_.size() * sizeof(Slot)) + long_keys_.capacity();
@@ -106,10 +115,12 @@ class KeyTable {
   [[nodiscard]] Bytes text_of(const Slot& slot) const;
   [[nodiscard]] bool is_text_of(const Slot& slot, Bytes text) const;
   [[nodiscard]] static std::uint64_t hash_of(const Slot& slot, std::uint64_t seed);
+  void swap(KeyTable& other) noexcept;
   void fill(Slot& slot, const Key& key);
   void reserve(std::size_t keys, std::uint64_t seed);
 
-  std::vector<Slot> slots_;
+  std::shared_ptr<void> memory_;
+  std::span<Slot> slots_;
   std::size_t mask_ = 0;
   std::size_t size_ = 0;
   std::size_t most_ = 0;
