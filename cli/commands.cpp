@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cli/environment.hpp"
 #include "cli/messages.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/signals.hpp"
@@ -79,6 +80,7 @@ ExitCode run_command(const ConfigRequest& request, bool json) {
     note_sample_options(config);
   }
   std::ranges::for_each(config.warnings(), say);
+  prepare_environment_for(config);
   const Result result = run_watched(config, registry);
 
   TextSink out = standard_output();

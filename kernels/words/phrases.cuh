@@ -78,6 +78,29 @@ struct Counting {
   }
 };
 
+/// For how many of the block's threads this one is to count its phrase. Without this, the whole
+/// device would queue at the slots of the few most common words. Every thread must call it.
+static __device__ unsigned pool_repeats(const Digest& digest, bool has_phrase, Atomic seed) {
+  __shared__ Atomic lows[usual_threads];
+  __shared__ Atomic highs[usual_threads];
+  __shared__ unsigned sizes[usual_threads];
+  __shared__ unsigned counts[usual_threads];
+  __shared__ unsigned leaders[4 * usual_threads];
+  const bool may_pool = has_phrase && !digest.is_long();
+  unsigned& leader = leaders[digest.hash(seed) % (4 * usual_threads)];
+  lows[threadIdx.x] = digest.low;
+  highs[threadIdx.x] = digest.high;
+  sizes[threadIdx.x] = digest.size;
+  counts[threadIdx.x] = 0;
+  if (may_pool) atomicExch(&leader, threadIdx.x);
+  __syncthreads();
+  const bool is_repeat = may_pool && lows[leader] == digest.low && highs[leader] == digest.high &&
+                         sizes[leader] == digest.size;
+  if (has_phrase) atomicAdd(&counts[is_repeat ? leader : threadIdx.x], 1);
+  __syncthreads();
+  return counts[threadIdx.x];
+}
+
 /// A block lists the words that start in its tile, so that every thread then has one to work on. A
 /// phrase is never stored: it is spelt from the text again whenever its bytes are needed.
 static __global__ void __launch_bounds__(usual_threads)
@@ -96,13 +119,16 @@ static __global__ void __launch_bounds__(usual_threads)
       starts[next++] = first - tile + __ffs(own) - 1;
   }
   __syncthreads();
-  for (unsigned i = threadIdx.x; i < listed; i += usual_threads) {
-    const unsigned at = tile + starts[i];
+  for (unsigned round = 0; round < listed; round += usual_threads) {
+    const bool has_word = round + threadIdx.x < listed;
+    const unsigned at = tile + starts[has_word ? round + threadIdx.x : round];
     const auto spell = [&counting, at, end = counting.ends[counting.part_of(at)]](auto& take) {
       return counting.spell_phrase(at, end, take);
     };
-    if (Digest digest; spell(digest))
-      atomicAdd(&counting.table.find<true>(digest, spell)->count, 1);
+    Digest digest;
+    const bool has_phrase = has_word && spell(digest);
+    if (const unsigned count = pool_repeats(digest, has_phrase, counting.table.seed))
+      atomicAdd(&counting.table.find<true>(digest, spell)->count, count);
   }
 }
 
