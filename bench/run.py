@@ -39,6 +39,11 @@ GROUPS = {
     "compressed": "corpus_rows.compressed",
     "array-accuracy": "array_rows.accuracy",
     "arrays": "array_rows.speed",
+    "auto-text": "placement_rows.on_text",
+    "auto-video": "placement_rows.on_video",
+    "auto-hour": "placement_rows.on_an_hour",
+    "auto-pipe": "placement_rows.on_a_pipe",
+    "cold": "cold_rows.beside_a_plain_read",
 }
 
 

@@ -14,6 +14,7 @@
 #include "pipeline/describe/schema.hpp"
 #include "pipeline/results/escape.hpp"
 #include "pipeline/results/json.hpp"
+#include "pipeline/results/stats.hpp"
 #include "pipeline/results/terminal.hpp"
 #include "pipeline/run.hpp"
 
@@ -70,11 +71,11 @@ void report_problems(const Result& result) {
 
 }  // namespace
 
-ExitCode run_command(const ConfigRequest& request, bool json) {
+ExitCode run_command(const ConfigRequest& request, bool json, bool stats) {
   Registry registry;
   const Config config = load_config(request, registry);
   const bool is_shipped = config.file != request.config;
-  if (is_shipped && !config.inputs.base.empty()) {
+  if (is_shipped && !config.inputs.base.empty() && config.source->generate == nullptr) {
     say("no INPUT was given, so this reads a sample; name files or folders, or - for a pipe");
   } else if (is_shipped) {
     note_sample_options(config);
@@ -86,6 +87,10 @@ ExitCode run_command(const ConfigRequest& request, bool json) {
   TextSink out = standard_output();
   (json ? write_json : write_for_terminal)(result, out);
   out.flush();
+  if (stats) {
+    TextSink messages(stderr, "to standard error");
+    write_stats(result.run, messages);
+  }
   if (result.is_written) say("wrote the results to " + config.run.out.value_or(""));
   if (is_shipped && config.source->declaration.type == "text" &&
       result.inputs[0].path.find(".jsonl") != std::string::npos) {

@@ -19,8 +19,7 @@ void prepare_environment() {
 void prepare_environment_for(const Config& config) {
   // CUDA starts and ends sooner with one hardware queue than with its usual eight. Text gains
   // nothing from more, but a long step on frames or rows would hold up the other streams.
-  const std::optional<Kind> kind = config.source->declaration.emits;
-  if (kind == Kind::bytes || kind == Kind::documents)
+  if (config.kind == Kind::bytes || config.kind == Kind::documents)
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", /*replace=*/0);
 }
 

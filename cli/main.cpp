@@ -3,9 +3,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 
+#include "cli/bench/bench.hpp"
 #include "cli/commands.hpp"
 #include "cli/environment.hpp"
 #include "cli/messages.hpp"
@@ -48,17 +50,21 @@ void add_config_arguments(CLI::App& command, ConfigRequest& request) {
 std::string placeholder_for(const Option& option) {
   if (option.type == OptionType::choice) return CLI::detail::join(option.choices, "|");
   if (option.type == OptionType::size) return "SIZE";
+  if (option.type == OptionType::integers) return "N,N...";
+  if (option.name == "trace") return "FILE";
   return option.type == OptionType::path ? "DIR" : "N";
 }
 
-/// A flag for each key of the config's `run`.
-void add_run_flags(CLI::App& command, ConfigRequest& request) {
+/// A flag for each key of the config's `run`, but those that are `left_out`.
+void add_run_flags(CLI::App& command, ConfigRequest& request,
+                   const std::set<std::string>& left_out = {}) {
   for (const Option& option : run_options()) {
+    if (left_out.contains(option.name)) continue;
     std::string flag = "--" + option.name;
     std::ranges::replace(flag, '_', '-');
     const auto set = [&request, &option, flag](const std::string& value) {
       if (option.type == OptionType::path && value.starts_with('-')) {
-        throw UsageError(fmt::format("{} needs a folder, not {}; write ./{} if that is its name",
+        throw UsageError(fmt::format("{} needs a path, not {}; write ./{} if that is its name",
                                      flag, in_quotes(value), value));
       }
       request.overrides.push_back(
@@ -72,6 +78,35 @@ void add_run_flags(CLI::App& command, ConfigRequest& request) {
           ->take_last();
     }
   }
+}
+
+void add_inputs(CLI::App& command, ConfigRequest& request) {
+  command
+      .add_option("INPUT", request.inputs,
+                  "Files, folders, globs, - or @LIST. They replace source.paths")
+      ->type_name("");
+}
+
+void add_bench_flags(CLI::App& command, bench::Wishes& wishes) {
+  command
+      .add_option("--runs", wishes.runs,
+                  "How many timed runs, after one to warm up. The default is 5")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000));
+  command
+      .add_option("--sweep", wishes.sweeps,
+                  "Try each value of a key, as in threads=1,2,4 or stages.pca.batch=64,128")
+      ->type_name("KEY=VALUES")
+      ->allow_extra_args(false);
+  command.add_flag("--cold", wishes.is_cold,
+                   "Evict the inputs from the page cache before each run");
+  command.add_flag("--json", wishes.json, "Print the figures as JSON");
+  command.add_option("--out", wishes.out, "A folder for bench.json, bench.csv and bench.png")
+      ->type_name("DIR");
+  command
+      .add_option("--baseline", wishes.baseline,
+                  "An earlier bench.json. Exit 1 if a row is slower beyond noise")
+      ->type_name("FILE");
 }
 
 /// CLI11's own message for a word that it does not know offers no help.
@@ -129,10 +164,18 @@ ExitCode dispatch(int argc, char** argv) {
   CLI::App* const run = app.add_subcommand("run", "Run a pipeline");
   add_config_arguments(*run, request);
   run->add_flag("--json", json, "Print the result as JSON");
+  bool stats = false;
+  run->add_flag("--stats", stats, "Say where the time went, on standard error");
   add_run_flags(*run, request);
-  run->add_option("INPUT", request.inputs,
-                  "Files, folders, globs, - or @LIST. They replace source.paths")
-      ->type_name("");
+  add_inputs(*run, request);
+
+  bench::Wishes wishes;
+  CLI::App* const bench =
+      app.add_subcommand("bench", "Time a pipeline on each device, beside the machine's limits");
+  add_config_arguments(*bench, request);
+  add_bench_flags(*bench, wishes);
+  add_run_flags(*bench, request, {"out", "tables", "overwrite", "trace"});
+  add_inputs(*bench, request);
 
   CLI::App* const check = app.add_subcommand("check", "Validate a config, and read no data");
   add_config_arguments(*check, request);
@@ -161,7 +204,8 @@ ExitCode dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(explain(app, error));
   }
-  if (*run) return run_command(request, json);
+  if (*run) return run_command(request, json, stats);
+  if (*bench) return bench::bench_command(request, wishes);
   if (*check) return check_command(request);
   if (*graph) return graph_command(request, format == "dot");
   if (*stages) return stages_command(type, markdown);

@@ -1,4 +1,5 @@
 add_library(headrace_kernels STATIC
+  random.cpp
   simd.cpp
   array/add.cpp
   array/tally.cpp

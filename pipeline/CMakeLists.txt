@@ -26,6 +26,7 @@ add_library(headrace_engine SHARED
   describe/diagram.cpp
   describe/reference.cpp
   describe/schema.cpp
+  device/bounded_device.cpp
   engine/budget.cpp
   engine/engine.cpp
   engine/engine_threads.cpp
@@ -56,18 +57,33 @@ add_library(headrace_engine SHARED
   io/pages.cpp
   io/range_piece.cpp
   io/range_stream.cpp
+  io/read_ahead.cpp
   io/records.cpp
   io/spill_file.cpp
   io/stream_piece.cpp
   io/surveying_source.cpp
   modules/registry.cpp
+  page/drawings.cpp
+  page/html.cpp
+  page/page.cpp
+  page/stage_section.cpp
+  placement/gpus.cpp
+  placement/lanes.cpp
+  placement/policy.cpp
   results/escape.cpp
   results/json.cpp
   results/mirror.cpp
   results/output_folder.cpp
+  results/shown.cpp
+  results/stats.cpp
   results/table_file.cpp
   results/terminal.cpp
-  results/text_sink.cpp)
+  results/text_sink.cpp
+  timing/account.cpp
+  timing/device_timer.cpp
+  timing/meter.cpp
+  timing/stopwatch.cpp
+  timing/trace.cpp)
 set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace)
 target_compile_definitions(headrace_engine PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_compile_options(headrace_engine PRIVATE ${HEADRACE_PLUMBING_FLAGS})
@@ -87,4 +103,9 @@ if(HEADRACE_HAS_CUDA)
   headrace_module(cuda device/cuda_device.cpp)
   target_link_libraries(module_cuda PRIVATE CUDA::cudart_static)
   headrace_index(cuda device cuda)
+  # NVTX is all in its headers.
+  target_sources(headrace_engine PRIVATE timing/nvtx_ranges.cpp)
+  target_include_directories(headrace_engine SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+else()
+  target_sources(headrace_engine PRIVATE timing/no_ranges.cpp)
 endif()

@@ -72,6 +72,12 @@ struct Chunk {
   std::span<const Document> documents = {};
 
   [[nodiscard]] bool empty() const { return segments.empty() && frames.empty(); }
+  /// How much it counts for. A frame counts for its pixels.
+  [[nodiscard]] std::uint64_t bytes() const {
+    std::uint64_t sum = data.size();
+    for (const Frame& frame : frames) sum += frame.picture.size().pixels();
+    return sum;
+  }
   [[nodiscard]] std::span<const Document> documents_of(const Segment& segment) const {
     return documents.subspan(segment.first_document, segment.documents);
   }

@@ -24,6 +24,7 @@ enum class OptionType : std::uint8_t {
   path_or_number,  ///< Read as an integer or a number if it is one, and otherwise as a path.
   path_or_texts,   ///< A list of texts, or else a path.
   texts,           ///< A list of texts. One text stands for a list of one.
+  integers,        ///< A list of whole numbers, or one text of them with commas between.
 };
 
 struct Option {
@@ -35,6 +36,7 @@ struct Option {
   bool required = false;
   std::int64_t min = std::numeric_limits<std::int64_t>::min();
   std::int64_t max = std::numeric_limits<std::int64_t>::max();
+  /// For a path, these words stand for themselves.
   std::vector<std::string> choices = {};
   /// A further test. It returns what is wrong with the value, to follow the option's name, or "".
   std::string (*check)(const Value&) = nullptr;
@@ -82,6 +84,8 @@ struct Declaration {
   std::vector<Kind> accepts = {};
   /// Set for a source or a transform.
   std::optional<Kind> emits = {};
+  /// In place of that, for a source where it depends on the options.
+  Kind (*emits_for)(const Value& options) = nullptr;
   /// The files that a source takes from a folder or a glob, unless `include` is set. Empty for all.
   std::vector<std::string> extensions = {};
   Order order = Order::none;

@@ -31,6 +31,9 @@ class Gpu {
   /// Where to queue kernels. The chunk's data arrives on it before them.
   [[nodiscard]] virtual CUstream_st* stream() const = 0;
 
+  /// The stage's share of the device's memory, for what it allocates by itself.
+  [[nodiscard]] virtual std::uint64_t memory() const = 0;
+
   /// Zeroed device memory that lasts until this chunk is done.
   template <class T>
   std::span<T> scratch(std::size_t count) {

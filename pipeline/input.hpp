@@ -13,7 +13,10 @@ struct Input {
     file,
     pipe,            ///< A FIFO or a device: it has no size, and a read may have to wait.
     standard_input,  ///< Read like a pipe.
+    generated,       ///< Made by the source, which holds up to `most_generated_bytes` of it.
   };
+
+  static constexpr std::uint64_t most_generated_bytes = std::uint64_t{256} << 20;
 
   std::string path;
   /// As it was when the inputs were listed. Files under /proc hold more than they say.

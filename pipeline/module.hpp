@@ -28,9 +28,11 @@ struct SourceType {
   Declaration declaration;
   std::unique_ptr<Source> (*make)(const SourceSetup&) = nullptr;
   /// Only for a source of rows.
-  RowLayout (*lay_out)(const Inputs&) = nullptr;
+  RowLayout (*lay_out)(const Inputs&, const Value& options) = nullptr;
   /// Only for a source of frames: the size of an input's first frame, as displayed.
-  Size (*first_size)(const Input&) = nullptr;
+  Size (*first_size)(const Input&, const Value& options) = nullptr;
+  /// Only for a source that reads no files: its one input.
+  Input (*generate)(const Value& options) = nullptr;
 };
 
 struct StageType {
@@ -48,8 +50,9 @@ struct Module {
   std::vector<SourceType> sources;
   std::vector<StageType> stages;
   std::vector<CudaStageType> cuda_stages;
-  /// Starts the GPU, or throws saying why it cannot.
-  std::unique_ptr<Device> (*open_device)() = nullptr;
+  /// Both throw, saying why, if they cannot: NoGpu where there is none.
+  std::size_t (*count_devices)() = nullptr;
+  std::unique_ptr<Device> (*open_device)(std::size_t ordinal) = nullptr;
   const Painter* painter = nullptr;
   const Codecs* codecs = nullptr;
 };

@@ -39,6 +39,8 @@ struct Plot {
     whole,
     /// The same, but the points are logarithms, and the marks say so.
     powers,
+    /// For an axis that only sets things side by side.
+    unmarked,
   };
 
   struct Series {

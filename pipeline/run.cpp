@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+
 #include <filesystem>
 
 #include "pipeline/engine/engine.hpp"
 #include "pipeline/error.hpp"
 #include "pipeline/inputs/listing.hpp"
 #include "pipeline/results/output_folder.hpp"
+#include "pipeline/timing/trace.hpp"
 
 namespace headrace {
 namespace {
@@ -29,7 +30,9 @@ std::vector<std::string> other_files_read(const Config& config) {
       const bool is_path = option.type == OptionType::path ||
                            option.type == OptionType::path_or_number ||
                            option.type == OptionType::path_or_texts;
-      if (!is_path || !value.is<std::string>()) continue;
+      if (!is_path || !value.is<std::string>() ||
+          std::ranges::count(option.choices, value.as<std::string>()) > 0)
+        continue;
       paths.push_back(value.as<std::string>());
       std::error_code is_no_folder;
       for (const auto& entry : std::filesystem::directory_iterator(paths.back(), is_no_folder))
@@ -37,6 +40,17 @@ std::vector<std::string> other_files_read(const Config& config) {
     }
   }
   return paths;
+}
+
+Listing inputs_of(const Config& config, const std::atomic<bool>* stop) {
+  Listing listing;
+  if (config.source->generate != nullptr) {
+    listing.inputs.push_back(config.source->generate(config.source_options));
+  } else {
+    listing = list_inputs(config.inputs, stop);
+  }
+  repeat_inputs(listing.inputs, config.inputs.repeat);
+  return listing;
 }
 
 bool have_all_failed(const Result& result) {
@@ -60,8 +74,8 @@ std::string note_on_unselected(const Result& result) {
 }  // namespace
 
 Result run(const Config& config, Registry& registry, const RunControl& control) {
-  const auto start = std::chrono::steady_clock::now();
-  Listing listing = list_inputs(config.inputs, control.stop);
+  const double start = now();
+  Listing listing = inputs_of(config, control.stop);
   const auto say = [&control](const std::string& note) {
     if (control.on_note && !note.empty()) control.on_note(note);
   };
@@ -83,15 +97,23 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
                 /*resuming=*/control.resume_from != nullptr);
   }
 
-  Value::Map figures = run_engine(config, registry, control, out ? &*out : nullptr, result);
+  std::optional<Trace> trace;
+  if (config.run.trace) trace.emplace(*config.run.trace, config);
+
+  auto [figures, own_notes, generating] = run_engine(
+      config, registry, control, {out ? &*out : nullptr, trace ? &*trace : nullptr}, start, result);
   say(note_on_unselected(result));
-  Value::List notes;
+  if (trace && trace->is_full())
+    own_notes.push_back(
+        fmt::format("the trace has only the first {} steps of the run", Trace::most_spans));
+  std::ranges::for_each(own_notes, say);
+  Value::List notes(own_notes.begin(), own_notes.end());
   for (const StageResult& stage : result.stages) {
     for (const std::string& note : stage.report.notes)
       say(notes.emplace_back(fmt::format("stage \"{}\" {}", stage.name, note)).as<std::string>());
   }
-  const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-  figures.insert(figures.begin(), {"seconds", seconds.count()});
+  figures.insert(figures.begin(), {"seconds", now() - start - generating});
+  if (config.source->generate != nullptr) figures.emplace_back("generating_seconds", generating);
   figures.insert(figures.end(), {{"limited", listing.limited},
                                  {"passed_over", as_value(listing.passed_over)},
                                  {"notes", notes},
@@ -108,6 +130,7 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
                     "--out would have kept them",
                     removed));
   }
+  if (trace) trace->write();
   return result;
 }
 

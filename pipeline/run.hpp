@@ -8,6 +8,7 @@
 
 #include "pipeline/config/config.hpp"
 #include "pipeline/modules/registry.hpp"
+#include "pipeline/placement/policy.hpp"
 #include "pipeline/result.hpp"
 
 namespace headrace {
@@ -16,6 +17,8 @@ struct Progress {
   std::uint64_t done_bytes = 0;
   /// Unknown when an input is a pipe.
   std::optional<std::uint64_t> total_bytes;
+  /// What the stages have been given, as in the result's `run.bytes`.
+  std::uint64_t chunk_bytes = 0;
 };
 
 /// Everything here is optional.
@@ -34,6 +37,12 @@ struct RunControl {
   /// What a run of the same stages on the same files saved. Threads, memory, chunk size and device
   /// may differ.
   std::istream* resume_from = nullptr;
+
+  /// Lets nothing overlap, for measuring what that gains.
+  bool one_chunk_at_a_time = false;
+  /// Takes the place of the policy of `device: auto`. The GPUs are started first, and this is asked
+  /// before each round of scheduling.
+  std::function<Shares()> shares = {};
 };
 
 /// Runs a pipeline, and writes its outputs if the config names a folder. It prints nothing. Throws

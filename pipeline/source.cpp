@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "pipeline/error.hpp"
@@ -24,13 +25,14 @@ std::string SourceSetup::lack_of_memory(std::uint64_t needed) const {
 
 Needs SourceSetup::needs_for(Size frames, std::uint64_t decoder_memory) const {
   check_pixels(frames);
+  const std::uint64_t planes = frames.pixels() * views.bytes_per_pixel();
+  const std::uint64_t chunk_memory = planes + stage_memory(frames);
+  if (decoder_memory + chunk_memory > memory)
+    throw InputError(lack_of_memory(decoder_memory + chunk_memory));
   // On its way to a GPU, a frame is copied to pinned memory.
-  const std::uint64_t planes =
-      frames.pixels() * views.bytes_per_pixel() * (device != nullptr ? 2 : 1);
-  const Needs needs{.memory = decoder_memory, .chunk_memory = planes + stage_memory(frames)};
-  if (needs.memory + needs.chunk_memory > memory)
-    throw InputError(lack_of_memory(needs.memory + needs.chunk_memory));
-  return needs;
+  return {.memory = decoder_memory,
+          .chunk_memory =
+              std::min(chunk_memory + (has_gpu != nullptr ? planes : 0), memory - decoder_memory)};
 }
 
 }  // namespace headrace

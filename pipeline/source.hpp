@@ -46,6 +46,8 @@ struct Reading {
   Bookmark bookmark = {};
   /// The bytes of input files that this call used up, for showing progress.
   std::uint64_t consumed = 0;
+  /// Whether the call's time counts as decoding, but for that under a ReadingTime.
+  bool has_decoded = false;
   std::vector<Fault> faults = {};
   /// Set if the chunk has frames, which are then all of one input.
   std::optional<FrameFacts> facts = {};
@@ -68,6 +70,8 @@ struct Needs {
   /// Whether its reads wait for something else to do the work, such as NVDEC. It then holds one of
   /// the source's sessions, and is read on an engine thread.
   bool session = false;
+  /// If a GPU could decode it, the pixels a second to expect of that.
+  double gpu_rate = 0;
 };
 
 /// The unit of parallel reading. Calls to one piece never overlap, but may come from any thread.
@@ -89,6 +93,13 @@ class Piece {
 
   /// Called before the first read, when an earlier run has counted everything up to `bookmark`.
   virtual void resume(const Bookmark& bookmark) = 0;
+
+  // These are for a piece whose needs have a `gpu_rate`.
+
+  /// Has that GPU decode the rest, in one of its sessions, or returns false if it cannot.
+  virtual bool move_to(Device& /*device*/) { return false; }
+  /// From 0 to 1.
+  [[nodiscard]] virtual double share_read() const { return 0; }
 };
 
 /// Throws InputError if frames are larger than the limit.
@@ -107,8 +118,10 @@ struct SourceSetup {
   bool is_read_in_order = false;
   /// Set when the run is being stopped. It may be null.
   const std::atomic<bool>* stop;
-  /// The GPU that the chunks go to, if any. Frames may be made in its memory.
-  Device* device = nullptr;
+  /// Set once chunks may go to a GPU, and null if they never will.
+  const std::atomic<bool>* has_gpu = nullptr;
+  /// Whether they all do.
+  bool only_on_gpus = false;
   /// The whole of it, for messages.
   std::uint64_t budget = 0;
   /// For text: where chunks may end. The oldest piece may take `memory`, and the others have these
@@ -125,6 +138,7 @@ struct SourceSetup {
   /// The memory that they take for one of a size. Throws InputError if they cannot take it at all.
   std::function<std::uint64_t(Size)> stage_memory = [](Size /*size*/) { return 0; };
 
+  [[nodiscard]] bool feeds_gpu() const { return has_gpu != nullptr && *has_gpu; }
   /// For one frame, as the source gives it and as the stages work on it. A chunk takes no more
   /// frames than fit in its space() by this measure, but always one.
   [[nodiscard]] std::uint64_t frame_memory(const Picture& picture) const {
@@ -153,13 +167,15 @@ class Source {
   /// False while next_piece() must not be called, because it needs a survey to finish.
   [[nodiscard]] virtual bool is_ready() const { return true; }
 
-  /// How many pieces that need a session may be open at once.
+  /// How many pieces that need a session on the host may be open at once.
   [[nodiscard]] virtual std::size_t sessions() const { return 1; }
+  /// Returns how many of its pieces that GPU can decode at once. It is called from a thread of its
+  /// own, while pieces are being read. The device outlives the source.
+  virtual std::size_t add_device(Device& /*device*/) { return 0; }
 };
 
-/// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`. A
-/// source of rows also has `static RowLayout lay_out(const Inputs&)`, and one of frames has `static
-/// Size first_size(const Input&)`, which may throw InputError.
+/// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`. It
+/// may have static functions with the names of SourceType's; `first_size` may throw InputError.
 template <class T>
 void add_source(Module& module) {
   module.sources.push_back({.declaration = T::declare(),
@@ -168,6 +184,7 @@ void add_source(Module& module) {
                             }});
   if constexpr (requires { &T::lay_out; }) module.sources.back().lay_out = T::lay_out;
   if constexpr (requires { &T::first_size; }) module.sources.back().first_size = T::first_size;
+  if constexpr (requires { &T::generate; }) module.sources.back().generate = T::generate;
 }
 
 }  // namespace headrace

@@ -26,7 +26,7 @@ headrace_family(video
   SOURCES video
   STAGES scene_cuts
   FILES container_end.cpp cpu_decoder.cpp demuxer.cpp ffmpeg.cpp frame_index.cpp holes.cpp
-        indexed_piece.cpp mapped_piece.cpp nvdec.cpp nvdec_decoder.cpp packet_judge.cpp
+        indexed_piece.cpp mapped_piece.cpp movable_piece.cpp nvdec.cpp nvdec_decoder.cpp packet_judge.cpp
         picture_reader.cpp second_try.cpp selection.cpp video_piece.cpp whole_piece.cpp
   STAGE_FILES cut_finder.cpp shot_list.cpp
   LIBRARIES PkgConfig::FFMPEG PkgConfig::NVDEC ${CMAKE_DL_LIBS})
@@ -38,6 +38,8 @@ headrace_family(images
   LIBRARIES OpenCV::imgcodecs PkgConfig::IMAGE_FORMATS)
 headrace_precompile(module_images <opencv2/imgproc.hpp>)
 headrace_index(images service painter)
+
+headrace_family(random SOURCES random)
 
 headrace_family(frames
   STAGES gray rgb resize

@@ -3,7 +3,9 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_executable(headrace_tests
+  ../cli/bench/difference.cpp
   ../cli/progress_line.cpp
+  cli/bench_test.cpp
   cli/commands_test.cpp
   kernels/colour_test.cpp
   kernels/histogram_test.cpp
@@ -18,9 +20,13 @@ add_executable(headrace_tests
   pipeline/machine_test.cpp
   pipeline/modules_test.cpp
   pipeline/output_folder_test.cpp
+  pipeline/page_test.cpp
+  pipeline/placement_test.cpp
+  pipeline/policy_test.cpp
   pipeline/scheduler_test.cpp
   pipeline/spool_test.cpp
   pipeline/table_test.cpp
+  pipeline/timing_test.cpp
   stages/add_test.cpp
   stages/compression_test.cpp
   stages/conformance.cpp
@@ -33,6 +39,7 @@ add_executable(headrace_tests
   stages/matmul_test.cpp
   stages/npy_test.cpp
   stages/project_test.cpp
+  stages/random_test.cpp
   stages/scene_cuts_test.cpp
   stages/text_test.cpp
   stages/video_test.cpp

@@ -185,12 +185,9 @@ class PhraseTable::Parts {
 PhraseTable::PhraseTable(const Spelling& spelling, std::size_t words, Bytes stop_words,
                          std::size_t most_bytes)
     : parts_(std::make_unique<Parts>()) {
-  std::size_t free = 0;
-  std::size_t total = 0;
-  check(cudaMemGetInfo(&free, &total), "describe its memory");
   parts_->spelling = spelling;
   parts_->words_in_phrase = static_cast<unsigned>(words);
-  parts_->most_bytes = most_bytes > 0 ? most_bytes : std::min(free / 2, total / 4);
+  parts_->most_bytes = most_bytes;
   if (!stop_words.empty()) parts_->take_stop_words(stop_words);
 }
 

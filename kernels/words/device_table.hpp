@@ -28,10 +28,9 @@ class PhraseTable {
   using Take = std::function<void(Bytes)>;
 
   /// The spelling's table is on the device, and `stop_words`, spelt and with spaces between them,
-  /// on the host. The table grows up to `most_bytes`, or a quarter of the GPU's memory if that is
-  /// 0, but always has room for one call.
+  /// on the host. The table grows up to `most_bytes`, but always has room for one call.
   PhraseTable(const Spelling& spelling, std::size_t words, Bytes stop_words,
-              std::size_t most_bytes = 0);
+              std::size_t most_bytes);
   ~PhraseTable();
 
   /// `ends` are those of the text's parts, which no phrase spans; the last is its size. Both are on

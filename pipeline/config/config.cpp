@@ -34,13 +34,22 @@ void read_source(const Node& node, const std::string& folder, Registry& registry
   const Declaration& declaration = config.source->declaration;
   const std::optional<Value> options =
       checker.read_declared(node, source_options(), declaration, owner);
-  if (!options) return;
+  config.kind = declaration.emits.value_or(Kind::bytes);
+  if (!options) {
+    if (declaration.emits_for != nullptr) config.source = nullptr;  // What it gives is unknown.
+    return;
+  }
   config.source_options = *options;
-  checker.check_together(node, declaration, *options, declaration.emits.value_or(Kind::bytes),
-                         owner);
+  if (declaration.emits_for != nullptr) config.kind = declaration.emits_for(*options);
+  checker.check_together(node, declaration, *options, config.kind, owner);
   const Node* const paths = node.find("paths");
   config.inputs.base = paths != nullptr && paths->place.flag.empty() ? folder : "";
   config.inputs.paths = texts_of(config.source_options["paths"]);
+  config.inputs.repeat = config.source_options["repeat"].as<std::int64_t>();
+  if (config.source->generate != nullptr && paths != nullptr && !paths->place.flag.empty()) {
+    checker.report(paths->place,
+                   "the source (" + declaration.type + ") reads no files; leave them out");
+  }
   config.inputs.include = texts_of(config.source_options["include"]);
   config.inputs.extensions = config.source->declaration.extensions;
   config.inputs.exclude = texts_of(config.source_options["exclude"]);
@@ -58,6 +67,12 @@ void use_run_options(const Value& values, Config& config) {
   RunOptions& run = config.run;
   if (values["device"] == "cpu") run.device = DeviceChoice::cpu;
   if (values["device"] == "cuda") run.device = DeviceChoice::cuda;
+  if (!values["gpus"].is_null()) {
+    for (const Value& gpu : values["gpus"].as<Value::List>())
+      run.gpus.push_back(gpu.as<std::int64_t>());
+  }
+  run.gpu_memory = if_set<std::int64_t, std::uint64_t>(values["gpu_memory"]);
+  run.trace = if_set<std::string>(values["trace"]);
   run.threads = if_set<std::int64_t, std::size_t>(values["threads"]);
   run.memory = if_set<std::int64_t, std::uint64_t>(values["memory"]);
   run.chunk_size = if_set<std::int64_t, std::uint64_t>(values["chunk_size"]);

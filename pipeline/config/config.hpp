@@ -13,9 +13,14 @@ namespace headrace {
 enum class DeviceChoice : std::uint8_t { automatic, cpu, cuda };
 enum class TableFormat : std::uint8_t { csv, jsonl };
 
+constexpr std::size_t most_gpus = 16;
+
 /// The config's `run`. What is unset is chosen for the machine and the job.
 struct RunOptions {
   DeviceChoice device = DeviceChoice::automatic;
+  /// Empty for all.
+  std::vector<std::size_t> gpus;
+  std::optional<std::uint64_t> gpu_memory;
   std::optional<std::size_t> threads;
   std::optional<std::uint64_t> memory;
   std::optional<std::uint64_t> chunk_size;
@@ -25,6 +30,7 @@ struct RunOptions {
   std::optional<std::string> temp;
   TableFormat tables = TableFormat::csv;
   bool overwrite = false;
+  std::optional<std::string> trace;
 };
 
 struct StageConfig {
@@ -51,6 +57,8 @@ struct Config {
   std::string name;
   const SourceType* source = nullptr;
   Value source_options;
+  /// What it gives.
+  Kind kind = Kind::bytes;
   InputQuery inputs;
   /// As the config lists them.
   std::vector<StageConfig> stages;

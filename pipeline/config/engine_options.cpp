@@ -2,17 +2,43 @@
 
 #include <algorithm>
 
+#include "pipeline/config/config.hpp"
 #include "pipeline/config/words.hpp"
 
 namespace headrace {
+namespace {
+
+std::string check_gpus(const Value& gpus) {
+  const auto& list = gpus.as<Value::List>();
+  if (list.empty() || list.size() > most_gpus)
+    return "must name from 1 to " + std::to_string(most_gpus) + " GPUs";
+  const auto is_repeated = [&list](const Value& gpu) {
+    return std::count(list.begin(), list.end(), gpu) > 1;
+  };
+  return std::ranges::any_of(list, is_repeated) ? "names a GPU twice" : "";
+}
+
+}  // namespace
 
 const std::vector<Option>& run_options() {
   static const std::vector<Option> options{
       {.name = "device",
        .type = OptionType::choice,
-       .description = "Where the stages run. `auto` takes the CPU.",
+       .description =
+           "Where the stages run. `auto` starts on the CPU, and adds GPUs where they pay.",
        .fallback = "auto",
        .choices = {"auto", "cpu", "cuda"}},
+      {.name = "gpus",
+       .type = OptionType::integers,
+       .description = "Which of the visible GPUs to use, counted from 0. By default, all.",
+       .min = 0,
+       .max = 255,
+       .check = check_gpus},
+      {.name = "gpu_memory",
+       .type = OptionType::size,
+       .description =
+           "The most to take on each GPU, beside what CUDA itself takes. By default, what is free.",
+       .min = 1},
       {.name = "threads",
        .type = OptionType::integer,
        .description = "Worker threads. By default, the cores that this process may use.",
@@ -54,6 +80,9 @@ const std::vector<Option>& run_options() {
        .type = OptionType::boolean,
        .description = "Replace the outputs of a config of another name.",
        .fallback = false},
+      {.name = "trace",
+       .type = OptionType::path,
+       .description = "A file for the timeline of the run, which Perfetto opens."},
   };
   return options;
 }
@@ -73,6 +102,12 @@ const std::vector<Option>& source_options() {
        .type = OptionType::texts,
        .description = "From folders and globs, leave out what matches one of these.",
        .fallback = Value::List{}},
+      {.name = "repeat",
+       .type = OptionType::integer,
+       .description = "Go through the inputs so many times, for benchmarks.",
+       .fallback = 1,
+       .min = 1,
+       .max = 10'000'000},
   };
   return options;
 }

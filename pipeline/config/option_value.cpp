@@ -74,6 +74,27 @@ std::optional<Value> parse_texts(const Node& node) {
   return texts;
 }
 
+std::optional<Value> parse_integers(const Option& option, const Node& node) {
+  const std::optional<Value> texts = parse_texts(node);
+  if (!texts) return std::nullopt;
+  Value::List numbers;
+  for (const Value& text : texts->as<Value::List>()) {
+    std::string_view rest = text.as<std::string>();
+    do {
+      rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(", ")));
+      const std::optional<Value> number = within_range(option, take_number<std::int64_t>(rest));
+      if (!number || !(rest.empty() || rest[0] == ',')) return std::nullopt;
+      numbers.push_back(*number);
+    } while (!rest.empty());
+  }
+  return numbers;
+}
+
+/// One that would read as a word of the option's gets a folder in front.
+std::string as_path(const Option& option, const std::string& path) {
+  return std::ranges::count(option.choices, path) > 0 ? "./" + path : path;
+}
+
 std::string range_of(const Option& option) {
   if (option.min == Limits::min()) {
     return option.max == Limits::max() ? "" : fmt::format(" up to {}", option.max);
@@ -85,6 +106,7 @@ std::string range_of(const Option& option) {
 }  // namespace
 
 std::string expected_value(const Option& option) {
+  const std::string or_words = option.choices.empty() ? "" : ", or " + one_of(option.choices);
   switch (option.type) {
     case OptionType::boolean:
       return "true or false";
@@ -99,9 +121,11 @@ std::string expected_value(const Option& option) {
     case OptionType::choice:
       return one_of(option.choices);
     case OptionType::path:
-      return "a path";
+      return "a path" + or_words;
     case OptionType::path_or_number:
-      return "a path or a number";
+      return "a path or a number" + or_words;
+    case OptionType::integers:
+      return "a list of whole numbers" + range_of(option);
     case OptionType::path_or_texts:
       return "a path, or a list of texts";
     case OptionType::texts:
@@ -115,9 +139,13 @@ std::string expected_value(const Option& option) {
 std::optional<Value> parse_value(const Option& option, const Node& node,
                                  const std::string& folder) {
   if (option.type == OptionType::texts) return parse_texts(node);
+  if (option.type == OptionType::integers) return parse_integers(option, node);
   if (option.type == OptionType::path_or_texts && node.shape == Node::Shape::list)
     return parse_texts(node);
   if (node.shape != Node::Shape::scalar) return std::nullopt;
+  for (const std::string& choice : option.choices) {
+    if (same_word(choice, node.text)) return choice;
+  }
   switch (option.type) {
     case OptionType::boolean:
       return parse_boolean(node.text);
@@ -128,9 +156,6 @@ std::optional<Value> parse_value(const Option& option, const Node& node,
     case OptionType::size:
       return within_range(option, parse_size(node.text));
     case OptionType::choice:
-      for (const std::string& choice : option.choices) {
-        if (same_word(choice, node.text)) return choice;
-      }
       return std::nullopt;
     case OptionType::path_or_number:
       if (const auto whole = parse_number<std::int64_t>(node.text)) return *whole;
@@ -139,7 +164,7 @@ std::optional<Value> parse_value(const Option& option, const Node& node,
     case OptionType::path_or_texts:
     case OptionType::path:
       if (node.text.empty()) return std::nullopt;
-      return resolve_path(node.place.flag.empty() ? folder : "", node.text);
+      return as_path(option, resolve_path(node.place.flag.empty() ? folder : "", node.text));
     default:
       return node.text;
   }

@@ -33,6 +33,19 @@ const Node* set(Node& root, std::string_view key, Node value) {
   return nullptr;
 }
 
+/// Returns false if the change is not one that removes a stage of the config.
+bool remove_stage(Node& root, const Override& change) {
+  const std::size_t dot = change.key.find('.');
+  const Node* const stages = root.find("stages");
+  if (change.value != "null" || stages == nullptr ||
+      !same_word(change.key.substr(0, dot), "stages"))
+    return false;
+  return std::erase_if(root.children[stages - root.children.data()].children,
+                       [&](const Node& stage) {
+                         return same_word(stage.key, change.key.substr(dot + 1));
+                       }) > 0;
+}
+
 }  // namespace
 
 void apply_request(const ConfigRequest& request, Node& root, Problems& problems) {
@@ -42,6 +55,7 @@ void apply_request(const ConfigRequest& request, Node& root, Problems& problems)
       problems.add(place, "no key lies that deep");
       continue;
     }
+    if (remove_stage(root, change)) continue;
     Node value = !change.is_literal && change.value.find_first_of("[{\"'") == 0
                      ? parse_yaml(change.value, change.origin, problems)
                      : Node{.shape = Node::Shape::scalar, .place = place, .text = change.value};

@@ -147,7 +147,7 @@ class StageList {
     const Declaration& reader = stages_[i].type->declaration;
     const Declaration& giver =
         input ? stages_[*input].type->declaration : config_->source->declaration;
-    const Kind given = stages_[i].kind = giver.emits.value_or(Kind::bytes);
+    const Kind given = stages_[i].kind = input ? giver.emits.value_or(Kind::bytes) : config_->kind;
     if (can_read(reader, given)) {
       if (stages_[i].options.is_null()) return;
       return checker_->check_together(nodes_[i], reader, stages_[i].options, given,

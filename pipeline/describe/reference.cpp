@@ -15,6 +15,7 @@ namespace {
 
 std::string streams_of(const Declaration& declaration, Registry& registry) {
   const std::string gives = declaration.emits ? "ives " + name_of(*declaration.emits) : "";
+  if (declaration.emits_for != nullptr) return "A source. Its options say what it gives.";
   if (!declaration.extensions.empty()) {
     return fmt::format("A source. G{}. From a folder it takes: {}.", gives,
                        fmt::join(declaration.extensions, ", "));

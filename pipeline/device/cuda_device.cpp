@@ -2,11 +2,14 @@
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "pipeline/device/device.hpp"
 #include "pipeline/io/pages.hpp"
 #include "pipeline/module.hpp"
+#include "pipeline/timing/stopwatch.hpp"
 
 namespace headrace {
 namespace {
@@ -25,16 +28,29 @@ struct Releaser {
 template <class T, auto Release>
 using Owned = std::unique_ptr<T, Releaser<Release>>;
 
+using Event = Owned<CUevent_st, cudaEventDestroy>;
+
+Event make_event(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, flags), "create an event");
+  return Event(event);
+}
+
+/// One moment, on the device's clock and on the host's.
+struct Origin {
+  Event event;
+  double seconds = 0;
+};
+
 class CudaStream final : public DeviceStream {
  public:
-  CudaStream() {
+  /// The origin outlives it.
+  explicit CudaStream(const Origin& origin) : origin_(&origin) {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
     stream_.reset(stream);
     // The waiter spins: waking from an interrupt takes longer than a small ring can bridge.
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
-    event_.reset(event);
+    event_ = make_event(cudaEventDisableTiming);
   }
   CudaStream(const CudaStream&) = delete;
   CudaStream& operator=(const CudaStream&) = delete;
@@ -76,9 +92,31 @@ class CudaStream final : public DeviceStream {
   // A host callback would never be called after an error of the device; an event reports it.
   void wait() override { check(cudaEventSynchronize(event_.get()), "finish its work"); }
 
+  void stamp() override {
+    if (stamped_ == stamps_.size()) stamps_.push_back(make_event(cudaEventDefault));
+    check(cudaEventRecord(stamps_[stamped_++].get(), handle()), "record an event");
+  }
+
+  // A time comes as a float, so only the first is measured from as far back as the origin.
+  std::vector<double> take_stamps() override {
+    std::vector<double> seconds;
+    for (std::size_t i = 0; i < stamped_; ++i) {
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, (i == 0 ? origin_->event : stamps_[0]).get(),
+                                 stamps_[i].get()),
+            "time its work");
+      seconds.push_back((i == 0 ? origin_->seconds : seconds[0]) + (milliseconds / 1e3));
+    }
+    stamped_ = 0;
+    return seconds;
+  }
+
  private:
+  const Origin* origin_;
   Owned<CUstream_st, cudaStreamDestroy> stream_;
-  Owned<CUevent_st, cudaEventDestroy> event_;
+  Event event_;
+  std::vector<Event> stamps_;
+  std::size_t stamped_ = 0;
 };
 
 /// Registering huge pages takes about half the time of cudaHostAlloc.
@@ -99,14 +137,45 @@ class PinnedPages {
 
 class CudaDevice final : public Device {
  public:
+  explicit CudaDevice(int ordinal) : ordinal_(ordinal) {
+    activate();
+    origin_.event = make_event(cudaEventDefault);
+    check(cudaEventRecord(origin_.event.get()), "record an event");
+    check(cudaEventSynchronize(origin_.event.get()), "finish its work");
+    origin_.seconds = now();
+  }
+
+  [[nodiscard]] std::uint64_t free_memory() override {
+    activate();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "describe its memory");
+    return free;
+  }
+
+  // Processes take turns of a millisecond or two. On an idle GPU this takes some microseconds.
+  [[nodiscard]] bool is_busy() override {
+    constexpr std::size_t size = 4096;
+    const Block memory = allocate(size);
+    std::array<double, 7> seconds{};
+    for (double& each : seconds) {
+      const double begin = now();
+      check(cudaMemsetAsync(memory.get(), 0, size), "clear GPU memory");
+      check(cudaStreamSynchronize(nullptr), "finish its work");
+      each = now() - begin;
+    }
+    std::ranges::sort(seconds);
+    return seconds[seconds.size() / 2] > 0.5e-3;
+  }
+
   [[nodiscard]] std::string name() const override {
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, ordinal), "describe the GPU");
+    check(cudaGetDeviceProperties(&properties, ordinal_), "describe the GPU");
     return properties.name;
   }
 
   // Every module has its own copy of the CUDA runtime, and each follows the thread's context.
-  void activate() override { check(cudaSetDevice(ordinal), "start the GPU"); }
+  void activate() override { check(cudaSetDevice(ordinal_), "start the GPU"); }
 
   Block allocate(std::size_t size) override {
     activate();
@@ -122,36 +191,41 @@ class CudaDevice final : public Device {
     return {pages, pages->bytes().data()};
   }
 
-  std::unique_ptr<DeviceStream> make_stream() override { return std::make_unique<CudaStream>(); }
+  std::unique_ptr<DeviceStream> make_stream() override {
+    activate();
+    return std::make_unique<CudaStream>(origin_);
+  }
 
  private:
-  /// The first that CUDA_VISIBLE_DEVICES allows.
-  static constexpr int ordinal = 0;
+  /// Among those that CUDA_VISIBLE_DEVICES allows.
+  int ordinal_;
+  Origin origin_;
 };
 
-std::string why_no_gpu(cudaError_t status) {
+std::size_t count_devices() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaSuccess) return count;
   int driver = 0;
   cudaDriverGetVersion(&driver);
-  if (driver == 0) return "no NVIDIA driver is installed";
-  if (status == cudaErrorInsufficientDriver) {
-    return fmt::format("the NVIDIA driver supports CUDA {}, and this build needs {}", driver / 1000,
-                       CUDART_VERSION / 1000);
-  }
-  return cudaGetErrorString(status);
+  if (driver == 0) throw NoGpu("no NVIDIA driver is installed");
+  if (status == cudaErrorNoDevice) throw NoGpu(cudaGetErrorString(status));
+  throw std::runtime_error(
+      status == cudaErrorInsufficientDriver
+          ? fmt::format("the NVIDIA driver supports CUDA {}, and this build needs {}; update it, "
+                        "or use --device cpu",
+                        driver / 1000, CUDART_VERSION / 1000)
+          : fmt::format("CUDA could not start: {}; use --device cpu", cudaGetErrorString(status)));
 }
 
-std::unique_ptr<Device> open_device() {
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    throw std::runtime_error(
-        fmt::format("there is no GPU to use: {}; use --device cpu", why_no_gpu(status)));
-  }
-  auto device = std::make_unique<CudaDevice>();
-  device->activate();
-  return device;
+std::unique_ptr<Device> open_device(std::size_t ordinal) {
+  return std::make_unique<CudaDevice>(static_cast<int>(ordinal));
 }
 
-void add_device(Module& module) { module.open_device = open_device; }
+void add_device(Module& module) {
+  module.count_devices = count_devices;
+  module.open_device = open_device;
+}
 
 HEADRACE_REGISTER(cuda, add_device);
 

@@ -3,11 +3,25 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "pipeline/gpu.hpp"
 
 namespace headrace {
+
+/// The machine or the build has no GPU at all.
+class NoGpu : public std::runtime_error {
+ public:
+  explicit NoGpu(std::string cause)
+      : std::runtime_error("there is no GPU to use: " + cause + "; use --device cpu"),
+        cause_(std::move(cause)) {}
+  [[nodiscard]] const std::string& cause() const { return cause_; }
+
+ private:
+  std::string cause_;
+};
 
 /// A queue of work. All but wait() return at once.
 class DeviceStream {
@@ -29,6 +43,10 @@ class DeviceStream {
   virtual void mark() = 0;
   /// Blocks until the last mark is reached.
   virtual void wait() = 0;
+  /// Notes when the device has done the work that is queued so far.
+  virtual void stamp() = 0;
+  /// After a wait: those times in seconds on the steady clock. It then forgets them.
+  virtual std::vector<double> take_stamps() = 0;
 };
 
 /// It must outlive its streams and its memory. Thread-safe.
@@ -43,6 +61,9 @@ class Device {
   virtual ~Device() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::uint64_t free_memory() = 0;
+  /// Whether work must queue behind that of another process.
+  [[nodiscard]] virtual bool is_busy() = 0;
   /// Makes this the device on which the calling thread launches kernels.
   virtual void activate() = 0;
   virtual Block allocate(std::size_t size) = 0;

@@ -10,25 +10,18 @@
 
 namespace headrace {
 
-enum class Lane : std::uint8_t { cpu, cuda };
-
-/// The number of jobs, and the buffers that each owns.
+/// The number of a lane's jobs, and the buffers that each owns.
 struct Buffers {
-  std::size_t jobs;
-  std::size_t chunk_bytes;
+  std::size_t jobs = 0;
+  std::size_t chunk_bytes = 0;
   /// One for each stage.
-  std::vector<std::size_t> output_bytes;
-  /// What the jobs leave for readers that hold much, such as decoders.
-  std::uint64_t reader_memory;
-  /// The part of that which the oldest piece is not owed.
-  std::uint64_t spare_memory = 0;
+  std::vector<std::size_t> output_bytes = {};
   /// Set if pieces have states of their own: how many may be under way.
   std::optional<std::size_t> most_pieces = {};
-
   /// What a pool keeps for reuse is no longer counted against any piece, so it is kept small.
-  [[nodiscard]] std::uint64_t pool_limit() const {
-    return std::min(reader_memory / 4, std::uint64_t{1} << 30);
-  }
+  std::uint64_t pool_limit = 0;
+  /// On a GPU, what each stage may keep there.
+  std::uint64_t stage_share = 0;
 };
 
 /// The list of inputs comes off the top. Half of the rest is for buffers and readers, and the
@@ -38,6 +31,7 @@ class Budget {
   Budget(const Config& config, const Inputs& inputs);
 
   [[nodiscard]] std::uint64_t total() const { return total_; }
+  [[nodiscard]] std::size_t threads() const { return threads_; }
   [[nodiscard]] std::uint64_t stage_share() const { return half_ / stages_; }
 
   /// It depends on neither the threads nor the lane, and so neither does which inputs are too
@@ -46,15 +40,31 @@ class Budget {
   /// Nor does this, so that the same inputs are cut into the same pieces on any machine.
   [[nodiscard]] std::uint64_t piece_bytes(const StageTree& stages) const;
 
-  /// Takes smaller chunks, unless the config fixes their size, before it takes fewer jobs than
-  /// there are threads. Throws UsageError if not even one job fits.
-  [[nodiscard]] Buffers fit_buffers(const StageTree& stages, Lane lane, std::size_t threads) const;
+  /// Splits the half for buffers among the CPU lane, the GPUs that may join it, and the readers.
+  /// Call it once, before what follows. Throws UsageError if not even one job fits.
+  void fit_lanes(const StageTree& stages, bool one_job_each);
+
+  [[nodiscard]] const Buffers& for_the_cpu() const { return cpu_; }
+  /// For one of so many GPUs, of whose memory the run may take `bound`. Throws if no job fits.
+  [[nodiscard]] Buffers for_a_gpu(const StageTree& stages, std::size_t gpus,
+                                  std::uint64_t bound) const;
+  /// What the jobs leave for readers that hold much, such as decoders.
+  [[nodiscard]] std::uint64_t reader_memory() const { return reader_memory_; }
+  /// The part of that which the oldest piece is not owed.
+  [[nodiscard]] std::uint64_t spare_memory() const { return reader_memory_ - for_one_piece_; }
+  /// In all the lanes.
+  [[nodiscard]] std::size_t most_jobs() const { return most_jobs_; }
 
  private:
+  enum class Lane : std::uint8_t { cpu, cuda };
+
+  /// Takes smaller chunks, unless the config fixes their size, before it takes fewer jobs than
+  /// there are threads. It may have none.
+  [[nodiscard]] Buffers fit(const StageTree& stages, Lane lane, std::size_t threads,
+                            std::uint64_t room) const;
   [[nodiscard]] std::size_t chosen_chunk_bytes(const StageTree& stages, Lane lane,
-                                               std::size_t threads) const;
-  [[nodiscard]] std::size_t jobs_that_fit(const StageTree& stages, Lane lane,
-                                          std::size_t chunk_bytes) const;
+                                               std::size_t threads, std::uint64_t room) const;
+  [[nodiscard]] static std::size_t jobs_wanted(Lane lane, bool has_frames, std::size_t threads);
   [[nodiscard]] std::uint64_t job_bytes(const StageTree& stages, Lane lane,
                                         std::size_t chunk_bytes) const;
   [[noreturn]] void refuse(std::uint64_t needed_half) const;
@@ -70,6 +80,14 @@ class Budget {
   std::uint64_t for_one_piece_ = 0;
   bool has_frames_;
   bool lists_documents_;
+  DeviceChoice device_;
+  std::size_t threads_;
+
+  bool one_job_each_ = false;
+  Buffers cpu_;
+  std::uint64_t for_gpus_ = 0;
+  std::uint64_t reader_memory_ = 0;
+  std::size_t most_jobs_ = 0;
 };
 
 }  // namespace headrace

@@ -11,6 +11,7 @@
 // A source that must look through a file to split it has `schedule` send that work to `survey`.
 // A piece whose reads wait, as for NVDEC, is read in `await_read`, on the way to its lane.
 // A piece's last job may go round once more, to merge the piece's states into the totals.
+// There may be several GPU lanes. They share the nodes, and join while the graph runs.
 // Dotted edges cross an engine thread. No node limits or reorders messages: the fixed number of
 // jobs is the back-pressure, and order is restored on states in `reduce`.
 #include "pipeline/engine/flow_graph.hpp"
@@ -76,18 +77,30 @@ class FlowGraph {
     if (const auto* piece = std::get_if<OpenPiece*>(&news))
       parts_.scheduler.reader_is_free(**piece);
     if (const auto* job = std::get_if<Job*>(&news)) parts_.scheduler.job_is_done(**job);
+    parts_.lanes.steer(parts_.scheduler);
     while (!draining()) {
       Job* const job = parts_.scheduler.next_job();
-      if (job != nullptr && job->piece->needs.session) {
+      if (job != nullptr) job->times.idle_since = now();
+      if (job != nullptr && job->is_read_aside) {
         await_read_.try_put(job);
       } else if (job != nullptr) {
         send_to_lane(*job);
       } else if (const Survey survey = parts_.scheduler.next_survey()) {
         survey_.try_put(survey);
       } else {
-        return;
+        break;
       }
     }
+    parts_.meter.set_starved(parts_.scheduler.is_starved());
+  }
+
+  void look_through(const Survey& survey) {
+    Times times{.spans = {}, .idle_since = now()};
+    {
+      const Stopwatch watch(times, Part::reading, "survey");
+      survey();
+    }
+    parts_.meter.take(times, 0);
   }
 
   void send_to_lane(Job& job) {
@@ -102,9 +115,19 @@ class FlowGraph {
   static void fill(Job& job) {
     job.input.clear();
     for (ChunkBuilder& output : job.outputs) output.clear();
-    job.reading = job.piece->reader->read(job.input);
-    job.piece->waits_to_lead = job.reading.waits_to_lead;
-    if (job.reading.finished) job.piece->reader.reset();
+    OpenPiece& piece = *job.piece;
+    job.times.idle_since =
+        std::exchange(piece.waits_for_pipe_since, {}).value_or(job.times.idle_since);
+    const double begin = now();
+    Stopwatch watch(job.times, Part::reading, "read",
+                    job.is_read_aside ? Span::Where::engine_thread : Span::Where::worker);
+    job.reading = piece.reader->read(job.input);
+    if (job.reading.has_decoded) watch.count_as_decoding();
+    piece.waits_to_lead = job.reading.waits_to_lead;
+    piece.bytes_read += static_cast<double>(job.input.chunk().bytes());
+    piece.seconds_read += now() - begin;
+    if (job.reading.wait_for) piece.waits_for_pipe_since = now();
+    if (job.reading.finished) piece.reader.reset();
   }
 
   void await_read(Job& job, AsyncNode::gateway_type& gateway) {
@@ -117,16 +140,18 @@ class FlowGraph {
   }
 
   void read(Job& job) {
-    if (job.phase != Phase::any_order) return;
-    if (!job.piece->needs.session) fill(job);
+    if (job.phase != Phase::any_order) return parts_.lanes.bring_states(job);
+    if (!job.is_read_aside) fill(job);
     for (const Fault& fault : job.reading.faults) parts_.on_fault(fault);
 
     hand_back_piece(job);
-    if (job.reading.refine) job.reading.refine(job.input, job.reading.skips);
+    if (!job.reading.refine) return;
+    const Stopwatch watch(job.times, Part::decoding, "parse");
+    job.reading.refine(job.input, job.reading.skips);
   }
 
   void hand_back_piece(Job& job) {
-    if (job.reading.finished && !job.piece->needs.session) return;
+    if (job.reading.finished && !job.is_read_aside) return;
     if (job.reading.wait_for) {
       await_pipe_.try_put({.piece = job.piece, .descriptor = *job.reading.wait_for});
     } else {
@@ -149,8 +174,9 @@ class FlowGraph {
 
   void launch_on_gpu(Job& job, AsyncNode::gateway_type& gateway) {
     read(job);
-    parts_.gpu->launch(job);
-    gpu_waiters_.at(static_cast<std::size_t>(job.phase))
+    job.gpu_lane->launch(job);
+    gpu_waiters_.at(job.lane - 1)
+        .at(static_cast<std::size_t>(job.phase))
         .post([this, &gateway, hold = hold_open(gateway), &job] {
           attempt([&] {
             GpuLane::wait(job);
@@ -160,21 +186,31 @@ class FlowGraph {
   }
 
   void finish_on_gpu(Job& job) {
-    parts_.gpu->finish(job);
+    job.gpu_lane->finish(job);
     leave_lane(job);
   }
 
   void leave_lane(Job& job) {
     parts_.stages.take_back_states(job);
     if (!parts_.stages.is_last_phase(job.phase)) return;
-    if (job.reading.loan) job.reading.loan->verify();
-    job.reading.loan.reset();
+    if (job.reading.loan) {
+      const Stopwatch watch(job.times, job.reading.has_decoded ? Part::decoding : Part::reading,
+                            "let go");
+      job.reading.loan->verify();
+      job.reading.loan.reset();
+    }
     job.input.release();
     for (ChunkBuilder& output : job.outputs) output.release();
   }
 
   void reduce(Job& job) {
-    const Reduction::Released released = parts_.reduction.arrive(job);
+    if (job.phase == Phase::any_order)
+      parts_.meter.count(job.lane, job.input.chunk().bytes(), job.reading.consumed);
+    const Reduction::Released released = [&] {
+      const Stopwatch watch(job.times, Part::reduction, "reduce");
+      return parts_.reduction.arrive(job);
+    }();
+    parts_.meter.take(job.times, job.lane);
     if (!released.done.empty()) parts_.on_counted();
     for (Job* const next : released.to_lane) send_to_lane(*next);
     for (Job* const done : released.done) schedule_.try_put(done);
@@ -225,7 +261,7 @@ class FlowGraph {
   flow::function_node<News> schedule_{
       graph_, flow::serial, [this](const News& news) { attempt([&] { schedule(news); }); }};
   flow::function_node<Survey, News> survey_{graph_, parts_.threads, [this](const Survey& survey) {
-                                              attempt(survey);
+                                              attempt([&] { look_through(survey); });
                                               return News();
                                             }};
   PipeNode await_pipe_{graph_, flow::unlimited,
@@ -248,9 +284,10 @@ class FlowGraph {
 
   // After the nodes, so that these threads have ended before the nodes do.
   PipeWatcher pipe_watcher_{[this] { return draining(); }};
-  EngineThreads session_readers_{parts_.scheduler.sessions()};
-  // One for each phase, since a long step on a state must not hold up the news of the others.
-  std::array<EngineThreads, 3> gpu_waiters_;
+  EngineThreads session_readers_{SIZE_MAX};  // The scheduler bounds the sessions.
+  // One for each GPU and phase, since a long step on a state must not hold up the news of the
+  // others.
+  std::array<std::array<EngineThreads, 3>, most_gpus> gpu_waiters_;
 };
 
 }  // namespace

@@ -2,10 +2,10 @@
 
 #include <functional>
 
-#include "pipeline/engine/gpu_lane.hpp"
 #include "pipeline/engine/reduction.hpp"
 #include "pipeline/engine/scheduler.hpp"
 #include "pipeline/engine/stage_tree.hpp"
+#include "pipeline/placement/lanes.hpp"
 
 namespace headrace {
 
@@ -14,8 +14,8 @@ struct Flow {
   Scheduler& scheduler;
   StageTree& stages;
   Reduction& reduction;
-  /// Null if no job belongs to a GPU.
-  GpuLane* gpu;
+  Lanes& lanes;
+  Meter& meter;
   std::size_t threads;
 
   /// Asked from any thread. Once it is true no new chunk is read, and the graph drains.

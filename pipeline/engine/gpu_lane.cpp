@@ -4,15 +4,19 @@
 
 namespace headrace {
 
-GpuLane::GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers)
+GpuLane::GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers,
+                 bool times_all)
     : device_(&device),
-      pinned_pool_(std::bind_front(&Device::allocate_pinned, &device), buffers.pool_limit()),
+      buffers_(buffers),
+      timer_(times_all),
+      pinned_pool_(std::bind_front(&Device::allocate_pinned, &device), buffers.pool_limit),
       device_pool_(std::bind_front(&Device::allocate, &device),
-                   buffers.pool_limit() + stages.memory_of_pieces()),
+                   buffers.pool_limit + std::min(stages.memory_of_pieces(), buffers.stage_share)),
       stages_(&stages),
       forms_(stages.size()),
       copied_back_(stages.size()) {
-  const std::size_t bytes = block_bytes(buffers) + (buffers.jobs * GpuSlot::scratch_for(buffers));
+  const std::size_t bytes =
+      block_bytes(buffers) + ((buffers.jobs + 1) * GpuSlot::scratch_for(buffers));
   pinned_ring_ = device.allocate_pinned(bytes);
   device_ring_ = device.allocate(bytes);
   Carver pinned({pinned_ring_.get(), bytes}, pinned_pool_);
@@ -20,8 +24,13 @@ GpuLane::GpuLane(Device& device, Registry& registry, StageTree& stages, const Bu
   jobs_ = carve_jobs(buffers, pinned, /*may_borrow=*/false);
   const auto for_states =
       std::make_shared<BlockPool>(std::bind_front(&Device::allocate, &device), UINT64_MAX);
-  for (Job& job : jobs_)
+  for (Job& job : jobs_) {
+    job.gpu_lane = this;
     job.gpu = &slots_.emplace_back(device, buffers, on_device, pinned, for_states);
+  }
+  const Buffers none{.output_bytes = std::vector<std::size_t>(stages.size()),
+                     .stage_share = buffers.stage_share};
+  slots_.emplace_back(device, none, on_device, pinned, for_states);
   place_stages(registry);
 }
 
@@ -31,7 +40,7 @@ void GpuLane::place_stages(Registry& registry) {
     if (config.input && !forms_[*config.input]) continue;
     if (const CudaStageType* const type = registry.cuda_stage(config.type->declaration.type)) {
       stages_->as_stage(step.stage, [&] {
-        forms_[step.stage] = type->make(stages_->stage(step.stage), slots_.front());
+        forms_[step.stage] = type->make(stages_->stage(step.stage), slots_.back());
       });
     }
   }
@@ -52,13 +61,21 @@ void GpuLane::place_stages(Registry& registry) {
 void GpuLane::launch(Job& job) {
   GpuSlot& slot = *job.gpu;
   device_->activate();
+  timer_.start(slot.stamps(), slot.queue());
   if (job.phase == Phase::any_order) {
-    if (!device_steps_.empty()) slot.upload(job.input);
+    const Stopwatch watch(job.times, Part::upload, "upload");
+    if (!device_steps_.empty()) {
+      slot.upload(job.input);
+    }
     if (host_reads_source_) slot.download_frames(job.input);
   }
   for (const Step& step : device_steps_) {
+    const StageConfig& config = stages_->config(step.stage);
+    if (!stages_->has_work(job, step, slot.chunk(config.input))) continue;
+    const Stopwatch watch(job.times, part_of(step.stage), config.name.c_str());
     slot.set_caller(step.stage, /*may_block=*/false);
-    stages_->as_stage(step.stage, [&] { launch_step(job, step); });
+    slot.stamps().around(part_of(step.stage), 0,
+                         [&] { stages_->as_stage(step.stage, [&] { launch_step(job, step); }); });
   }
   slot.queue().mark();
 }
@@ -78,7 +95,9 @@ void GpuLane::launch_step(Job& job, const Step& step) {
 }
 
 void GpuLane::finish(Job& job) {
-  job.gpu->deliver(*stages_);
+  job.times.idle_since = now();
+  timer_.finish(job.gpu->stamps(), static_cast<std::uint16_t>(&job - jobs_.data()), job.times);
+  job.gpu->deliver(*stages_, job.times);
   if (stages_->is_last_phase(job.phase)) job.gpu->clear();
   stages_->run_on_host(job, host_steps_);
 }
@@ -93,8 +112,16 @@ void GpuLane::collect(const std::vector<States*>& of_pieces) {
   });
 }
 
+void GpuLane::give_back(Order order, States& states) {
+  with_each_form([&](std::size_t stage, GpuSlot& slot) {
+    if (stages_->config(stage).order() == order && states[stage])
+      forms_[stage]->collect(*states[stage], slot);
+  });
+}
+
 void GpuLane::with_each_form(const std::function<void(std::size_t, GpuSlot&)>& action) {
-  GpuSlot& slot = slots_.front();
+  const std::scoped_lock lock(spare_slot_);
+  GpuSlot& slot = slots_.back();
   device_->activate();
   for (std::size_t stage = 0; stage < forms_.size(); ++stage) {
     slot.set_caller(stage, /*may_block=*/true);
@@ -102,7 +129,8 @@ void GpuLane::with_each_form(const std::function<void(std::size_t, GpuSlot&)>& a
   }
   slot.queue().mark();
   slot.queue().wait();
-  slot.deliver(*stages_);
+  Times not_kept;
+  slot.deliver(*stages_, not_kept);
 }
 
 }  // namespace headrace

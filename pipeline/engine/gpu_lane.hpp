@@ -8,6 +8,7 @@
 #include "pipeline/engine/gpu_slot.hpp"
 #include "pipeline/engine/stage_tree.hpp"
 #include "pipeline/modules/registry.hpp"
+#include "pipeline/timing/device_timer.hpp"
 
 namespace headrace {
 
@@ -15,7 +16,12 @@ namespace headrace {
 /// CUDA form and its input is there. The others run on the host once the device is done.
 class GpuLane {
  public:
-  GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers);
+  /// Unless it `times_all` chunks on the device, it times a sample.
+  GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers,
+          bool times_all);
+
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] const Buffers& buffers() const { return buffers_; }
 
   std::span<Job> jobs() { return jobs_; }
 
@@ -28,13 +34,19 @@ class GpuLane {
   /// pieces that are under way. The graph must be quiet.
   void collect(const std::vector<States*>& of_pieces);
 
+  /// Moves those of `states` to the host whose stages have that order, and waits for that. Other
+  /// jobs may go on meanwhile.
+  void give_back(Order order, States& states);
+
  private:
   void place_stages(Registry& registry);
   void launch_step(Job& job, const Step& step);
-  /// Runs `action` on every CUDA form, outside the flow graph, and waits for the device.
+  /// Runs `action` on every CUDA form with the spare slot, and waits for the device.
   void with_each_form(const std::function<void(std::size_t, GpuSlot&)>& action);
 
   Device* device_;
+  Buffers buffers_;
+  DeviceTimer timer_;
   Block pinned_ring_;
   Block device_ring_;
   BlockPool pinned_pool_;
@@ -48,7 +60,10 @@ class GpuLane {
   std::vector<bool> copied_back_;
   bool host_reads_source_ = false;
   std::vector<Job> jobs_;
-  std::deque<GpuSlot> slots_;  // Last, so that the streams end before what they use.
+  std::mutex spare_slot_;
+  /// One for each job, and a spare one. They come last, so that the streams end before what they
+  /// use.
+  std::deque<GpuSlot> slots_;
 };
 
 }  // namespace headrace

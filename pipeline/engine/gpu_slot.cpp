@@ -31,6 +31,7 @@ void pack(const Plane& plane, Buffer to) {
 GpuSlot::GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carver& pinned,
                  std::shared_ptr<BlockPool> for_states)
     : device_(&device),
+      stage_share_(buffers.stage_share),
       for_states_(std::move(for_states)),
       input_(on_device.take(buffers.chunk_bytes)),
       outputs_(on_device.take_each(buffers.output_bytes)),
@@ -42,7 +43,11 @@ GpuSlot::GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carv
 void GpuSlot::upload(ChunkBuilder& pinned) {
   const Chunk chunk = pinned.chunk();
   if (!chunk.frames.empty()) return upload_frames(pinned);
-  stream_->upload(chunk.data, mirror(chunk, input_));
+  upload_chunk(chunk.data, mirror(chunk, input_));
+}
+
+void GpuSlot::upload_chunk(Bytes pinned, Buffer on_device) {
+  stamps_.around(Part::upload, pinned.size(), [&] { stream_->upload(pinned, on_device); });
 }
 
 void GpuSlot::upload(Buffer on_device, const std::function<void(Buffer)>& fill) {
@@ -70,7 +75,7 @@ void GpuSlot::upload_frames(ChunkBuilder& pinned) {
     frame.is_on_device = true;
     input_.add(frame);
   }
-  if (size > 0) stream_->upload(packed, on_device);
+  if (size > 0) upload_chunk(packed, on_device);
 }
 
 void GpuSlot::download_frames(ChunkBuilder& pinned) {
@@ -101,8 +106,9 @@ Chunk GpuSlot::chunk(std::optional<std::size_t> stage) const {
   return (stage ? outputs_[*stage] : input_).chunk();
 }
 
-void GpuSlot::deliver(const StageTree& stages) {
+void GpuSlot::deliver(const StageTree& stages, Times& times) {
   for (const Fetch& fetch : std::exchange(fetches_, {})) {
+    const Stopwatch watch(times, part_of(fetch.stage), stages.config(fetch.stage).name.c_str());
     stages.as_stage(fetch.stage, [&] { fetch.then(fetch.copy); });
   }
   unpinned_.clear();

@@ -8,6 +8,7 @@
 #include "pipeline/device/device.hpp"
 #include "pipeline/engine/job_pool.hpp"
 #include "pipeline/io/pages.hpp"
+#include "pipeline/timing/device_timer.hpp"
 
 namespace headrace {
 
@@ -26,6 +27,9 @@ class GpuSlot final : public Gpu {
   [[nodiscard]] CUstream_st* stream() const override { return stream_->handle(); }
   [[nodiscard]] DeviceStream& queue() const { return *stream_; }
 
+  Stamps& stamps() { return stamps_; }
+
+  [[nodiscard]] std::uint64_t memory() const override { return stage_share_; }
   Buffer room(std::size_t size) override { return device_scratch_.take(size); }
   Block keep(std::size_t size) override;
   void copy(Bytes from, Buffer to) override { stream_->copy(from, to); }
@@ -52,7 +56,7 @@ class GpuSlot final : public Gpu {
     may_block_ = may_block;
   }
   /// After a wait, hands each stage what it asked for, and frees the scratch memory.
-  void deliver(const StageTree& stages);
+  void deliver(const StageTree& stages, Times& times);
 
  private:
   struct Fetch {
@@ -62,12 +66,15 @@ class GpuSlot final : public Gpu {
   };
 
   void upload_frames(ChunkBuilder& pinned);
+  void upload_chunk(Bytes pinned, Buffer on_device);
 
   Buffer take_resident(std::size_t size) override;
   void zero(Buffer on_device) override { stream_->zero(on_device); }
   void copy_back(Bytes on_device, std::function<void(Buffer)> then) override;
 
   Device* device_;
+  std::uint64_t stage_share_;
+  Stamps stamps_;
   std::shared_ptr<BlockPool> for_states_;
   ChunkBuilder input_;
   std::vector<ChunkBuilder> outputs_;

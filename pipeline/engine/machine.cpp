@@ -1,6 +1,7 @@
 #include "pipeline/engine/machine.hpp"
 
 #include <oneapi/tbb/info.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -67,6 +68,21 @@ std::uint64_t usable_memory(const fs::path& root) {
     if (limit > 0) bytes = std::min(bytes, limit);
   }
   return bytes;
+}
+
+// getrusage() would give the peak of the program that started this one, if that is higher.
+std::uint64_t peak_memory() {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("VmHWM:")) return std::stoull(line.substr(line.find(':') + 1)) << 10;
+  }
+  return 0;
+}
+
+std::uint64_t bytes_from_storage() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_inblock * 512;  // NOLINT(*-union-access)
 }
 
 }  // namespace headrace

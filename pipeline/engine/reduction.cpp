@@ -110,15 +110,12 @@ void Reduction::count(Job& job, PieceSum& piece) {
   for (const Segment& segment : chunk.segments) {
     if (!segment.data.empty()) ledger_.gave_data.at(segment.input) = 1;
   }
-  for (const Frame& frame : chunk.frames) {
-    ledger_.gave_data.at(frame.input) = 1;
-    ledger_.bytes += frame.picture.size().pixels();
-  }
+  for (const Frame& frame : chunk.frames) ledger_.gave_data.at(frame.input) = 1;
   if (job.reading.facts) {
     job.reading.facts->frames = chunk.frames.size();
     add_facts(piece.frames, *job.reading.facts);
   }
-  ledger_.bytes += chunk.data.size();
+  ledger_.bytes += chunk.bytes();
   ledger_.consumed += job.reading.consumed;
   if (!chunk.empty()) ++(job.gpu != nullptr ? ledger_.cuda_chunks : ledger_.cpu_chunks);
 }

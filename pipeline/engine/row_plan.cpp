@@ -18,7 +18,9 @@ bool reads_frames_as_rows(const StageConfig& stage) {
 }  // namespace
 
 RowPlan::RowPlan(const Config& config, const Inputs& inputs)
-    : source_(config.source->lay_out != nullptr ? config.source->lay_out(inputs) : RowLayout{}),
+    : source_(config.kind == Kind::rows && config.source->lay_out != nullptr
+                  ? config.source->lay_out(inputs, config.source_options)
+                  : RowLayout{}),
 
       outputs_(config.stages.size()) {
   source_.inputs = &inputs;
@@ -30,7 +32,7 @@ RowPlan::RowPlan(const Config& config, const Inputs& inputs)
 void RowPlan::find_first_size(const Config& config) {
   for (InputId input = 0; input < source_.inputs->size(); ++input) {
     try {
-      const Size size = config.source->first_size((*source_.inputs)[input]);
+      const Size size = config.source->first_size((*source_.inputs)[input], config.source_options);
       check_pixels(size);
       if (size.pixels() == 0) throw InputError("has no frame of a known size");
       first_size_ = size;

@@ -13,6 +13,9 @@ constexpr std::size_t window_per_job = 4;
 /// The chunks of a piece with a state take turns, so it needs one in its turn and one ready.
 constexpr std::size_t jobs_per_state = 2;
 
+/// How many pieces a GPU is taken to decode at full speed, until it has been started.
+constexpr std::size_t usual_decoders = 5;
+
 /// Stands for a piece that an earlier run had read, but not yet merged.
 class EndedPiece final : public Piece {
  public:
@@ -32,69 +35,146 @@ class EndedPiece final : public Piece {
 
 }  // namespace
 
-Scheduler::Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory,
-                     Counted earlier, std::optional<std::size_t> most_pieces)
-    : source_(&source),
-      earlier_(std::move(earlier)),
-      most_pieces_(most_pieces),
-      window_(most_pieces.value_or(window_per_job * jobs.size())),
-      free_reader_memory_(reader_memory),
-      free_sessions_(source.sessions()) {
-  for (Job& job : jobs) free_jobs_.push_back(&job);
+Scheduler::Scheduler(Source& source, std::uint64_t reader_memory, Counted earlier)
+    : source_(&source), earlier_(std::move(earlier)), free_reader_memory_(reader_memory) {}
+
+void Scheduler::add_lane(const Lane& lane) {
+  Pool pool{
+      lane.device, lane.jobs.size(), {}, lanes_.empty() ? source_->sessions() : lane.sessions};
+  for (Job& job : lane.jobs) {
+    job.lane = lanes_.size();
+    pool.free_jobs.push_back(&job);
+  }
+  lanes_.push_back(std::move(pool));
+  pieces_have_states_ |= lane.most_pieces.has_value();
+  gpus_decode_ |= lane.sessions > 0;
+  window_ = lane.most_pieces ? std::max(window_, *lane.most_pieces)
+                             : window_ + (window_per_job * lane.jobs.size());
 }
 
 Job* Scheduler::next_job() {
-  if (most_pieces_) {
-    if (Job* const job = job_for_oldest(jobs_per_state)) return job;
-    if (free_jobs_.size() <= jobs_per_state) return nullptr;  // They are kept for a later piece.
-  }
-  return job_for_oldest(SIZE_MAX);
+  if (!pieces_have_states_) return job_for_oldest(SIZE_MAX, 0);
+  Job* const job = job_for_oldest(jobs_per_state, 0);
+  return job != nullptr ? job
+                        : job_for_oldest(SIZE_MAX, jobs_per_state);  // Some for a later piece.
 }
 
-Job* Scheduler::job_for_oldest(std::size_t most_jobs) {
-  const auto has_room = [&](const auto& entry) {
-    const OpenPiece& piece = *entry.second;
-    return piece.waits_to_lead ? &piece == &open_.front() && piece.jobs_out == 0
-                               : piece.jobs_out < most_jobs;
-  };
-  while (std::ranges::none_of(free_readers_, has_room) && !source_ended_ &&
-         open_.size() < window_ && source_->is_ready()) {
-    open_a_piece();
-  }
-  for (const auto& entry : free_readers_) {
-    OpenPiece* const piece = entry.second;
-    if (!has_room(entry)) continue;
-    if (free_jobs_.size() <= (piece == &open_.front() ? 0 : 1)) return nullptr;
-    if (!afford(*piece)) {
-      if (piece->jobs_started == 0) return nullptr;
-      continue;
+Job* Scheduler::job_for_oldest(std::size_t most_jobs, std::size_t kept) {
+  const auto has_jobs = [kept](const Pool& lane) { return lane.free_jobs.size() > kept; };
+  if (!open_.empty() && std::ranges::none_of(lanes_, has_jobs)) return nullptr;
+  for (std::uint64_t from = 0;; open_a_piece()) {
+    for (auto entry = free_readers_.lower_bound(from); entry != free_readers_.end(); ++entry) {
+      OpenPiece& piece = *entry->second;
+      const bool is_oldest = &piece == &open_.front();
+      if (piece.waits_to_lead ? !is_oldest || piece.jobs_out > 0 : piece.jobs_out >= most_jobs)
+        continue;
+      if (Job* const job = job_for(piece, std::max<std::size_t>(kept, is_oldest ? 0 : 1)))
+        return job;
+      if (piece.jobs_started == 0) return nullptr;
     }
-    Job& job = *free_jobs_.back();
-    free_jobs_.pop_back();
-    job.piece = piece;
-    job.number = piece->jobs_started++;
-    job.phase = Phase::any_order;
-    ++piece->jobs_out;
-    free_readers_.erase(job.piece->number);
-    return &job;
+    if (source_ended_ || open_.size() >= window_ || !source_->is_ready()) return nullptr;
+    from = pieces_;
   }
-  return nullptr;
+}
+
+Job* Scheduler::job_for(OpenPiece& piece, std::size_t kept) {
+  const std::optional<std::size_t> lane = lane_for(piece, kept);
+  if (!lane || !afford(piece)) return nullptr;
+  Job& job = *lanes_[*lane].free_jobs.back();
+  lanes_[*lane].free_jobs.pop_back();
+  job.piece = &piece;
+  job.number = piece.jobs_started++;
+  job.phase = Phase::any_order;
+  job.is_read_aside = piece.needs.session;
+  ++piece.jobs_out;
+  ++readers_at_work_;
+  free_readers_.erase(piece.number);
+  return &job;
+}
+
+template <class Free>
+std::optional<std::size_t> Scheduler::freest_gpu(const Free& free, std::size_t kept) const {
+  const auto freest = std::ranges::max_element(lanes_.begin() + 1, lanes_.end(), {}, free);
+  if (!shares_.uses_gpus || freest == lanes_.end() || std::invoke(free, *freest) <= kept) return {};
+  return freest - lanes_.begin();
+}
+
+std::optional<std::size_t> Scheduler::lane_for(OpenPiece& piece, std::size_t kept) {
+  const auto if_free = [&](std::size_t lane) {
+    return lanes_[lane].free_jobs.size() > kept ? std::optional(lane) : std::nullopt;
+  };
+  if (is_movable(piece)) move_if_it_gains(piece);
+  if (piece.decoder > 0) return if_free(piece.decoder);
+  if (is_movable(piece))
+    return piece.jobs_started > 0 || is_under_share() ? if_free(0) : std::nullopt;
+  const auto gpu = freest_gpu([](const Pool& lane) { return lane.free_jobs.size(); }, kept);
+  return gpu || !is_under_share() ? gpu : if_free(0);
+}
+
+bool Scheduler::is_under_share() const {
+  return !shares_.uses_gpus || lanes_[0].jobs - lanes_[0].free_jobs.size() < shares_.cpu_jobs;
+}
+
+bool Scheduler::is_movable(const OpenPiece& piece) const {
+  return gpus_decode_ && shares_.uses_gpus && piece.decoder == 0 && piece.needs.gpu_rate > 0;
+}
+
+// What the CPU has decoded of a piece is decoded again, so a GPU takes new pieces while it can.
+void Scheduler::move_if_it_gains(OpenPiece& piece) {
+  const std::optional<std::size_t> gpu = freest_gpu(&Pool::free_sessions, 0);
+  if (!gpu) return;
+  if (piece.jobs_started > 0) {
+    const bool has_new_ones =
+        open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window_);
+    if ((has_new_ones && shares_.cpu_jobs > 0) ||
+        gain_by_moving(piece.reader->share_read(), piece.bytes_read / piece.seconds_read,
+                       piece.needs.gpu_rate) < shares_.least_gain_by_moving)
+      return;
+  }
+  piece.needs.gpu_rate = 0;
+  if (!piece.reader->move_to(*lanes_[*gpu].device)) return;
+  if (piece.jobs_started == 0) piece.needs = piece.reader->needs();
+  end_session(piece);
+  piece.decoder = *gpu;
+  piece.needs.session = piece.holds_session = true;
+  --lanes_[*gpu].free_sessions;
 }
 
 bool Scheduler::afford(OpenPiece& piece) {
   const bool starts = piece.jobs_started == 0;
   if (!starts && piece.jobs_out == 0) return true;
   const std::uint64_t memory = piece.needs.chunk_memory + (starts ? piece.needs.memory : 0);
-  const std::size_t sessions = starts && piece.needs.session ? 1 : 0;
-  if (memory > free_reader_memory_ || sessions > free_sessions_) return false;
+  const std::size_t sessions = piece.needs.session && !piece.holds_session ? 1 : 0;
+  if (memory > free_reader_memory_ || sessions > lanes_[0].free_sessions) return false;
   free_reader_memory_ -= memory;
-  free_sessions_ -= sessions;
+  lanes_[0].free_sessions -= sessions;
   piece.holds_session |= sessions > 0;
   return true;
 }
 
 void Scheduler::end_session(OpenPiece& piece) {
-  if (std::exchange(piece.holds_session, false)) ++free_sessions_;
+  if (std::exchange(piece.holds_session, false)) ++lanes_[piece.decoder].free_sessions;
+}
+
+// The lane that counts is the one that new chunks would go to.
+bool Scheduler::is_starved() const {
+  const Pool& lane = shares_.uses_gpus ? lanes_.back() : lanes_.front();
+  return readers_at_work_ > 0 &&
+         lane.free_jobs.size() >= std::clamp<std::size_t>(lane.jobs - 1, 1, 2);
+}
+
+GpuDecoding Scheduler::gpu_decoding() const {
+  GpuDecoding decoding;
+  std::size_t pieces = 0;
+  for (const OpenPiece& piece : open_) {
+    if (piece.finished || piece.needs.gpu_rate == 0) continue;
+    if (++pieces <= usual_decoders) decoding.rate += piece.needs.gpu_rate;
+  }
+  if (pieces > 0 && !source_ended_) {
+    decoding.rate *= usual_decoders / static_cast<double>(std::min(pieces, usual_decoders));
+  }
+  decoding.leaves_pieces = pieces > usual_decoders || (pieces > 0 && !source_ended_);
+  return decoding;
 }
 
 void Scheduler::open_a_piece() {
@@ -115,7 +195,7 @@ void Scheduler::open_a_piece() {
   const PieceProgress earlier =
       index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
   if (earlier.bookmark && start != earlier.start) fail_other_pieces();
-  if (earlier.finished && most_pieces_) {
+  if (earlier.finished && pieces_have_states_) {
     reader = std::make_unique<EndedPiece>(start);
   } else if (earlier.finished) {
     // Behind an open piece it keeps its place in the window, as its states do in the reduction.
@@ -125,10 +205,11 @@ void Scheduler::open_a_piece() {
   if (earlier.bookmark) reader->resume(*earlier.bookmark);
   open_.push_back(
       {.number = number, .start = start, .needs = reader->needs(), .reader = std::move(reader)});
-  reader_is_free(open_.back());
+  free_readers_.emplace(number, &open_.back());
 }
 
 void Scheduler::reader_is_free(OpenPiece& piece) {
+  --readers_at_work_;
   if (!piece.reader) return end_session(piece);
   free_readers_.emplace(piece.number, &piece);
 }
@@ -142,7 +223,8 @@ void Scheduler::job_is_done(Job& job) {
     free_reader_memory_ += piece.needs.chunk_memory + piece.needs.memory;
     end_session(piece);
   }
-  free_jobs_.push_back(&job);
+  if (job.reading.finished && !job.is_read_aside) --readers_at_work_;
+  lanes_[job.lane].free_jobs.push_back(&job);
   while (!open_.empty() && open_.front().finished && open_.front().jobs_out == 0) open_.pop_front();
 }
 

@@ -7,22 +7,36 @@
 
 #include "pipeline/engine/job.hpp"
 #include "pipeline/engine/reduction.hpp"
+#include "pipeline/placement/policy.hpp"
 
 namespace headrace {
 
 /// Pairs free jobs with pieces whose readers are free, the oldest piece first. Two rules keep a run
-/// from deadlock and within its budget: the last free job goes only to the oldest piece, and pieces
-/// open only within a window of that one. Pieces start in order, each once its needs can be met.
-/// Those include one chunk; it gets further ones on their way while memory is left. Not
-/// thread-safe.
+/// from deadlock and within its budget: the last free job of a lane goes only to the oldest piece,
+/// and pieces open only within a window of that one. Pieces start in order, each once its needs can
+/// be met. Those include one chunk; it gets further ones on their way while memory is left.
+///
+/// A chunk goes to the GPU with the most free jobs, or else to the CPU lane while that is under its
+/// share. A piece that a GPU can decode has the jobs of the lane that decodes it. Not thread-safe.
 class Scheduler {
  public:
-  /// Passes over what `earlier` says has been counted. `most_pieces` is set if pieces have states
-  /// of their own. No more than that are then under way, and the jobs are spread over them.
-  Scheduler(Source& source, std::span<Job> jobs, std::uint64_t reader_memory, Counted earlier,
-            std::optional<std::size_t> most_pieces = {});
+  struct Lane {
+    std::span<Job> jobs;
+    /// Set if pieces have states of their own. No more than the largest of these are then under
+    /// way, and the jobs are spread over them.
+    std::optional<std::size_t> most_pieces = {};
+    Device* device = nullptr;
+    /// How many pieces that can decode at once.
+    std::size_t sessions = 0;
+  };
 
-  [[nodiscard]] std::size_t sessions() const { return source_->sessions(); }
+  /// Passes over what `earlier` says has been counted.
+  Scheduler(Source& source, std::uint64_t reader_memory, Counted earlier);
+
+  /// The first is the CPU's, which may have no jobs. The others may come at any time.
+  void add_lane(const Lane& lane);
+  [[nodiscard]] std::size_t lanes() const { return lanes_.size(); }
+  void share(const Shares& shares) { shares_ = shares; }
 
   /// Null if nothing can start now.
   Job* next_job();
@@ -34,10 +48,30 @@ class Scheduler {
 
   /// Whether every piece of the source has gone all the way through.
   [[nodiscard]] bool complete() const { return source_ended_ && open_.empty(); }
+  /// Once next_job() is null: whether jobs are left over, and wait for the readers that are at
+  /// work.
+  [[nodiscard]] bool is_starved() const;
+  [[nodiscard]] GpuDecoding gpu_decoding() const;
 
  private:
-  /// For the oldest piece that can take one, and has fewer than `most_jobs`.
-  Job* job_for_oldest(std::size_t most_jobs);
+  struct Pool {
+    Device* device;
+    std::size_t jobs;
+    std::vector<Job*> free_jobs;
+    std::size_t free_sessions;
+  };
+
+  /// For the oldest piece that can take one, and has fewer than `most_jobs`. `kept` jobs stay free.
+  Job* job_for_oldest(std::size_t most_jobs, std::size_t kept);
+  Job* job_for(OpenPiece& piece, std::size_t kept);
+  std::optional<std::size_t> lane_for(OpenPiece& piece, std::size_t kept);
+  /// Of the GPU lanes, the one with the most of `free`, if that is more than `kept`.
+  template <class Free>
+  [[nodiscard]] std::optional<std::size_t> freest_gpu(const Free& free, std::size_t kept) const;
+  [[nodiscard]] bool is_movable(const OpenPiece& piece) const;
+  void move_if_it_gains(OpenPiece& piece);
+  [[nodiscard]] bool is_under_share() const;
+
   void open_a_piece();
   /// Takes what the piece needs for one more job, or returns false.
   bool afford(OpenPiece& piece);
@@ -45,13 +79,15 @@ class Scheduler {
 
   Source* source_;
   Counted earlier_;
-  std::optional<std::size_t> most_pieces_;
-  std::size_t window_;
+  std::vector<Pool> lanes_;
+  Shares shares_;
+  bool pieces_have_states_ = false;
+  bool gpus_decode_ = false;
+  std::size_t window_ = 0;
   std::uint64_t free_reader_memory_;
-  std::size_t free_sessions_;
-  std::vector<Job*> free_jobs_;
   std::deque<OpenPiece> open_;
   std::map<std::uint64_t, OpenPiece*> free_readers_;
+  std::size_t readers_at_work_ = 0;
   std::uint64_t pieces_ = 0;
   bool source_ended_ = false;
 };

@@ -102,10 +102,10 @@ std::uint64_t StageTree::memory_for(Size frame) const {
   return memory;
 }
 
-std::uint64_t StageTree::most_pieces() const {
+std::uint64_t StageTree::most_pieces(std::uint64_t share) const {
   std::uint64_t states = UINT64_MAX;
   for (const std::size_t stage : by_piece_) {
-    states = std::min(states, share_ / std::max<std::uint64_t>(1, stages_[stage]->state_bytes()));
+    states = std::min(states, share / std::max<std::uint64_t>(1, stages_[stage]->state_bytes()));
   }
   return std::max<std::uint64_t>(states, 2) - 1;
 }
@@ -154,6 +154,8 @@ void StageTree::run_on_host(Job& job, std::span<const Step> steps) {
     const AnyStage& stage = *stages_[step.stage];
     const std::optional<std::size_t> input = configs_[step.stage].input;
     const Chunk chunk = (input ? job.outputs[*input] : job.input).chunk();
+    if (!has_work(job, step, chunk)) continue;
+    const Stopwatch watch(job.times, part_of(step.stage), configs_[step.stage].name.c_str());
     as_stage(step.stage, [&] {
       if (step.phase == job.phase && !chunk.empty())
         stage.update(state_for(job, step.stage), chunk, job.outputs[step.stage]);

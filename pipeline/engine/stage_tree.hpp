@@ -51,16 +51,19 @@ class StageTree {
   [[nodiscard]] std::vector<Step> steps(
       const std::function<bool(std::size_t)>& must_wait = {}) const;
   [[nodiscard]] bool is_last_phase(Phase phase) const {
-    return phase != Phase::any_order || !(has_total_order_ || has_piece_order());
+    return phase != Phase::any_order || !takes_turns();
   }
   [[nodiscard]] bool has_total_order() const { return has_total_order_; }
   [[nodiscard]] bool has_piece_order() const { return !by_piece_.empty(); }
-  /// How many pieces can have states at once, beside the totals. At least one.
-  [[nodiscard]] std::uint64_t most_pieces() const;
+  /// Whether any stage has one of those two.
+  [[nodiscard]] bool takes_turns() const { return has_total_order_ || has_piece_order(); }
+  /// How many pieces can have states at once, beside the totals, if each stage has `share`. At
+  /// least one.
+  [[nodiscard]] std::uint64_t most_pieces(std::uint64_t share) const;
   /// What the stages of Order::piece may use together.
   [[nodiscard]] std::uint64_t memory_of_pieces() const { return share_ * by_piece_.size(); }
 
-  // These four are safe for different jobs at once.
+  // These five are safe for different jobs at once.
 
   /// The state that this job's chunk updates.
   AnyState& state_for(Job& job, std::size_t stage);
@@ -68,6 +71,11 @@ class StageTree {
   [[nodiscard]] AnyState* state_of_ended_piece(const Job& job, std::size_t stage) const;
   /// Runs those of `steps` that belong to the job's phase, on the chunks in its host buffers.
   void run_on_host(Job& job, std::span<const Step> steps);
+  /// Whether the step has anything to do for the job in its phase, if it is given `chunk`.
+  [[nodiscard]] bool has_work(const Job& job, const Step& step, const Chunk& chunk) const {
+    return (step.phase == job.phase && !chunk.empty()) ||
+           state_of_ended_piece(job, step.stage) != nullptr;
+  }
   /// Lets other jobs have the states that this one was lent.
   void take_back_states(Job& job);
 

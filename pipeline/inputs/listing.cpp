@@ -109,4 +109,20 @@ Listing list_inputs(const InputQuery& query, const std::atomic<bool>* stop) {
   return lister.finish();
 }
 
+void repeat_inputs(Inputs& inputs, std::size_t times) {
+  constexpr std::size_t most_repeated = 10'000'000;
+  const std::size_t count = inputs.size();
+  if (times == 1) return;
+  if (count * times > most_repeated) {
+    throw UsageError(fmt::format(R"("repeat" would make {} inputs, and the limit is {})",
+                                 count * times, most_repeated));
+  }
+  for (std::size_t i = 0; i < count * (times - 1); ++i) {
+    if (inputs[i].type == Input::Type::pipe || inputs[i].type == Input::Type::standard_input)
+      throw UsageError(fmt::format("{} is a pipe, which cannot be read again; save it as a file",
+                                   inputs[i].path));
+    inputs.push_back(inputs[i]);
+  }
+}
+
 }  // namespace headrace

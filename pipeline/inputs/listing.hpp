@@ -39,4 +39,7 @@ struct Listing {
 /// `stop`, which may be null, is set.
 Listing list_inputs(const InputQuery& query, const std::atomic<bool>* stop);
 
+/// Makes the list so many times as long. Throws UsageError if it has a pipe, or gets too long.
+void repeat_inputs(Inputs& inputs, std::size_t times);
+
 }  // namespace headrace

@@ -17,6 +17,8 @@ struct InputQuery {
   /// In lower case. If there are any, they stand in for an empty `include`.
   std::vector<std::string> extensions = {};
   std::optional<std::size_t> limit = {};
+  /// How many times a run goes through them.
+  std::size_t repeat = 1;
   /// A folder that no walk enters.
   std::optional<std::string> output_folder = {};
 };

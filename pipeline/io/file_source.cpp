@@ -73,7 +73,8 @@ bool FileSource::start_large_file(InputId id) {
 std::unique_ptr<Piece> FileSource::next_range_of_records() {
   const std::shared_ptr<const LargeFile> file = file_;
   const std::uint64_t begin = offset_;
-  if (setup_.device != nullptr && begin == file->data_offset())
+  if (begin == file->data_offset()) mapped_.reset();
+  if (setup_.feeds_gpu() && !mapped_)
     mapped_ = std::make_shared<MappedFile>(file->input().path, file->descriptor());
   offset_ = std::min(file->input().size, begin + (4 * piece_bytes_) - (piece_bytes_ / 16));
   if (offset_ == file->input().size) file_.reset();

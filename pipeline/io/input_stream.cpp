@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "pipeline/error.hpp"
+#include "pipeline/timing/stopwatch.hpp"
 
 namespace headrace {
 namespace {
@@ -24,6 +25,7 @@ class RawStream final : public InputStream {
   }
 
   Step read(Buffer room) override {
+    const ReadingTime reading;
     // Standard input is shared with other processes, so it must not be made non-blocking; and a
     // FIFO that no writer has opened yet would read as ended.
     pollfd request{.fd = file_.get(), .events = POLLIN, .revents = 0};

@@ -122,6 +122,7 @@ class StreamPiece final : public Piece {
     const std::uint64_t consumed_before = stream_->consumed();
     const InputStream::Step step = stream_->read(room);
     reading.wait_for = step.wait_for;
+    reading.has_decoded |= stream_->compression() != Compression::none;
     if (is_counted) {
       position_ += step.size;
     } else {

@@ -102,15 +102,18 @@ const CudaStageType* Registry::cuda_stage(std::string_view type) {
   return find("cuda_stage", &Module::cuda_stages, type);
 }
 
-std::unique_ptr<Device> Registry::open_device() {
+const Module& Registry::device_module() {
   const std::scoped_lock lock(mutex_);
   const auto opens = [](const Module& module) { return module.open_device != nullptr; };
-  if (std::ranges::none_of(modules_, opens) && !load_indexed("device", "cuda")) {
-    throw std::runtime_error(
-        "this Headrace was built without the CUDA Toolkit; install that and build again, or use "
-        "--device cpu");
-  }
-  return std::ranges::find_if(modules_, opens)->open_device();
+  if (std::ranges::none_of(modules_, opens) && !load_indexed("device", "cuda"))
+    throw NoGpu("this Headrace was built without the CUDA Toolkit");
+  return *std::ranges::find_if(modules_, opens);
+}
+
+std::size_t Registry::count_devices() { return device_module().count_devices(); }
+
+std::unique_ptr<Device> Registry::open_device(std::size_t ordinal) {
+  return device_module().open_device(ordinal);
 }
 
 template <class Service>

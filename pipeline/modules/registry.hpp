@@ -37,8 +37,9 @@ class Registry {
   const StageType* stage(std::string_view type);
   const CudaStageType* cuda_stage(std::string_view type);
 
-  /// Throws, saying why, if there is no GPU to use.
-  std::unique_ptr<Device> open_device();
+  /// They throw, saying why, if there is no GPU to use.
+  std::size_t count_devices();
+  std::unique_ptr<Device> open_device(std::size_t ordinal);
 
   const Painter& painter();
   const Codecs& codecs();
@@ -63,6 +64,7 @@ class Registry {
   template <class Type>
   std::vector<std::string> names(std::string_view role, std::vector<Type> Module::* list) const;
   bool load_indexed(std::string_view role, std::string_view type);
+  const Module& device_module();
 
   template <class Service>
   const Service& service(const Service* Module::* member, std::string_view name);

@@ -14,6 +14,7 @@
 
 #include "pipeline/error.hpp"
 #include "pipeline/io/spill_file.hpp"
+#include "pipeline/page/page.hpp"
 #include "pipeline/results/escape.hpp"
 #include "pipeline/results/json.hpp"
 #include "pipeline/results/table_file.hpp"
@@ -24,6 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* result_name = "result.json";
+constexpr const char* page_name = "report.html";
 constexpr const char* manifest_name = ".headrace-outputs.json";
 constexpr const char* aside_name = ".headrace-unfinished";
 constexpr int manifest_format = 1;
@@ -104,11 +106,16 @@ void OutputFolder::claim(const FileIds& files_read) {
 
 // The names of a stage's own files are not known yet, so it plans any that could be one of them.
 void OutputFolder::plan() {
-  planned_.insert(result_name);
+  planned_ = {result_name, page_name};
   for (const StageConfig& stage : config_->stages) {
     const Declaration& declaration = stage.type->declaration;
     for (const TableField& table : declaration.tables) {
       planned_.insert(table_name(stage.name, table.name));
+    }
+    if (writes_for_each_input(stage) && stage.kind != Kind::rows && config_->inputs.repeat > 1) {
+      throw UsageError(fmt::format(
+          R"(stage "{}" makes files for each input, which would share names under "repeat"; leave out one of them)",
+          stage.name));
     }
     if (writes_for_each_input(stage)) refuse_blocked_mirrors(stage.name);
     if (stage.kind == Kind::documents && writes_for_each_input(stage)) plan_copies(stage.name);
@@ -247,6 +254,9 @@ std::size_t OutputFolder::publish(const Result& result) {
       write_aside(name, [&](TextSink& out) { write_table(table, config_->run.tables, out); });
     }
   }
+  write_aside(page_name,
+              [&](TextSink& out) { write_page(*config_, result, {aside_, published}, out); });
+  published.insert(page_name);
   write_aside(result_name, [&](TextSink& out) { write_json(result, out); });
   published.insert(result_name);
   for (const std::string& name : published) {

@@ -7,42 +7,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "pipeline/results/escape.hpp"
+#include "pipeline/results/shown.hpp"
 
 namespace headrace {
 namespace {
 
-// Together these keep a stage's result to about one screen.
-constexpr std::size_t most_list_items = 16;
-
+/// Keeps a chart to about one screen.
 constexpr std::size_t most_bars = 32;
 constexpr double longest_bar = 40;
-
-std::string shown(const Value& value) {
-  if (value.is<std::int64_t>()) return std::to_string(value.as<std::int64_t>());
-  if (value.is<double>()) return fmt::format("{:.6g}", value.as<double>());
-  if (value.is<bool>()) return value.as<bool>() ? "true" : "false";
-  if (value.is<std::string>()) return for_terminal(value.as<std::string>());
-  if (value.is_null()) return "-";
-  std::string text;
-  if (value.is<Value::Map>()) {
-    for (const auto& [key, item] : value.as<Value::Map>()) {
-      text += fmt::format("{}{}={}", text.empty() ? "" : " ", for_terminal(key), shown(item));
-    }
-    return text;
-  }
-  const auto& list = value.as<Value::List>();
-  if (list.size() > most_list_items)
-    return fmt::format("{} values; --json prints them", list.size());
-  if (!list.empty() && list[0].is<Value::List>() &&
-      list[0].as<Value::List>().size() > most_list_items) {
-    return fmt::format("{} lists of {}", list.size(), shown(list[0]));
-  }
-  for (const Value& item : list) text += (text.empty() ? "" : ", ") + shown(item);
-  return text;
-}
-
-bool is_number(const Value& value) { return value.is<std::int64_t>() || value.is<double>(); }
 
 void write_values(const Value::Map& values, TextSink& out) {
   std::size_t name_width = 0;
@@ -88,25 +60,6 @@ void write_table(const Table& table, TextSink& out) {
   }
 }
 
-/// Leaves out the empty bars at both ends, and sums neighbours until the rest fit.
-std::vector<BarChart::Bar> bars_that_fit(const std::vector<BarChart::Bar>& all) {
-  const auto is_used = [](const BarChart::Bar& bar) { return bar.count > 0; };
-  const auto first = static_cast<std::size_t>(std::ranges::find_if(all, is_used) - all.begin());
-  if (first == all.size()) return {};
-  const auto last =
-      static_cast<std::size_t>(all.rend() - std::find_if(all.rbegin(), all.rend(), is_used)) - 1;
-  std::size_t group = 1;
-  while ((last / group) - (first / group) >= most_bars) group *= 2;
-
-  std::vector<BarChart::Bar> bars;
-  for (std::size_t i = first / group * group; i < all.size() && i / group <= last / group; ++i) {
-    if (i % group == 0) bars.push_back({.low = all[i].low, .high = 0, .count = 0});
-    bars.back().high = all[i].high;
-    bars.back().count += all[i].count;
-  }
-  return bars;
-}
-
 /// Any count above zero is visible.
 std::string draw_bar(std::uint64_t count, std::uint64_t largest) {
   constexpr std::array eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
@@ -118,20 +71,17 @@ std::string draw_bar(std::uint64_t count, std::uint64_t largest) {
 }
 
 void write_chart(const BarChart& chart, TextSink& out) {
-  const std::vector<BarChart::Bar> bars = bars_that_fit(chart.bars);
+  const std::vector<BarChart::Bar> bars = bars_that_fit(chart.bars, most_bars);
   if (bars.empty()) return;
-  const auto label = [](const BarChart::Bar& bar) {
-    return bar.low == bar.high ? std::to_string(bar.low) : fmt::format("{}-{}", bar.low, bar.high);
-  };
   const std::uint64_t largest = std::ranges::max(bars, {}, &BarChart::Bar::count).count;
   const std::string_view heading = "count";
   const std::size_t count_width = std::max(heading.size(), std::to_string(largest).size());
   std::size_t label_width = chart.x_label.size();
-  for (const BarChart::Bar& bar : bars) label_width = std::max(label_width, label(bar).size());
+  for (const BarChart::Bar& bar : bars) label_width = std::max(label_width, label_of(bar).size());
 
   out << fmt::format("\n  {:>{}}  {:>{}}\n", chart.x_label, label_width, heading, count_width);
   for (const BarChart::Bar& bar : bars) {
-    out << fmt::format("  {:>{}}  {:>{}}{}\n", label(bar), label_width, bar.count, count_width,
+    out << fmt::format("  {:>{}}  {:>{}}{}\n", label_of(bar), label_width, bar.count, count_width,
                        draw_bar(bar.count, largest));
   }
 }

@@ -22,8 +22,9 @@ class Add {
         .options = {{.name = "with",
                      .type = OptionType::path_or_number,
                      .description = "A `.npy` file of the shape of all the inputs together, one of "
-                                    "a single row, or a number.",
-                     .required = true}},
+                                    "a single row, a number, or `random` for seeded float32.",
+                     .required = true,
+                     .choices = {"random"}}},
         .results = RowSum::results()};
   }
 

@@ -9,11 +9,26 @@
 #include "pipeline/error.hpp"
 
 namespace headrace {
+namespace {
+
+/// Only `source.repeat` lists an input twice.
+std::uint64_t rows_in_one_pass(const RowLayout& rows) {
+  const Inputs& inputs = *rows.inputs;
+  const auto again =
+      std::ranges::find(inputs.begin() + 1, inputs.end(), inputs[0].path, &Input::path);
+  return rows.starts->at(again - inputs.begin()).declared;
+}
+
+}  // namespace
 
 Addend::Addend(const StageSetup& setup) : rows_(setup.rows), element_(rows_.shape.element) {
   const Value& with = setup.options["with"];
   if (!with.is<std::string>()) {
     take_number(with);
+    return;
+  }
+  if (with == "random") {
+    take_random(setup);
     return;
   }
   try {
@@ -40,12 +55,28 @@ void Addend::take_number(const Value& number) {
   });
 }
 
+void Addend::take_random(const StageSetup& setup) {
+  element_ = {Element::Class::real, 4};
+  const std::uint64_t row_bytes = rows_.shape.columns() * element_.bytes;
+  const std::uint64_t rows = rows_.starts ? std::min(rows_.starts->back().declared,
+                                                     Input::most_generated_bytes / row_bytes)
+                                          : 1;
+  const std::uint64_t size = std::max<std::uint64_t>(1, rows) * row_bytes;
+  setup.require_memory(size, "add a number");
+  if (rows_.starts) {
+    random_ = std::make_unique<RandomData>(size, kernels::fill_with_floats, seed_of_operands);
+  } else {
+    repeated_.resize(size);
+    kernels::fill_with_floats(repeated_, 0, seed_of_operands);
+  }
+}
+
 void Addend::take_file(const std::string& path, const StageSetup& setup) {
   auto file = std::make_unique<NpyFile>(Input{.path = path});
   if (file->rows < file->declared_rows) throw InputError("is cut short");
   element_ = file->shape.element;
   const std::vector<std::uint64_t> own = file->shape.with_rows(file->rows);
-  if (rows_.starts && own == rows_.shape.with_rows(rows_.starts->back().declared)) {
+  if (rows_.starts && own == rows_.shape.with_rows(rows_in_one_pass(rows_))) {
     mapped_ = std::make_unique<MappedFile>(path, file->file.get());
     streamed_ = std::move(file);
     return;
@@ -54,7 +85,7 @@ void Addend::take_file(const std::string& path, const StageSetup& setup) {
     const std::string inputs =
         rows_.starts
             ? fmt::format("the inputs that can be read are {}; give an array of that shape,",
-                          shape_text(rows_.shape.with_rows(rows_.starts->back().declared)))
+                          shape_text(rows_.shape.with_rows(rows_in_one_pass(rows_))))
             : "frames are not counted until they are read; give";
     throw InputError(fmt::format("is {}, and {} one row of {}, or a number", shape_text(own),
                                  inputs, shape_text(rows_.shape.with_rows(1))));
@@ -67,8 +98,17 @@ void Addend::take_file(const std::string& path, const StageSetup& setup) {
 
 void Addend::lend_beside(const Chunk& chunk, const std::function<void(Bytes)>& use) const {
   const auto [input, row] = rows_.place(chunk, 0);
-  const std::uint64_t offset = (rows_.starts->at(input).declared + row) * streamed_->shape.bytes();
-  const std::size_t size = rows_.count(chunk) * streamed_->shape.bytes();
+  const std::uint64_t row_bytes = rows_.shape.columns() * element_.bytes;
+  const std::uint64_t period = random_ ? random_->bytes().size() : streamed_->rows * row_bytes;
+  const std::uint64_t offset = (rows_.starts->at(input).declared + row) * row_bytes % period;
+  const std::size_t size = rows_.count(chunk) * row_bytes;
+  if (random_ && offset + size <= period) return use(random_->bytes().subspan(offset, size));
+  if (random_) {
+    std::vector<std::uint8_t> joined(size);
+    for (std::size_t at = 0; at < size; at += row_bytes)
+      std::memcpy(&joined[at], &random_->bytes()[(offset + at) % period], row_bytes);
+    return use(joined);
+  }
   // One fault may map far more than a small chunk.
   if (2 * size >= Mapping::granule && mapped_->lend(streamed_->data_offset + offset, size, use))
     return;

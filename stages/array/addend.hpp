@@ -6,6 +6,7 @@
 #include "pipeline/io/mapped_file.hpp"
 #include "pipeline/io/npy_file.hpp"
 #include "pipeline/stage.hpp"
+#include "stages/random/random_data.hpp"
 
 namespace headrace {
 
@@ -16,7 +17,7 @@ class Addend {
   explicit Addend(const StageSetup& setup);
 
   [[nodiscard]] Element element() const { return element_; }
-  [[nodiscard]] bool is_streamed() const { return streamed_ != nullptr; }
+  [[nodiscard]] bool is_streamed() const { return streamed_ != nullptr || random_ != nullptr; }
   /// Otherwise, the row or the number.
   [[nodiscard]] const std::vector<std::uint8_t>& repeated() const { return repeated_; }
   /// Calls `use` with the rows that go with those of the chunk.
@@ -24,6 +25,7 @@ class Addend {
 
  private:
   void take_number(const Value& number);
+  void take_random(const StageSetup& setup);
   void take_file(const std::string& path, const StageSetup& setup);
 
   RowLayout rows_;
@@ -31,6 +33,8 @@ class Addend {
   std::vector<std::uint8_t> repeated_;
   std::unique_ptr<NpyFile> streamed_;
   std::unique_ptr<MappedFile> mapped_;
+  /// Whole rows, which are gone through again and again.
+  std::unique_ptr<RandomData> random_;
 };
 
 }  // namespace headrace

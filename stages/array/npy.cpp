@@ -30,7 +30,7 @@ class Npy final : public Source {
             .extensions = {"npy"}};
   }
 
-  static RowLayout lay_out(const Inputs& inputs) {
+  static RowLayout lay_out(const Inputs& inputs, const Value& /*options*/) {
     std::optional<RowShape> shape;
     std::optional<Fault> fault;
     std::vector<RowLayout::Start> starts(1);

@@ -70,6 +70,7 @@ class ImagePiece final : public Piece {
   }
 
   void decode(ChunkBuilder& chunk, Reading& reading) const {
+    reading.has_decoded = true;
     std::vector<std::uint8_t> file = read_file();
     const std::string damage = header_.codec == "jpeg" ? jpeg_damage(file) : "";
     // With an end marker libjpeg fills in what is missing, as it does for cv::imread.
@@ -129,7 +130,7 @@ class Images final : public SurveyingSource {
   }
 
   /// Only decoding shows which way up it is.
-  static Size first_size(const Input& input) {
+  static Size first_size(const Input& input, const Value& /*options*/) {
     const std::unique_ptr<Mapping> mapping = map_whole(input);
     const Size stored = read_header(mapping->bytes()).size;
     if (stored.pixels() > most_pixels) return stored;

@@ -31,6 +31,7 @@ struct Axis {
   }
 
   [[nodiscard]] std::vector<double> marks(Plot::Scale scale) const {
+    if (scale == Plot::Scale::unmarked) return {};
     const double apart = scale == Plot::Scale::plain ? step() : std::max(1.0, step());
     std::vector<double> all;
     for (auto i = std::llround(std::ceil(low / apart));

@@ -7,6 +7,7 @@
 #include "stages/array/row_data.hpp"
 #include "stages/array/row_sum.hpp"
 #include "stages/matrix/whole_array.hpp"
+#include "stages/random/random_data.hpp"
 
 namespace headrace {
 namespace {
@@ -22,18 +23,21 @@ class Matmul {
         .accepts = {Kind::rows},
         .emits = Kind::rows,
         .order = Order::adjacent,
-        .options =
-            {{.name = "with",
-              .type = OptionType::path,
-              .description =
-                  "A `.npy` file with a row for each number of a streamed row. It stays in memory.",
-              .required = true}},
+        .options = {{.name = "with",
+                     .type = OptionType::path,
+                     .description =
+                         "A `.npy` file with a row for each number of a streamed row. It stays in "
+                         "memory. `random` is a seeded one, square or of at most 1,024 columns.",
+                     .required = true,
+                     .choices = {"random"}}},
         .results = RowSum::results()};
   }
 
   explicit Matmul(const StageSetup& setup)
       : rows_(setup.rows),
-        right_(setup.options["with"].as<std::string>(), setup),
+        right_(setup.options["with"] == "random"
+                   ? random_matrix(setup)
+                   : WholeArray<float>(setup.options["with"].as<std::string>(), setup)),
         shape_{float32, right_.row.axes} {
     if (right_.rows == rows_.shape.columns() && shape_.axes.size() <= 1) return;
     throw UsageError(fmt::format(
@@ -100,6 +104,18 @@ class Matmul {
 
  private:
   static constexpr Element float32{Element::Class::real, 4};
+
+  static WholeArray<float> random_matrix(const StageSetup& setup) {
+    WholeArray<float> matrix;
+    matrix.rows = setup.rows.shape.columns();
+    matrix.row = {float32, {std::min<std::uint64_t>(matrix.rows, 1024)}};
+    setup.require_memory(matrix.rows * matrix.row.bytes(), "use shorter rows");
+    matrix.numbers.resize(matrix.rows * matrix.row.columns());
+    kernels::fill_with_floats(
+        {reinterpret_cast<std::uint8_t*>(matrix.numbers.data()), matrix.rows * matrix.row.bytes()},
+        0, seed_of_operands);
+    return matrix;
+  }
 
   [[nodiscard]] Grid<const float> as_floats(const std::uint8_t* data, const Chunk& chunk) const {
     return {reinterpret_cast<const float*>(data), rows_.count(chunk), rows_.shape.columns()};

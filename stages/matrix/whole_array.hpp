@@ -11,6 +11,7 @@ namespace headrace {
 /// A `.npy` file that stays in memory, as float or double.
 template <class T>
 struct WholeArray {
+  WholeArray() = default;
   /// Throws UsageError if it cannot be read, does not fit in the stage's share, or is not finite.
   WholeArray(const std::string& path, const StageSetup& setup);
 

@@ -12,6 +12,7 @@ extern "C" {
 
 #include "pipeline/error.hpp"
 #include "pipeline/io/input_stream.hpp"
+#include "pipeline/timing/stopwatch.hpp"
 #include "stages/video/container_end.hpp"
 
 namespace headrace::video {
@@ -92,6 +93,7 @@ AVPacket* Demuxer::next() {
   const LoggedError logged;
   int status = 0;
   do {
+    const ReadingTime reading;
     av_packet_unref(packet_.get());
     status = av_read_frame(format_.get(), packet_.get());
   } while (status >= 0 && packet_->stream_index != stream_->index);

@@ -115,17 +115,17 @@ class IndexedPiece final : public VideoPiece {
 
 }  // namespace
 
-std::deque<std::unique_ptr<Piece>> make_indexed_pieces(const std::shared_ptr<const VideoFile>& file,
-                                                       std::span<const FrameRun> runs,
-                                                       const Decoding& reference,
-                                                       const std::optional<Decoding>& fast) {
+std::vector<PieceMaker> indexed_pieces(const std::shared_ptr<const VideoFile>& file,
+                                       std::span<const FrameRun> runs, const Decoding& reference) {
   const auto idle = std::make_shared<IdleDemuxers>();
-  std::deque<std::unique_ptr<Piece>> pieces;
+  std::vector<PieceMaker> pieces;
   for (const FrameRun& run : runs) {
-    const auto make = [&](const Decoding& decoding) -> std::unique_ptr<Piece> {
-      return std::make_unique<IndexedPiece>(file, run, idle, decoding);
-    };
-    pieces.push_back(fast ? with_second_try(make(*fast), make(reference)) : make(reference));
+    pieces.emplace_back([=](const std::optional<Decoding>& fast) {
+      const auto make = [&](const Decoding& decoding) -> std::unique_ptr<Piece> {
+        return std::make_unique<IndexedPiece>(file, run, idle, decoding);
+      };
+      return fast ? with_second_try(make(*fast), make(reference)) : make(reference);
+    });
   }
   return pieces;
 }

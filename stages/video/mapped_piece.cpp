@@ -68,11 +68,6 @@ struct MappedRun {
   Bytes bytes;
 };
 
-/// Only the bus is fast enough to need more than a few chunks.
-std::uint64_t resident_bytes(const SourceSetup& setup) {
-  return std::min(setup.memory / 4, setup.device != nullptr ? UINT64_MAX : 2 * Mapping::granule);
-}
-
 struct LentPages final : Loan {
   explicit LentPages(std::shared_ptr<const MappedRun> of) : run(std::move(of)) {}
   void verify() const override { run->window->verify(); }
@@ -89,13 +84,17 @@ class MappedPiece final : public Piece {
         layout_(layout),
         run_(run),
         next_(run.first),
-        most_resident_(std::max<std::uint64_t>(1, resident_bytes(*file_->setup) / layout.stride())),
-        // The next frames are brought in while the stages finish the last.
-        needs_(file_->setup->needs_for(
-            file_->size(), std::min(run.end - run.first, 2 * most_resident_) * layout.stride())) {}
+        most_resident_(frames_in(2 * Mapping::granule)),
+        needs_(file_->setup->needs_for(file_->size(), resident_bytes())) {}
 
   [[nodiscard]] Bookmark start() const override { return {file_->id, run_.first}; }
-  [[nodiscard]] Needs needs() const override { return needs_; }
+  // Only the bus is fast enough to need more than a few chunks.
+  [[nodiscard]] Needs needs() const override {
+    if (file_->setup->feeds_gpu())
+      most_resident_ = frames_in((file_->setup->memory - needs_.chunk_memory) / 2);
+    return {.memory = std::min(resident_bytes(), file_->setup->memory - needs_.chunk_memory),
+            .chunk_memory = needs_.chunk_memory};
+  }
   void resume(const Bookmark& bookmark) override {
     next_ = std::clamp(bookmark.offset, run_.first, run_.end);
   }
@@ -116,6 +115,14 @@ class MappedPiece final : public Piece {
   }
 
  private:
+  [[nodiscard]] std::uint64_t frames_in(std::uint64_t bytes) const {
+    return std::max<std::uint64_t>(1, std::min(file_->setup->memory / 4, bytes) / layout_.stride());
+  }
+  /// The next frames are brought in while the stages finish the last.
+  [[nodiscard]] std::uint64_t resident_bytes() const {
+    return std::min(run_.end - run_.first, 2 * most_resident_) * layout_.stride();
+  }
+
   /// Every frame of a run is wanted, since any frame can start one.
   void fill(ChunkBuilder& chunk, Reading& reading) {
     if (next_ >= resident_end_) {
@@ -165,7 +172,8 @@ class MappedPiece final : public Piece {
   RawLayout layout_;
   FrameRun run_;
   std::uint64_t next_;
-  std::uint64_t most_resident_;
+  /// It is settled when the piece opens.
+  mutable std::uint64_t most_resident_;
   Needs needs_;
   std::uint64_t resident_end_ = 0;
   std::shared_ptr<const MappedRun> mapped_;

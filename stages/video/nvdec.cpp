@@ -109,7 +109,9 @@ std::unique_ptr<Nvdec> Nvdec::open(Device& device) {
 }
 
 Nvdec::Nvdec(Device& device)
-    : device_(&device), frames_(std::bind_front(&Device::allocate, &device), frame_pool_bytes) {
+    : device_(&device),
+      frames_(std::bind_front(&Device::allocate, &device),
+              std::min(frame_pool_bytes, device.free_memory() / 8)) {
   // Like modules, the driver's libraries are never unloaded.
   static const auto libraries = [] {
     std::pair<CudaFunctions*, CuvidFunctions*> loaded;
@@ -155,12 +157,16 @@ std::optional<cudaVideoCodec> Nvdec::codec_for(const AVCodecParameters& codec, b
        more_bits_of(codec) == 0)) {
     return std::nullopt;
   }
-  const CUVIDDECODECAPS can = abilities(found->second, more_bits_of(codec));
+  return found->second;
+}
+
+bool Nvdec::can_decode(cudaVideoCodec type, const AVCodecParameters& codec) {
+  const CUVIDDECODECAPS can = abilities(type, more_bits_of(codec));
   const auto width = static_cast<unsigned>(codec.width);
   const auto height = static_cast<unsigned>(codec.height);
   const bool fits = width >= can.nMinWidth && width <= can.nMaxWidth && height >= can.nMinHeight &&
                     height <= can.nMaxHeight && width * height / 256 <= can.nMaxMBCount;
-  return can.bIsSupported != 0 && fits ? std::optional(found->second) : std::nullopt;
+  return can.bIsSupported != 0 && fits;
 }
 
 std::unique_ptr<Nvdec::Session> Nvdec::take_session(const CUVIDEOFORMAT& format) {

@@ -50,7 +50,9 @@ class Nvdec {
 
   [[nodiscard]] std::size_t engines() const { return engines_; }
   /// Empty unless it gives the very pixels of libavcodec, or else `near_enough` will do.
-  std::optional<cudaVideoCodec> codec_for(const AVCodecParameters& codec, bool near_enough);
+  static std::optional<cudaVideoCodec> codec_for(const AVCodecParameters& codec, bool near_enough);
+  /// Whether this GPU has that codec, for frames of this size and depth.
+  bool can_decode(cudaVideoCodec type, const AVCodecParameters& codec);
 
   /// Sessions are used again, since one takes far longer to make than a short clip to decode.
   std::unique_ptr<Session> take_session(const CUVIDEOFORMAT& format);

@@ -21,6 +21,9 @@ constexpr std::uint64_t frames_per_decoder_thread = 3;
 constexpr std::size_t most_decoder_threads = 16;
 /// An engine is idle while its session's last picture is handed over, unless it has others.
 constexpr std::size_t sessions_per_engine = 2;
+/// What to expect of one session while others are at work, for large frames and for small ones.
+constexpr double session_pixel_rate = 0.9e9;
+constexpr double session_frame_rate = 2000;
 /// A piece seeks, and opens a decoder of its own, so it should be worth many chunks.
 constexpr std::uint64_t chunks_per_piece = 16;
 
@@ -31,10 +34,9 @@ class Video final : public SurveyingSource {
     options.push_back(
         {.name = "decoder",
          .type = OptionType::choice,
-         .description =
-             "With `--device cuda`: `auto` takes NVDEC where it gives the very same pixels as "
-             "the CPU. `nvdec` also takes it for MPEG-2 and MPEG-4 part 2, "
-             "whose levels may then differ a little.",
+         .description = "With a GPU: `auto` takes NVDEC where it gives the very same pixels as the "
+                        "CPU. With `--device cuda`, `nvdec` also takes it for MPEG-2 and MPEG-4 "
+                        "part 2, whose levels may then differ a little.",
          .fallback = "auto",
          .choices = {"auto", "cpu", "nvdec"}});
     return {.type = "video",
@@ -47,19 +49,23 @@ class Video final : public SurveyingSource {
             .check = Selection::check};
   }
 
-  static Size first_size(const Input& input) {
+  static Size first_size(const Input& input, const Value& /*options*/) {
     const Demuxer demuxer(input);
     return displayed_size(*demuxer.stream().codecpar, demuxer.turn());
   }
 
   explicit Video(const SourceSetup& setup)
-      : SurveyingSource(setup), setup_(setup), selection_(setup.options) {
-    if (setup.device != nullptr && setup.options["decoder"] != "cpu")
-      nvdec_ = Nvdec::open(*setup.device);
-  }
+      : SurveyingSource(setup), setup_(setup), selection_(setup.options) {}
 
-  [[nodiscard]] std::size_t sessions() const override {
-    return nvdec_ ? sessions_per_engine * nvdec_->engines() : setup_.threads;
+  [[nodiscard]] std::size_t sessions() const override { return setup_.threads; }
+
+  std::size_t add_device(Device& device) override {
+    std::unique_ptr<Nvdec> nvdec =
+        setup_.options["decoder"] != "cpu" ? Nvdec::open(device) : nullptr;
+    const std::size_t engines = nvdec ? nvdec->engines() : 0;
+    const std::scoped_lock lock(mutex_);
+    nvdecs_[&device] = std::move(nvdec);
+    return sessions_per_engine * engines;
   }
 
  private:
@@ -85,11 +91,52 @@ class Video final : public SurveyingSource {
     const std::uint64_t least_frames =
         chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
     const std::vector<FrameRun> runs = cut_into_runs(file->index, least_frames);
-    const std::optional<Decoding> fast = fast_decoding(*file, reference.needs, runs.size());
-    if (!file->index.empty()) return make_indexed_pieces(file, runs, reference, fast);
-    Pieces whole;
-    whole.push_back(make_whole_piece(file, selection_, reference, fast));
-    return whole;
+    const bool is_whole = file->index.empty();
+    const std::vector<PieceMaker> makers = is_whole
+                                               ? std::vector<PieceMaker>{std::bind_front(
+                                                     make_whole_piece, file, selection_, reference)}
+                                               : indexed_pieces(file, runs, reference);
+    const std::optional<Decoding> threaded = with_threads(*file, reference.needs, runs.size());
+    const double rate = gpu_rate(*file);
+    Pieces pieces;
+    for (std::size_t i = 0; i < makers.size(); ++i) {
+      pieces.push_back(makers[i](threaded));
+      if (rate == 0) continue;
+      pieces.back() = make_movable(
+          std::move(pieces.back()),
+          {.make = makers[i],
+           .decoding_on = std::bind_front(&Video::on_a_gpu, this, file, reference.needs),
+           .gpu_rate = rate,
+           .frames = is_whole ? 0 : runs[i].end - runs[i].first,
+           .bytes = is_whole ? file->input().size : 0});
+    }
+    return pieces;
+  }
+
+  /// Which frames a GPU decodes depends on timing unless it decodes them all, so only then may
+  /// they differ from the CPU's.
+  [[nodiscard]] std::optional<cudaVideoCodec> nvdec_codec(const VideoFile& file) const {
+    if (setup_.has_gpu == nullptr || setup_.options["decoder"] == "cpu") return std::nullopt;
+    return Nvdec::codec_for(*file.codec,
+                            setup_.only_on_gpus && setup_.options["decoder"] == "nvdec");
+  }
+
+  [[nodiscard]] double gpu_rate(const VideoFile& file) const {
+    if (!nvdec_codec(file)) return 0;
+    return std::min(session_pixel_rate,
+                    session_frame_rate * static_cast<double>(file.size().pixels()));
+  }
+
+  [[nodiscard]] std::optional<Decoding> on_a_gpu(const std::shared_ptr<const VideoFile>& file,
+                                                 const Needs& needs, Device& device) const {
+    const std::scoped_lock lock(mutex_);
+    Nvdec* const nvdec = nvdecs_.at(&device).get();
+    const std::optional<cudaVideoCodec> codec = nvdec_codec(*file);
+    if (!codec || !nvdec->can_decode(*codec, *file->codec)) return std::nullopt;
+    return Decoding{[nvdec, codec = *codec](const VideoFile& of) {
+                      return make_nvdec_decoder(of, *nvdec, codec);
+                    },
+                    needs};
   }
 
   static std::uint64_t frame_bytes(const VideoFile& file) {
@@ -110,17 +157,9 @@ class Video final : public SurveyingSource {
     return {[threads](const VideoFile& of) { return make_cpu_decoder(of, threads); }, needs};
   }
 
-  /// NVDEC, or else a decoder with threads of its own if the run has too few pieces for its
-  /// workers.
-  [[nodiscard]] std::optional<Decoding> fast_decoding(const VideoFile& file, const Needs& reference,
-                                                      std::size_t pieces) const {
-    const bool near_enough = setup_.options["decoder"] == "nvdec";
-    if (const auto codec = nvdec_ ? nvdec_->codec_for(*file.codec, near_enough) : std::nullopt) {
-      return Decoding{[nvdec = nvdec_.get(), codec](const VideoFile& of) {
-                        return make_nvdec_decoder(of, *nvdec, *codec);
-                      },
-                      reference};
-    }
+  /// A decoder with threads of its own, if the run has too few pieces for its workers.
+  [[nodiscard]] std::optional<Decoding> with_threads(const VideoFile& file, const Needs& reference,
+                                                     std::size_t pieces) const {
     const std::size_t cores =
         setup_.threads / (setup_.is_read_in_order ? 1 : setup_.inputs.size() * pieces);
     const std::uint64_t spare = (setup_.memory - reference.memory - reference.chunk_memory) / 2;
@@ -132,7 +171,9 @@ class Video final : public SurveyingSource {
 
   SourceSetup setup_;
   Selection selection_;
-  std::unique_ptr<Nvdec> nvdec_;
+  mutable std::mutex mutex_;
+  /// Null for a GPU that has no decoder.
+  std::map<const Device*, std::unique_ptr<Nvdec>> nvdecs_;
 };
 
 HEADRACE_SOURCE(Video);

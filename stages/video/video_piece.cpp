@@ -31,7 +31,7 @@ VideoPiece::VideoPiece(std::shared_ptr<const VideoFile> file, std::uint64_t firs
       pictures_(file_->setup->views) {}
 
 Reading VideoPiece::read(ChunkBuilder& chunk) {
-  Reading reading;
+  Reading reading{.has_decoded = true};
   auto lent = std::make_unique<LentPictures>();
   try {
     reading.finished = !fill(chunk, lent->pictures);

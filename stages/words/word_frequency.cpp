@@ -89,7 +89,7 @@ class WordFrequency {
     Cuda(const WordFrequency& stage, Gpu& gpu)
         : stage_(&stage),
           table_(on_device(stage.rules_, gpu), stage.rules_.phrases.words,
-                 bytes_of(stage.rules_.stop_words)) {}
+                 bytes_of(stage.rules_.stop_words), gpu.memory() / 2) {}
 
     void update(State& state, const Chunk& chunk, Gpu& gpu) const {
       const std::vector<std::uint32_t> ends = stage_->ends_of(chunk);

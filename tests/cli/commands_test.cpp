@@ -142,7 +142,7 @@ TEST_F(Command, AWrongCallExitsTwoAndSaysWhy) {
       {"run word_count --treads 2", "did you mean \"--threads\"?"},
       {"run word_count --threads 0", "--threads: \"threads\" of \"run\" must be"},
       {"run word_count --include x", "use --set source.include=VALUE"},
-      {"run word_count --out --json", "--out needs a folder"},
+      {"run word_count --out --json", "--out needs a path"},
       {"run word_count --set bins", "--set takes KEY=VALUE"},
       {"run word_count $'no\\ec'", "input \"no\\x1Bc\" does not exist"},
       {"run word_count .", "no input was found"},

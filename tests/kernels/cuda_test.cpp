@@ -18,7 +18,7 @@ class CudaKernel : public testing::Test {
  protected:
   void SetUp() override {
     SKIP_WITHOUT_GPU();
-    device_ = Registry().open_device();
+    device_ = Registry().open_device(0);
     stream_ = device_->make_stream();
   }
 

@@ -105,6 +105,20 @@ RC_GTEST_FIXTURE_PROP(Engine, AnyTreeGivesTheResultOfOnePlainPass, ()) {
   assert_result(run_with(registry, made.pipeline, random_settings()), made);
 }
 
+RC_GTEST_FIXTURE_PROP(Engine, AnyTreeGivesThatResultHoweverItsChunksAreSharedAmongLanes, ()) {
+  const Case made = random_case();
+  Settings settings = random_settings();
+  settings["device"] = "auto";
+  FakeGpu::instance().count = *rc::gen::element(1, 3);
+  std::atomic<bool> pause = false;
+  const bool pauses = *rc::gen::arbitrary<bool>();
+  assert_result(run_with(registry, made.pipeline, settings,
+                         {.on_progress = [&](auto) { pause = pauses; },
+                          .pause = &pause,
+                          .shares = fickle_shares(*rc::gen::arbitrary<unsigned>())}),
+                made);
+}
+
 RC_GTEST_FIXTURE_PROP(Engine, AnyTreeRunsOnTheSmallestBudget, ()) {
   const Case made = random_case();
   Settings settings = random_settings();

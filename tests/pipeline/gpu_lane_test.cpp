@@ -55,6 +55,35 @@ TEST_F(GpuLane, PinsNoMoreThanHalfTheBudget) {
   EXPECT_LE(gpu.pinned_bytes, 16U << 20);
 }
 
+TEST_F(GpuLane, EveryGpuGetsChunksUnlessSomeArePicked) {
+  gpu.count = 3;
+  gpu.uploads_before_any_work = 3;
+  EXPECT_EQ(values_of(run_stages("{s: {type: sum}}"), "s")["sum"], 1000 * 'a');
+  EXPECT_EQ(gpu.used.exchange(0), 0b111U);
+  EXPECT_EQ(values_of(run_stages("{s: {type: sum}}", {{"gpus", "2, 0"}}), "s")["sum"], 1000 * 'a');
+  EXPECT_EQ(gpu.used.exchange(0) & 0b110U, 0b100U);
+  run_stages("{q: {type: queue}}", {{"gpus", "[1, 2]"}});
+  EXPECT_EQ(gpu.used, 0b010U) << "states that take turns stay on one";
+
+  const auto refusal_of = [this](const std::string& gpus) {
+    return refusals_of([&] { run_stages("{s: {type: sum}}", {{"gpus", gpus}}); }).at(0);
+  };
+  EXPECT_THAT(refusal_of("3"), testing::HasSubstr("there is no GPU 3"));
+  EXPECT_THAT(refusal_of("1,1"), testing::HasSubstr("names a GPU twice"));
+  EXPECT_THAT(refusal_of("0;1"), testing::HasSubstr("a list of whole numbers"));
+}
+
+TEST_F(GpuLane, TakesNoMoreOfTheGpuThanItIsAllowed) {
+  const Pipeline pipeline{"{type: random, size: 4MiB}", "{t: {type: twice}, s: {type: sum}}", {}};
+  const auto peak_with = [&](const std::string& bound) {
+    const Settings settings{{"device", "cuda"}, {"threads", "4"}, {"gpu_memory", bound}};
+    return run_with(registry, pipeline, settings).run["peak_gpu_memory"].as<std::int64_t>();
+  };
+  EXPECT_GT(peak_with("8GiB"), 16 << 20);
+  EXPECT_LE(peak_with("16MiB"), 16 << 20);
+  EXPECT_THAT([&] { peak_with("1MiB"); }, fails_with("raise --gpu-memory"));
+}
+
 TEST_F(GpuLane, AStageGetsMoreScratchMemoryThanIsSetAside) {
   const std::string text(2 * Gpu::scratch_bytes, 'a');
   const Pipeline pipeline{"{type: bytes}", "{j: {type: join}}", write_inputs({text})};

@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <random>
+
+#include "tests/support/fake_device.hpp"
 
 namespace headrace::test {
 namespace {
@@ -51,7 +54,8 @@ TEST(Scheduler, NeverPassesItsMemoryOrItsSessionsAndNeverStalls) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     NeedySource source(seed);
     std::vector<Job> jobs(1 + (seed % 9));
-    Scheduler scheduler(source, jobs, 100, {});
+    Scheduler scheduler(source, 100, {});
+    scheduler.add_lane({jobs});
     Holdings holdings;
     std::map<std::pair<std::uint64_t, std::uint64_t>, Job*> out;
     std::vector<Job*> reading;
@@ -83,6 +87,48 @@ TEST(Scheduler, NeverPassesItsMemoryOrItsSessionsAndNeverStalls) {
     EXPECT_TRUE(scheduler.complete());
   }
   EXPECT_EQ(most, std::pair(std::uint64_t{100}, 2));
+}
+
+struct Clip final : Piece {
+  [[nodiscard]] Bookmark start() const override { return {}; }
+  [[nodiscard]] Needs needs() const override { return {.gpu_rate = 1000}; }
+  Reading read(ChunkBuilder& /*chunk*/) override { return {}; }
+  void resume(const Bookmark& /*bookmark*/) override {}
+  bool move_to(Device& /*device*/) override { return true; }
+  [[nodiscard]] double share_read() const override { return share; }
+  double share = 0;
+};
+
+struct Clips final : Source {
+  std::unique_ptr<Piece> next_piece() override {
+    return left-- > 0 ? std::make_unique<Clip>() : nullptr;
+  }
+  int left = 3;
+};
+
+TEST(Scheduler, AGpuDecodesNewPiecesFirstAndThenTakesOverThoseThatItWouldFinishSooner) {
+  Clips source;
+  const std::unique_ptr<Device> device = open_fake_device(0);
+  std::vector<Job> cpu_jobs(8);
+  std::vector<Job> gpu_jobs(8);
+  Scheduler scheduler(source, 0, {});
+  scheduler.add_lane({cpu_jobs});
+  const std::array begun{scheduler.next_job()->piece, scheduler.next_job()->piece};
+  const auto lane_after_reading = [&](std::size_t piece, double share) {
+    dynamic_cast<Clip&>(*begun.at(piece)->reader).share = share;
+    begun.at(piece)->bytes_read = 200;
+    begun.at(piece)->seconds_read = 1;
+    scheduler.reader_is_free(*begun.at(piece));
+    return scheduler.next_job()->lane;
+  };
+
+  scheduler.add_lane({.jobs = gpu_jobs, .device = device.get(), .sessions = 2});
+  EXPECT_EQ(lane_after_reading(0, 0.1), 0U);
+  EXPECT_EQ(scheduler.next_job()->lane, 1U);
+  EXPECT_EQ(scheduler.next_job(), nullptr);
+  EXPECT_EQ(lane_after_reading(0, 0.9), 0U);
+  EXPECT_EQ(lane_after_reading(1, 0.1), 1U);
+  EXPECT_EQ(lane_after_reading(0, 0.1), 0U) << "no session is free";
 }
 
 }  // namespace

@@ -252,7 +252,7 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   }
   tree.totals()[0] = std::move(parts[0]);
   result.stages.push_back(tree.finish(0));
-  result.run = Value::Map{};
+  result.run = run_with(registry, {"{type: random, size: 1}", "{h: {type: histogram}}", {}}).run;
   folder_out.publish(result);
   expect_reference(result.stages[0]);
 }
@@ -267,6 +267,14 @@ TEST_P(CudaConformance, AtEveryChunkSizeAndThreadCount) {
   ASSERT_EQ(registry.cuda_stage(type.declaration.type) != nullptr, type.has_cuda_form);
   for (const char* threads : {"1", "7"})
     sweep_chunk_sizes({{"device", "cuda"}, {"threads", threads}});
+}
+
+TEST_P(CudaConformance, OnTheCpuAndTheGpuTogether) {
+  const Result result = run_with(registry, pipeline(), {{"chunk_size", "9"}, {"threads", "3"}},
+                                 {.shares = fickle_shares(1)});
+  expect_reference(result.stages.at(0));
+  EXPECT_NE(result.run["chunks"]["cpu"], 0);
+  EXPECT_NE(result.run["chunks"]["cuda"], 0);
 }
 
 TEST_P(CudaConformance, PausedAgainAndAgain) {

@@ -481,5 +481,28 @@ TEST_P(Video, TheStatisticsOfAFrameCanBeWorkedOutByHand) {
       (Value::List{Value(Value::List{"a.y4m", 1, 85.0, deviation, 1.5, 0, 0, 255, 0.5, 0.25})}));
 }
 
+using SharedVideo = InScratchFolder;
+
+TEST_F(SharedVideo, NvdecTakesOverFromTheCpuAtAnyFrame) {
+  SKIP_WITHOUT_GPU();
+  for (const std::string& path :
+       {clip("open.mp4", open_groups), clip("whole.ts", h264 + "-g 10")}) {
+    for (const int rounds_on_cpu : {4, 15, 40}) {
+      const auto shares = [rounds_on_cpu, round = 0]() mutable {
+        return Shares{
+            .cpu_jobs = 0, .uses_gpus = ++round > rounds_on_cpu, .least_gain_by_moving = 0};
+      };
+      const Result result = run_with(
+          registry,
+          {"{type: video}", "{g: {type: gray}, w: {type: write, format: npy}}", {path}, true},
+          finest, {.shares = shares});
+      EXPECT_EQ(facts(result).decoder, "mixed") << path << rounds_on_cpu;
+      EXPECT_TRUE(array_in("out/w/frames.npy", "|u1", {50, clip_size.height, clip_size.width}) ==
+                  pixels_by_ffmpeg(path, "gray"))
+          << path << rounds_on_cpu;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace headrace::test

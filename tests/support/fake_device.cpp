@@ -9,8 +9,10 @@
 #include <random>
 #include <stdexcept>
 #include <thread>
+#include <utility>
 
 #include "pipeline/engine/engine_threads.hpp"
+#include "pipeline/timing/stopwatch.hpp"
 
 namespace headrace::test {
 namespace {
@@ -29,12 +31,15 @@ void count_operation() {
 
 class FakeStream final : public DeviceStream {
  public:
+  explicit FakeStream(std::size_t ordinal) : ordinal_(ordinal) {}
+
   CUstream_st* handle() override { return reinterpret_cast<CUstream_st*>(this); }
 
   void upload(Bytes pinned, Buffer on_device) override {
     queue([=] { std::ranges::copy(pinned, reach(on_device).begin()); });
     FakeGpu::instance().uploaded_bytes += pinned.size();
     ++FakeGpu::instance().uploads;
+    FakeGpu::instance().used |= 1U << ordinal_;
   }
 
   void download(Bytes on_device, Buffer on_host) override {
@@ -68,6 +73,11 @@ class FakeStream final : public DeviceStream {
     count_operation();
   }
 
+  void stamp() override {
+    thread_.post([this] { stamps_.push_back(now()); });
+  }
+  std::vector<double> take_stamps() override { return std::exchange(stamps_, {}); }
+
   void queue(std::function<void()> work) {
     count_operation();
     thread_.post([this, work = std::move(work)] {
@@ -82,13 +92,19 @@ class FakeStream final : public DeviceStream {
 
  private:
   std::minstd_rand random_{static_cast<unsigned>(FakeGpu::instance().operations++)};
+  std::size_t ordinal_;
+  std::vector<double> stamps_;
   std::future<void> mark_;
   EngineThreads thread_;
 };
 
 class FakeDevice final : public Device {
  public:
+  explicit FakeDevice(std::size_t ordinal) : ordinal_(ordinal) {}
+
   [[nodiscard]] std::string name() const override { return "fake"; }
+  [[nodiscard]] std::uint64_t free_memory() override { return FakeGpu::instance().free_bytes; }
+  [[nodiscard]] bool is_busy() override { return FakeGpu::instance().is_busy; }
   void activate() override {}
 
   Block allocate(std::size_t size) override {
@@ -105,7 +121,12 @@ class FakeDevice final : public Device {
     return allocate_on_host(size);
   }
 
-  std::unique_ptr<DeviceStream> make_stream() override { return std::make_unique<FakeStream>(); }
+  std::unique_ptr<DeviceStream> make_stream() override {
+    return std::make_unique<FakeStream>(ordinal_);
+  }
+
+ private:
+  std::size_t ordinal_;
 };
 
 }  // namespace
@@ -117,7 +138,9 @@ FakeGpu& FakeGpu::instance() {
 
 FakeGpu& FakeGpu::reset() { return *std::construct_at(&instance()); }
 
-std::unique_ptr<Device> open_fake_device() { return std::make_unique<FakeDevice>(); }
+std::unique_ptr<Device> open_fake_device(std::size_t ordinal) {
+  return std::make_unique<FakeDevice>(ordinal);
+}
 
 void launch(Gpu& gpu, std::function<void()> kernel) {
   reinterpret_cast<FakeStream*>(gpu.stream())->queue(std::move(kernel));

@@ -16,6 +16,12 @@ struct FakeGpu {
   /// No stream makes progress until this many uploads have been queued.
   std::atomic<int> uploads_before_any_work = 0;
 
+  std::atomic<std::size_t> count = 1;
+  std::atomic<std::uint64_t> free_bytes = std::uint64_t{16} << 30;
+  std::atomic<bool> is_busy = false;
+
+  /// A bit for each GPU that has been given a chunk.
+  std::atomic<unsigned> used = 0;
   std::atomic<int> operations = 0;
   std::atomic<int> uploads = 0;
   std::atomic<std::size_t> uploaded_bytes = 0;
@@ -27,7 +33,7 @@ struct FakeGpu {
 };
 
 /// Its streams run at uneven speeds, and the host crashes if it touches the device's memory.
-std::unique_ptr<Device> open_fake_device();
+std::unique_ptr<Device> open_fake_device(std::size_t ordinal);
 
 /// Queues a kernel. Inside it, reach() makes device memory readable.
 void launch(Gpu& gpu, std::function<void()> kernel);

@@ -1,6 +1,7 @@
 #include "tests/support/running.hpp"
 
 #include <cstdlib>
+#include <random>
 #include <sstream>
 
 #include "pipeline/device/device.hpp"
@@ -24,6 +25,13 @@ Config load(Registry& registry, const Pipeline& pipeline, const Settings& settin
 Result run_with(Registry& registry, const Pipeline& pipeline, const Settings& settings,
                 const RunControl& control) {
   return run(load(registry, pipeline, settings), registry, control);
+}
+
+std::function<Shares()> fickle_shares(unsigned seed) {
+  return [random = std::mt19937(seed)]() mutable {
+    return Shares{
+        .cpu_jobs = random() % 3, .uses_gpus = random() % 3 > 0, .least_gain_by_moving = 0};
+  };
 }
 
 Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
@@ -100,7 +108,7 @@ std::vector<std::string> refusals_of(const std::function<void()>& action) {
 
 std::string why_no_gpu() {
   try {
-    Registry().open_device();
+    Registry().count_devices();
   } catch (const std::exception& error) {
     const char* const required = std::getenv("HEADRACE_REQUIRE_GPU");
     if (required != nullptr && std::string_view(required) == "1") {

@@ -35,6 +35,9 @@ Config load(Registry& registry, const Pipeline& pipeline, const Settings& settin
 Result run_with(Registry& registry, const Pipeline& pipeline, const Settings& settings = {},
                 const RunControl& control = {});
 
+/// For RunControl: at random, the CPU alone, the GPUs alone, or both.
+std::function<Shares()> fickle_shares(unsigned seed);
+
 struct Resumed {
   Result result;
   int pauses = 0;

@@ -281,6 +281,7 @@ void add_stages(Module& module) {
 
 void add_test_types(Registry& registry) {
   Module module;
+  module.count_devices = [] { return FakeGpu::instance().count.load(); };
   module.open_device = open_fake_device;
   add_erratic_source(module);
   add_stages<Sum, HostJoin, Join, Queue, Gather, Twice, HostUpper, Stagger, TopRow, Hook, ToFrames,

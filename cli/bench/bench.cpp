@@ -1,0 +1,182 @@
+#include "cli/bench/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <ranges>
+
+#include "cli/bench/baseline.hpp"
+#include "cli/bench/limits.hpp"
+#include "cli/bench/own_stages.hpp"
+#include "cli/bench/raw_read.hpp"
+#include "cli/environment.hpp"
+#include "cli/messages.hpp"
+#include "cli/signals.hpp"
+#include "pipeline/config/words.hpp"
+#include "pipeline/error.hpp"
+#include "pipeline/results/json.hpp"
+
+namespace headrace::cli::bench {
+namespace {
+
+constexpr std::size_t most_settings = 256;
+
+/// Every way to take one value from each sweep, as rows with no device.
+std::vector<Row> settings_of(const std::vector<std::string>& sweeps) {
+  std::vector<Row> all(1);
+  for (const std::string& sweep : sweeps) {
+    const std::size_t equals = sweep.find('=');
+    if (equals == 0 || equals >= sweep.size() - 1)
+      throw UsageError("--sweep takes KEY=VALUES, such as threads=1,2,4, not " + in_quotes(sweep));
+    const std::string name = sweep.substr(0, equals);
+    const std::string key = name.find('.') == std::string::npos ? "run." + name : name;
+    if (same_word(key, "run.device"))
+      throw UsageError("bench tries each device by itself; --device picks one");
+    if (same_word(key, "run.out") || same_word(key, "run.trace"))
+      throw UsageError("bench cannot sweep " + name);
+    std::vector<Row> longer;
+    for (const Row& row : all) {
+      for (const auto part : std::views::split(std::string_view(sweep).substr(equals + 1), ',')) {
+        const std::string value(part.begin(), part.end());
+        longer.push_back(row);
+        longer.back().settings +=
+            fmt::format("{}{}={}", row.settings.empty() ? "" : " ", name, value);
+        longer.back().changes.push_back({key, value, "--sweep " + sweep});
+        if (longer.size() > most_settings)
+          throw UsageError(
+              fmt::format("the sweeps make over {} settings; take fewer", most_settings));
+      }
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+/// The devices that the command line leaves open. A config's own choice is for its runs.
+std::vector<std::string> devices_for(const ConfigRequest& request, const Config& config) {
+  if (std::ranges::none_of(request.overrides, [](const Override& change) {
+        return same_word(change.key, "run.device");
+      }))
+    return {"cpu", "cuda", "auto"};
+  return {config.resolved["run"]["device"].as<std::string>()};
+}
+
+// The rows take turns, so that a machine whose speed drifts treats them alike. Round 0 warms up.
+void time_rows(const Workload& workload, const Wishes& wishes, const Scratch& scratch,
+               Findings& findings) {
+  const bool may_lack_gpu = findings.rows.size() > 1 && findings.rows[1].device == "cuda" &&
+                            findings.rows[0].device == "cpu";
+  for (std::size_t round = 0; round <= wishes.runs; ++round) {
+    for (std::size_t i = 0; i < findings.rows.size(); ++i) {
+      Row& row = findings.rows[i];
+      if (wishes.is_cold) evict(workload.files());
+      try {
+        const Trial trial =
+            run_trial(with(workload.request(), row.changes), workload.writes(), scratch);
+        if (round > 0)
+          row.trials.insert(
+              std::ranges::upper_bound(row.trials, trial.seconds, {}, &Trial::seconds), trial);
+      } catch (const FailedTrial& failure) {
+        const std::string_view why = failure.what();
+        if (!may_lack_gpu || !why.starts_with("there is no GPU to use")) throw;
+        findings.notes.push_back("cuda is left out, since " +
+                                 std::string(why.substr(0, why.rfind(';'))));
+        std::erase_if(findings.rows, [](const Row& each) { return each.device == "cuda"; });
+        --i;
+      }
+    }
+  }
+  if (findings.rows[0].median().had_bad_inputs)
+    findings.notes.emplace_back("some inputs could not be read whole; `headrace run` names them");
+}
+
+/// After the timed runs, which would start sooner once this process had started CUDA.
+void look_closer(const Workload& workload, const Wishes& wishes, Registry& registry,
+                 const Scratch& scratch, Findings& findings) {
+  prepare_environment_for(workload.config());
+  add_own_stages(registry);
+  std::vector<std::string> beside_cpu;
+  for (const Row& row : findings.rows) {
+    if (row.settings != findings.rows[0].settings) break;
+    if (row.device != "cpu") beside_cpu.push_back(row.device);
+    if (row.device != "auto")
+      findings.overlap.emplace_back(
+          row.device, measure_overlap(workload, row.device, wishes.is_cold, registry, scratch));
+  }
+  findings.limits = measure_limits(workload, findings.rows, wishes.is_cold, registry, scratch);
+  findings.compared = compare_devices(workload.small_request(), beside_cpu, registry, scratch);
+}
+
+void save(const std::filesystem::path& path, std::string_view content) {
+  const std::string aside = path.string() + ".part";
+  std::ofstream file(aside, std::ios::binary);
+  file << content;
+  file.close();
+  if (!file || std::rename(aside.c_str(), path.c_str()) != 0) TextSink(nullptr, path).fail();
+}
+
+void give(const Findings& findings, const Wishes& wishes, Registry& registry) {
+  const std::string json = to_json(as_value(findings), JsonLayout::indented) + "\n";
+  TextSink out(stdout, "to standard output");
+  wishes.json ? void(out << json) : write_for_terminal(findings, out);
+  out.flush();
+  std::ranges::for_each(findings.notes, say);
+  for (const std::string& slowdown : findings.slowdowns) say("slower: " + slowdown);
+  if (!findings.devices_agree()) say("the devices disagree");
+  if (wishes.out.empty()) return;
+  const std::filesystem::path folder = wishes.out;
+  save(folder / "bench.csv", as_csv(findings));
+  save(folder / "bench.png", as_string(registry.painter().png(as_plot(findings))));
+  save(folder / "bench.json", json);
+  say("wrote the figures to " + wishes.out);
+}
+
+}  // namespace
+
+ExitCode bench_command(const ConfigRequest& request, const Wishes& wishes) {
+  const StopOnSignal signals;
+  Registry registry;
+  Workload workload(request, registry);
+  if (wishes.is_cold && workload.files().empty())
+    throw UsageError("--cold needs files to evict; name an INPUT");
+  std::vector<Row> rows;
+  for (const Row& settings : settings_of(wishes.sweeps)) {
+    for (const std::string& device : devices_for(request, workload.config())) {
+      Row& row = rows.emplace_back(settings);
+      row.device = device;
+      row.changes.push_back(setting("run.device", device));
+      load_config(with(workload.request(), row.changes), registry);
+    }
+  }
+  const auto baseline =
+      wishes.baseline.empty() ? std::nullopt : std::optional(Baseline(wishes.baseline));
+  if (std::error_code error;
+      !wishes.out.empty() && (std::filesystem::create_directories(wishes.out, error), error))
+    throw UsageError(fmt::format("cannot write to the folder {}: {}", wishes.out, error.message()));
+
+  const RunOptions& run = workload.config().run;
+  const Scratch scratch(run.temp == run.out ? std::nullopt : run.temp);
+  if (baseline && baseline->amount() > 0) {
+    workload.set_amount(baseline->amount());
+  } else if (!wishes.is_cold) {
+    workload.calibrate(scratch);
+  }
+  Findings findings{.config = workload.config().name,
+                    .data = workload.described(),
+                    .stored_bytes = workload.stored_bytes(),
+                    .amount = workload.amount(),
+                    .is_cold = wishes.is_cold,
+                    .has_frames = workload.config().kind == Kind::frames,
+                    .rows = std::move(rows)};
+  if (baseline) baseline->require_like(findings);
+
+  say(fmt::format("timing {} on {}", findings.config, findings.data));
+  time_rows(workload, wishes, scratch, findings);
+  if (baseline) baseline->judge(findings);
+  look_closer(workload, wishes, registry, scratch, findings);
+  give(findings, wishes, registry);
+  return findings.devices_agree() && findings.slowdowns.empty() ? ExitCode::ok : ExitCode::failed;
+}
+
+}  // namespace headrace::cli::bench

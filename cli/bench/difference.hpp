@@ -1,0 +1,44 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "kernels/array/element.hpp"
+#include "pipeline/chunk.hpp"
+
+namespace headrace::cli::bench {
+
+/// How one result, table or output differs from the CPU's. Integers and text must be equal, and
+/// floats must be close as a whole.
+class Difference {
+ public:
+  /// The loosest that any stage states.
+  static constexpr double tolerance = 1e-4;
+  static constexpr std::size_t most_listed = 3;
+
+  void add(const nlohmann::json& wanted, const nlohmann::json& found, const std::string& place);
+  /// Equally many numbers, of which the first has that index in the whole.
+  void add(Bytes wanted, Bytes found, kernels::Element element, std::uint64_t first);
+  void add_mismatch(const std::string& what);
+
+  /// ‖found − wanted‖ / ‖wanted‖.
+  [[nodiscard]] double relative_error() const;
+  [[nodiscard]] bool is_exact() const { return first_.empty() && first_floats_.empty(); }
+  [[nodiscard]] bool agrees() const { return first_.empty() && relative_error() <= tolerance; }
+  /// Those that make it disagree, or else those of the floats.
+  [[nodiscard]] const std::vector<std::string>& first() const {
+    return first_.empty() ? first_floats_ : first_;
+  }
+
+ private:
+  template <class Number, class Place>
+  void add_number(Number wanted, Number found, const Place& place);
+
+  double wanted_squares_ = 0;
+  double error_squares_ = 0;
+  std::vector<std::string> first_;
+  std::vector<std::string> first_floats_;
+};
+
+}  // namespace headrace::cli::bench

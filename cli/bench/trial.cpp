@@ -1,0 +1,105 @@
+#include "cli/bench/trial.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/signals.hpp"
+#include "pipeline/error.hpp"
+#include "pipeline/results/escape.hpp"
+#include "pipeline/timing/stopwatch.hpp"
+
+namespace headrace::cli::bench {
+namespace {
+
+std::vector<std::string> command_for(const ConfigRequest& request) {
+  std::vector<std::string> words{"headrace", "run", "--json"};
+  for (const Override& change : request.overrides) {
+    words.push_back(change.is_literal ? change.origin : "--set");
+    words.push_back(change.is_literal ? change.value : change.key + '=' + change.value);
+  }
+  words.insert(words.end(), {"--", request.config});
+  words.insert(words.end(), request.inputs.begin(), request.inputs.end());
+  return words;
+}
+
+/// Returns its exit code, as a shell would give it.
+int run_self(std::vector<std::string> words, const std::string& output, const std::string& errors) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions{};
+  posix_spawn_file_actions_init(&actions);
+  constexpr int anew = O_WRONLY | O_CREAT | O_TRUNC;
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), anew, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), anew, 0600);
+  pid_t child = 0;
+  const int error =
+      posix_spawn(&child, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a run");
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) kill(child, SIGTERM);
+  if (StopOnSignal::flag()) throw Interrupted();
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+std::string last_line_of(const std::string& path) {
+  std::ifstream file(path);
+  std::string last;
+  for (std::string line; std::getline(file, line);) last = line;
+  return from_text(last);
+}
+
+Trial read_trial(const std::string& path, double seconds) {
+  using Json = nlohmann::json;
+  const auto only_the_run = [](int depth, Json::parse_event_t event, const Json& parsed) {
+    return depth != 1 || event != Json::parse_event_t::key || parsed == "run";
+  };
+  const Json run = Json::parse(std::ifstream(path), only_the_run).at("run");
+  const Json& time = run.at("time");
+  const double cpu_chunks = run.at("chunks").at("cpu");
+  const double gpu_chunks = run.at("chunks").at("cuda");
+  const double finishing = time.at("finishing");
+  Trial trial{
+      .seconds = seconds - run.value("generating_seconds", 0.0),
+      .streaming = run.at("seconds").get<double>() - time.at("start_up").get<double>() - finishing,
+      .finishing = finishing,
+      .transfer = time.at("upload").at("gpu"),
+      .bytes = run.at("bytes"),
+      .gpu_share = gpu_chunks / std::max(1.0, cpu_chunks + gpu_chunks),
+      .bottleneck = run.at("bottleneck"),
+      .gpu = run.at("gpu").is_null() ? "" : run.at("gpu").get<std::string>(),
+      .decodes = time.at("decoding").at("busy") > 0};
+  for (const Json& stage : time.at("stages")) {
+    trial.kernels += gpu_chunks > 0
+                         ? stage.at("gpu").get<double>()
+                         : stage.at("busy").get<double>() / run.at("threads").get<double>();
+  }
+  return trial;
+}
+
+}  // namespace
+
+Trial run_trial(ConfigRequest request, bool writes, const Scratch& scratch) {
+  if (writes) request.overrides.push_back({"run.out", scratch / "out", "--out", true});
+  const double start = now();
+  const int code = run_self(command_for(request), scratch / "result", scratch / "messages");
+  const double seconds = now() - start;
+  std::filesystem::remove_all(scratch / "out");
+  if (code >= 128) throw FailedTrial("a run was ended by signal " + std::to_string(code - 128));
+  if (ExitCode(code) == ExitCode::wrong_call) throw UsageError(last_line_of(scratch / "messages"));
+  if (ExitCode(code) == ExitCode::failed) throw FailedTrial(last_line_of(scratch / "messages"));
+  Trial trial = read_trial(scratch / "result", seconds);
+  trial.had_bad_inputs = ExitCode(code) == ExitCode::bad_inputs;
+  return trial;
+}
+
+}  // namespace headrace::cli::bench

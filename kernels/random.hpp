@@ -1,0 +1,20 @@
+// Seeded data for benchmarks. Each place depends only on the seed and its own offset, so parts can
+// be made in any order, and are the same on every machine.
+#pragma once
+
+#include "kernels/bytes.hpp"
+
+namespace headrace::kernels {
+
+/// Every line of random text has this many bytes, with its line feed.
+constexpr std::size_t random_line_bytes = 128;
+
+// `offset` is where `part` starts in the whole, and is a multiple of that size.
+
+void fill_with_bytes(std::span<std::uint8_t> part, std::uint64_t offset, std::uint64_t seed);
+/// float32, even from 0 up to 1.
+void fill_with_floats(std::span<std::uint8_t> part, std::uint64_t offset, std::uint64_t seed);
+/// About a million words of small letters, whose counts fall off as in a language.
+void fill_with_text(std::span<std::uint8_t> part, std::uint64_t offset, std::uint64_t seed);
+
+}  // namespace headrace::kernels

@@ -1,0 +1,74 @@
+#include "pipeline/io/read_ahead.hpp"
+
+#include <fcntl.h>
+#include <sys/sendfile.h>
+
+#include <algorithm>
+
+#include "pipeline/engine/machine.hpp"
+#include "pipeline/io/descriptor.hpp"
+#include "pipeline/timing/stopwatch.hpp"
+
+namespace headrace {
+namespace {
+
+/// Each waits for the disk, so this is how deep its queue is kept.
+constexpr std::size_t asking_threads = 16;
+constexpr std::uint64_t bytes_per_turn = 8 << 20;
+/// Less may be a library that was loaded.
+constexpr std::uint64_t least_from_storage = 128 << 10;
+constexpr double seconds_between_looks = 0.002;
+
+}  // namespace
+
+ReadAhead::ReadAhead(const Inputs& inputs, std::uint64_t distance)
+    : inputs_(&inputs), distance_(distance), stored_(bytes_from_storage()) {}
+
+void ReadAhead::follow(std::uint64_t consumed) {
+  if (now() < next_look_) return;
+  next_look_ = now() + seconds_between_looks;
+  if (const std::uint64_t stored = bytes_from_storage(); stored > stored_ + least_from_storage) {
+    stored_ = stored;
+    active_until_ = consumed + distance_;
+  }
+  if (consumed >= active_until_) return;
+
+  const std::scoped_lock lock(mutex_);
+  while (position_ < consumed && input_ < inputs_->size()) advance(consumed - position_);
+  goal_ = consumed + distance_;
+  while (threads_.size() < asking_threads)
+    threads_.emplace_back(std::bind_front(&ReadAhead::serve, this));
+  moved_.notify_all();
+}
+
+ReadAhead::Range ReadAhead::advance(std::uint64_t most) {
+  const Input& input = (*inputs_)[input_];
+  const Range range{&input, offset_, std::min(most, input.size - offset_)};
+  position_ += range.size;
+  offset_ += range.size;
+  if (offset_ == input.size) {
+    ++input_;
+    offset_ = 0;
+  }
+  return range;
+}
+
+// Sending a file nowhere copies nothing, and fills the page cache with large pages. Those that
+// POSIX_FADV_WILLNEED brings are small, and cost more than the disk does. Whatever goes wrong here
+// is met again, and reported, by the input's reader.
+void ReadAhead::serve(const std::stop_token& stop) {
+  const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
+  const auto has_work = [this] { return position_ < goal_ && input_ < inputs_->size(); };
+  for (std::unique_lock lock(mutex_);
+       moved_.wait(lock, stop, has_work) && !stop.stop_requested();) {
+    const auto [input, offset, size] = advance(bytes_per_turn);
+    if (input->type != Input::Type::file || size == 0) continue;
+    lock.unlock();
+    const Descriptor file(open(input->path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    auto from = static_cast<off_t>(offset);
+    if (file) sendfile(nowhere.get(), file.get(), &from, size);
+    lock.lock();
+  }
+}
+
+}  // namespace headrace

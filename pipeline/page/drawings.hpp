@@ -1,0 +1,16 @@
+// Inline SVG, which takes its colours from the page's style sheet.
+#pragma once
+
+#include <string>
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/report.hpp"
+
+namespace headrace::html {
+
+/// The tree of stages, from left to right. Each links to its section.
+std::string draw_pipeline(const Config& config);
+
+std::string draw_chart(const BarChart& chart);
+
+}  // namespace headrace::html

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/value.hpp"
+
+namespace headrace::html {
+
+/// Any bytes, as text that can stand in an element or in a quoted attribute. Long text is cut
+/// short.
+std::string text(std::string_view bytes);
+
+/// The same for a declaration's words, in which backticks mark code.
+std::string prose(std::string_view words);
+
+/// A cell of a table. Numbers are set to the right.
+std::string cell(const Value& value);
+
+/// The start of a table, up to its first row.
+std::string table_head(const std::vector<std::string>& columns);
+constexpr std::string_view table_end = "</table></div>\n";
+
+/// A URL that holds the whole file.
+std::string embedded(std::string_view media_type, std::string_view file);
+
+}  // namespace headrace::html

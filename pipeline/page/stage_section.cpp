@@ -1,0 +1,128 @@
+#include "pipeline/page/stage_section.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "pipeline/page/drawings.hpp"
+#include "pipeline/page/html.hpp"
+#include "pipeline/results/shown.hpp"
+#include "pipeline/results/table_file.hpp"
+
+namespace headrace::html {
+namespace {
+
+/// Of a table that is part of the results.
+constexpr std::uint64_t most_rows = 50;
+/// Of those that one declaration stands for.
+constexpr std::size_t most_pictures = 3;
+constexpr std::uintmax_t largest_picture = 2 << 20;
+
+template <class Fields>
+std::string description_in(const Fields& fields, const std::string& name) {
+  const auto found = std::ranges::find(fields, name, &Fields::value_type::name);
+  return found == fields.end() ? "" : prose(found->description);
+}
+
+/// Those that differ from their defaults.
+std::string options_of(const StageConfig& stage) {
+  std::string all;
+  for (const Option& option : stage.type->declaration.options) {
+    const Value& value = stage.options[option.name];
+    if (value == option.fallback) continue;
+    all += fmt::format(" <code>{}: {}</code>", text(option.name),
+                       text(value.is<std::string>() ? value.as<std::string>() : shown(value)));
+  }
+  return all;
+}
+
+}  // namespace
+
+void StageSections::write(const StageConfig& stage, const StageResult* result) {
+  const Declaration& declaration = stage.type->declaration;
+  *out_ << fmt::format(
+      "<h2 id=\"stage-{0}\">{0} <small>{1}</small></h2>\n<p>{2}\n<p class=\"faint\">{3}\n",
+      text(stage.name), text(declaration.type), prose(declaration.summary), options_of(stage));
+  if (result != nullptr) {
+    write_values(declaration, result->report.values);
+    for (const BarChart& chart : result->report.charts) *out_ << draw_chart(chart) << "\n";
+  }
+  patterns_.clear();
+  for (const Field& declared : declaration.files) write_files(stage.name, declared);
+  if (result == nullptr) return;
+  for (const Table& table : result->tables) write_table(stage, table);
+}
+
+void StageSections::write_values(const Declaration& declaration, const Value::Map& values) {
+  if (values.empty()) return;
+  *out_ << R"(<div class="wide"><table>)";
+  for (const auto& [name, value] : values) {
+    *out_ << fmt::format("<tr><th>{}{}<td class=\"faint\">{}\n", text(name), cell(value),
+                         description_in(declaration.results, name));
+  }
+  *out_ << table_end;
+}
+
+void StageSections::write_table(const StageConfig& stage, const Table& table) {
+  const std::uint64_t rows =
+      std::min(table.rows(), table.shown() == Table::Shown::whole ? most_rows : Table::first_rows);
+  *out_ << fmt::format("<h3><a href=\"{0}\">{0}</a></h3>\n<p class=\"faint\">{1} {2}\n",
+                       text(stage.name + '/' + table.name() + extension_of(config_->run.tables)),
+                       description_in(stage.type->declaration.tables, table.name()),
+                       rows < table.rows()
+                           ? fmt::format("The first {} of {} rows:", rows, table.rows())
+                           : (rows == 0 ? "It has no rows." : ""));
+  if (rows == 0) return;
+  *out_ << table_head(table.columns());
+  table.for_each_row(
+      [this](const Value::List& cells) {
+        *out_ << "<tr>";
+        for (const Value& each : cells) *out_ << cell(each);
+        *out_ << "\n";
+      },
+      rows);
+  *out_ << table_end;
+}
+
+void StageSections::write_files(const std::string& stage, const Field& declared) {
+  const std::string folder = stage + '/';
+  std::vector<std::string> first;
+  std::size_t count = 0;
+  for (auto name = files_->names.lower_bound(folder);
+       name != files_->names.end() && name->starts_with(folder); ++name) {
+    const auto matches = [own = &(*name)[folder.size()]](const std::string& pattern) {
+      return fnmatch(pattern.c_str(), own, 0) == 0;
+    };
+    if (matches(declared.name) && std::ranges::none_of(patterns_, matches) &&
+        ++count <= most_pictures)
+      first.push_back(*name);
+  }
+  patterns_.push_back(declared.name);
+  if (count == 0) return;
+  *out_ << fmt::format(
+      "<h3>{}</h3>\n<p class=\"faint\">{}\n",
+      text(count == 1 ? first[0] : fmt::format("{} files: {}{}", count, folder, declared.name)),
+      prose(declared.description));
+  for (const std::string& name : first) {
+    if (embed(name))
+      *out_ << (count > 1 ? "<figcaption>" + text(name) + "</figcaption>" : "") << "</figure>\n";
+  }
+}
+
+bool StageSections::embed(const std::string& name) {
+  const bool is_png = name.ends_with(".png");
+  if (!is_png && !name.ends_with(".jpg")) return false;
+  const std::uintmax_t size = std::filesystem::file_size(files_->folder / name);
+  if (size > std::min(largest_picture, picture_bytes_)) return false;
+  picture_bytes_ -= size;
+  std::ostringstream file;
+  file << std::ifstream(files_->folder / name, std::ios::binary).rdbuf();
+  *out_ << fmt::format(R"(<figure><img alt="{}" src="{}">)", text(name),
+                       embedded(is_png ? "image/png" : "image/jpeg", file.view()));
+  return true;
+}
+
+}  // namespace headrace::html

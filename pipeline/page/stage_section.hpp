@@ -1,0 +1,32 @@
+#pragma once
+
+#include "pipeline/page/page.hpp"
+
+namespace headrace::html {
+
+/// A stage's part of the page: its options, values, charts, the start of its tables, and its files.
+class StageSections {
+ public:
+  StageSections(const Config& config, const WrittenFiles& files, TextSink& out)
+      : config_(&config), files_(&files), out_(&out) {}
+
+  /// `result` is null if the stage reports nothing.
+  void write(const StageConfig& stage, const StageResult* result);
+
+ private:
+  void write_values(const Declaration& declaration, const Value::Map& values);
+  void write_table(const StageConfig& stage, const Table& table);
+  void write_files(const std::string& stage, const Field& declared);
+  /// Returns false if it is no picture, or too large.
+  bool embed(const std::string& name);
+
+  const Config* config_;
+  const WrittenFiles* files_;
+  TextSink* out_;
+  /// What is left for the pictures of all the stages.
+  std::uintmax_t picture_bytes_ = 6 << 20;
+  /// The files that earlier declarations of this stage have matched.
+  std::vector<std::string> patterns_;
+};
+
+}  // namespace headrace::html

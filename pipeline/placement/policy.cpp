@@ -1,0 +1,147 @@
+#include "pipeline/placement/policy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace headrace {
+namespace {
+
+// A GPU cannot be measured before it is started, so these stand in until then. They are from a host
+// with an H100. A slower GPU is found out in its trial.
+constexpr double bus_rate = 40e9;
+/// Of one core, into pinned memory.
+constexpr double pinning_rate = 3.5e9;
+constexpr double cuda_start_seconds = 0.35;
+constexpr double library_start_seconds = 0.2;
+constexpr double decoder_start_seconds = 0.4;
+/// Nothing overlaps the end of CUDA.
+constexpr double cuda_end_seconds = 0.12;
+
+/// A smaller gain is within what these estimates get wrong.
+constexpr double least_gain = 1.05;
+constexpr double least_speed_up = 1.2;
+
+/// The first chunks meet cold caches and empty tables, and are left out.
+constexpr double warm_up_seconds = 0.008;
+/// A GPU that is started late has lost that time, so the first stretches are short.
+constexpr double shortest_stretch = 0.015;
+constexpr double usual_stretch = 0.1;
+/// Long enough for its kernels to load and its decoders to be made.
+constexpr double trial_seconds = 1;
+
+/// Cores that feed the GPUs must never be short, or those go idle.
+constexpr double feeding_margin = 1.5;
+
+}  // namespace
+
+Effort Effort::operator-(const Effort& earlier) const {
+  return {seconds - earlier.seconds,     consumed - earlier.consumed, cpu_bytes - earlier.cpu_bytes,
+          gpu_bytes - earlier.gpu_bytes, movable - earlier.movable,   fixed - earlier.fixed,
+          feeding - earlier.feeding,     starved - earlier.starved};
+}
+
+double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDecoding& decoding) {
+  const double by_decoding = (decoding.rate / stretch.rate()) + (decoding.leaves_pieces ? 1 : 0);
+  // The stretch would still take as long as the slowest of what a GPU does not shorten.
+  const double on_cores = stretch.fixed + (stretch.cpu_bytes / pinning_rate);
+  const double unmoved_share = stretch.fixed / std::max(1e-9, stretch.fixed + stretch.movable);
+  const double seconds =
+      std::max({on_cores / static_cast<double>(threads), stretch.cpu_bytes / bus_rate,
+                stretch.seconds * unmoved_share, stretch.starved});
+  return std::max(by_decoding, stretch.seconds / seconds);
+}
+
+bool repays(double seconds_left, double speed_up, double start_seconds) {
+  const double with_gpu =
+      start_seconds + (std::max(0.0, seconds_left - start_seconds) / speed_up) + cuda_end_seconds;
+  return speed_up > least_speed_up && with_gpu * least_gain < seconds_left;
+}
+
+std::size_t cores_to_compute(const Effort& stretch, std::size_t threads, double core_rate) {
+  // One more is for the engine thread that waits for the GPU.
+  const double feeders = std::ceil(feeding_margin * stretch.feeding / stretch.seconds) + 1;
+  const double spare = std::max(0.0, static_cast<double>(threads) - feeders);
+  // They take memory bandwidth from the feeders, so they must add more than a trifle.
+  return spare * core_rate > 2 * (least_gain - 1) * stretch.gpu_bytes / stretch.seconds
+             ? static_cast<std::size_t>(spare)
+             : 0;
+}
+
+double gain_by_moving(double share_read, double cpu_rate, double gpu_rate) {
+  return (1 - share_read) * gpu_rate / std::max(1.0, cpu_rate);
+}
+
+void Placement::review(const Effort& so_far, const GpuDecoding& decoding) {
+  if (so_far.seconds < next_review_) return;
+  const Effort stretch = so_far - last_;
+  if (stretch.cpu_bytes + stretch.gpu_bytes == 0) return;
+  last_ = so_far;
+  if (!first_) {
+    first_ = so_far;
+    next_review_ = so_far.seconds + warm_up_seconds;
+    return;
+  }
+  next_review_ = so_far.seconds + std::clamp((so_far.seconds - first_->seconds) / 2,
+                                             shortest_stretch, usual_stretch);
+  if (!std::exchange(is_warm_, true)) return;
+  if (status_ == Status::on_cpu) consider_a_gpu(so_far, stretch, decoding);
+  if (status_ == Status::starting) cpu_rate_ = std::max(cpu_rate_, stretch.rate());
+  if (status_ == Status::on_trial || status_ == Status::with_gpu) share_out(so_far, stretch);
+}
+
+// A pipe is taken to go on for as long again. Whenever it ends, that loses at most one start.
+double Placement::seconds_left(const Effort& so_far, const Effort& stretch) const {
+  const Effort all = so_far - first_.value_or(Effort());
+  if (!terms_.total_bytes) return all.seconds;
+  const double rate = std::max(stretch.consumed / stretch.seconds, all.consumed / all.seconds);
+  return rate > 0 ? (*terms_.total_bytes - so_far.consumed) / rate : all.seconds;
+}
+
+double Placement::start_seconds() const {
+  return cuda_start_seconds + (terms_.loads_libraries ? library_start_seconds : 0) +
+         (gpu_decodes_ ? decoder_start_seconds : 0);
+}
+
+void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
+                               const GpuDecoding& decoding) {
+  gpu_decodes_ = decoding.rate > 0;
+  const double speed_up = expected_speed_up(
+      stretch, terms_.threads, {decoding.rate, decoding.leaves_pieces && !terms_.wants_one_lane});
+  if (!repays(seconds_left(so_far, stretch), speed_up, start_seconds())) return;
+  status_ = Status::starting;
+}
+
+void Placement::gpu_joined() {
+  wants_another_ = false;
+  if (status_ != Status::starting) return;
+  status_ = Status::on_trial;
+  // A GPU that decodes needs few cores. One that is fed may need all, until it has been measured.
+  shares_.cpu_jobs =
+      gpu_decodes_ && !terms_.wants_one_lane ? std::max<std::size_t>(terms_.threads, 2) - 2 : 0;
+}
+
+void Placement::gpu_failed() {
+  if (status_ != Status::starting) return;
+  status_ = Status::no_gpu;
+  shares_ = {};
+}
+
+void Placement::share_out(const Effort& so_far, const Effort& stretch) {
+  if (stretch.gpu_bytes == 0) return;
+  if (!terms_.wants_one_lane) {
+    shares_.cpu_jobs =
+        cores_to_compute(stretch, terms_.threads, cpu_rate_ / static_cast<double>(terms_.threads));
+    wants_another_ = repays(seconds_left(so_far, stretch), 1.5, start_seconds());
+  }
+  if (status_ != Status::on_trial) return;
+  best_rate_ = std::max(best_rate_, stretch.rate());
+  seconds_on_trial_ += std::min(stretch.seconds, 2 * usual_stretch);
+  if (seconds_on_trial_ < trial_seconds) return;
+  status_ = best_rate_ < cpu_rate_ ? Status::gpu_was_slower : Status::with_gpu;
+  if (status_ == Status::with_gpu) return;
+  shares_ = {.uses_gpus = false};
+  wants_another_ = false;
+}
+
+}  // namespace headrace

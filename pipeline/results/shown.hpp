@@ -1,0 +1,23 @@
+// Results as people read them, in the terminal and on the page.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/report.hpp"
+
+namespace headrace {
+
+/// On one line, and escaped for a terminal. Long lists are only counted.
+std::string shown(const Value& value);
+/// Such as "1.25 GB".
+std::string shown_bytes(double bytes);
+
+inline bool is_number(const Value& value) { return value.is<std::int64_t>() || value.is<double>(); }
+
+/// Leaves out the empty bars at both ends, and sums neighbours until the rest fit.
+std::vector<BarChart::Bar> bars_that_fit(const std::vector<BarChart::Bar>& all,
+                                         std::size_t most_bars);
+std::string label_of(const BarChart::Bar& bar);
+
+}  // namespace headrace

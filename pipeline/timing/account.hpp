@@ -1,0 +1,38 @@
+// Where a run's time went, and what held it back.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/timing/meter.hpp"
+#include "pipeline/value.hpp"
+
+namespace headrace {
+
+struct Account {
+  /// As the clock on the wall has them.
+  double start_up = 0;
+  double streaming = 0;
+  double finishing = 0;
+  /// The part of `streaming` in which jobs were idle for want of a reader.
+  double starved = 0;
+
+  std::vector<PartTime> parts = {};
+  /// What each part took of `finishing`.
+  std::vector<double> at_the_end = {};
+
+  std::size_t threads = 1;
+  std::size_t gpus = 0;
+  std::size_t gpu_jobs = 0;
+  bool reads_a_pipe = false;
+  bool reads_the_disk = false;
+  bool decodes_on_gpu = false;
+};
+
+/// "reading", "decoding", "upload", "reduction" or "stage NAME".
+std::string name_of(Part part, const Config& config);
+
+/// The entries `time`, `bottleneck` and `advice` of a result's `run`.
+Value::Map explain(const Account& account, const Config& config);
+
+}  // namespace headrace

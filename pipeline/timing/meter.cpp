@@ -1,0 +1,63 @@
+#include "pipeline/timing/meter.hpp"
+
+#include "pipeline/timing/trace.hpp"
+
+namespace headrace {
+
+Meter::Meter(const Config& config, Trace* trace)
+    : trace_(trace), can_move_(index_of(part_of(config.stages.size()))), parts_(can_move_.size()) {
+  for (const std::size_t index : config.order) {
+    const StageConfig& stage = config.stages[index];
+    can_move_[index_of(part_of(index))] =
+        stage.type->has_cuda_form && (!stage.input || can_move_[index_of(part_of(*stage.input))]);
+  }
+}
+
+void Meter::take(Times& times, std::size_t lane) {
+  const std::scoped_lock lock(mutex_);
+  for (Span& span : times.spans) {
+    PartTime& part = parts_[index_of(span.part)];
+    if (span.where == Span::Where::queue) {
+      part.waiting += span.seconds();
+      continue;
+    }
+    span.lane = static_cast<std::uint16_t>(lane);
+    if (trace_ != nullptr) trace_->add(span);
+    if (span.where == Span::Where::gpu) part.on_gpus += span.seconds();
+    if (span.where == Span::Where::engine_thread) part.on_engine_threads += span.seconds();
+    if (span.where != Span::Where::worker) continue;
+    part.on_workers += span.seconds();
+    (lane > 0 ? effort_.feeding
+              : (can_move_[index_of(span.part)] ? effort_.movable : effort_.fixed)) +=
+        span.seconds();
+  }
+  times.spans.clear();
+}
+
+void Meter::count(std::size_t lane, std::uint64_t bytes, std::uint64_t consumed) {
+  const std::scoped_lock lock(mutex_);
+  (lane > 0 ? effort_.gpu_bytes : effort_.cpu_bytes) += static_cast<double>(bytes);
+  effort_.consumed += static_cast<double>(consumed);
+}
+
+void Meter::set_starved(bool is_starved) {
+  const std::scoped_lock lock(mutex_);
+  if (is_starved == starved_since_.has_value()) return;
+  if (starved_since_) effort_.starved += now() - *starved_since_;
+  starved_since_ = is_starved ? std::optional(now()) : std::nullopt;
+}
+
+Effort Meter::effort() const {
+  const std::scoped_lock lock(mutex_);
+  Effort effort = effort_;
+  effort.seconds = now();
+  effort.starved += effort.seconds - starved_since_.value_or(effort.seconds);
+  return effort;
+}
+
+std::vector<PartTime> Meter::parts() const {
+  const std::scoped_lock lock(mutex_);
+  return parts_;
+}
+
+}  // namespace headrace

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/placement/policy.hpp"
+#include "pipeline/timing/stopwatch.hpp"
+
+namespace headrace {
+
+class Trace;
+
+/// In seconds, summed over threads, streams and chunks.
+struct PartTime {
+  double on_workers = 0;
+  double on_engine_threads = 0;
+  double on_gpus = 0;
+  double waiting = 0;
+
+  [[nodiscard]] double busy() const { return on_workers + on_engine_threads; }
+};
+
+/// Adds up the jobs' times. Thread-safe.
+class Meter {
+ public:
+  /// `trace` may be null.
+  Meter(const Config& config, Trace* trace);
+
+  [[nodiscard]] bool is_tracing() const { return trace_ != nullptr; }
+
+  /// Empties `times`. Lane 0 is the CPU's.
+  void take(Times& times, std::size_t lane);
+  /// Once for each chunk.
+  void count(std::size_t lane, std::uint64_t bytes, std::uint64_t consumed);
+  /// Whether, from now on, jobs are idle because every reader is busy or waits for a pipe.
+  void set_starved(bool is_starved);
+
+  [[nodiscard]] Effort effort() const;
+  /// Indexed by Part.
+  [[nodiscard]] std::vector<PartTime> parts() const;
+
+ private:
+  Trace* trace_;
+  /// For each part, whether a GPU would do it.
+  std::vector<bool> can_move_;
+  mutable std::mutex mutex_;
+  std::vector<PartTime> parts_;
+  Effort effort_;
+  std::optional<double> starved_since_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/timing/stopwatch.hpp"
+
+namespace headrace {
+
+/// The file of `run.trace`, in the Trace Event format that Chrome and Perfetto open.
+class Trace {
+ public:
+  /// About 100 MB of the file, which is what a browser opens with ease.
+  static constexpr std::size_t most_spans = 1'000'000;
+
+  /// Throws UsageError if it cannot be written there, or would replace what is no trace.
+  Trace(std::string path, const Config& config);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace();
+
+  void add(const Span& span) {
+    if (!is_full()) spans_.push_back(span);
+  }
+  [[nodiscard]] bool is_full() const { return spans_.size() == most_spans; }
+
+  /// The file appears whole or not at all.
+  void write();
+
+ private:
+  std::string path_;
+  std::string aside_;
+  const Config* config_;
+  double start_ = now();
+  std::deque<Span> spans_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,60 @@
+#include "stages/video/movable_piece.hpp"
+
+#include <algorithm>
+
+namespace headrace::video {
+namespace {
+
+class MovablePiece final : public Piece {
+ public:
+  MovablePiece(std::unique_ptr<Piece> on_cpu, Move move)
+      : reader_(std::move(on_cpu)), move_(std::move(move)), bookmark_(reader_->start()) {}
+
+  [[nodiscard]] Bookmark start() const override { return reader_->start(); }
+
+  [[nodiscard]] Needs needs() const override {
+    Needs needs = reader_->needs();
+    needs.gpu_rate = move_.gpu_rate;
+    return needs;
+  }
+
+  void resume(const Bookmark& bookmark) override { reader_->resume(bookmark_ = bookmark); }
+
+  Reading read(ChunkBuilder& chunk) override {
+    Reading reading = reader_->read(chunk);
+    bookmark_ = reading.bookmark;
+    const std::uint64_t again = std::min(reading.consumed, consumed_before_move_);
+    consumed_before_move_ -= again;
+    consumed_ += reading.consumed -= again;
+    return reading;
+  }
+
+  bool move_to(Device& device) override {
+    const std::optional<Decoding> decoding = move_.decoding_on(device);
+    if (!decoding) return false;
+    reader_ = move_.make(decoding);
+    if (bookmark_ != start()) reader_->resume(bookmark_);
+    consumed_before_move_ = consumed_;
+    return true;
+  }
+
+  [[nodiscard]] double share_read() const override {
+    const std::uint64_t done = move_.frames > 0 ? bookmark_.offset - start().offset : consumed_;
+    return static_cast<double>(done) / static_cast<double>(move_.frames + move_.bytes + 1);
+  }
+
+ private:
+  std::unique_ptr<Piece> reader_;
+  Move move_;
+  Bookmark bookmark_;
+  std::uint64_t consumed_ = 0;
+  std::uint64_t consumed_before_move_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Piece> make_movable(std::unique_ptr<Piece> on_cpu, Move move) {
+  return std::make_unique<MovablePiece>(std::move(on_cpu), std::move(move));
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,108 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/bench/difference.hpp"
+#include "tests/support/running.hpp"
+#include "tests/support/shell.hpp"
+
+namespace headrace::test {
+namespace {
+
+using cli::bench::Difference;
+using nlohmann::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Bench = InScratchFolder;
+
+TEST_F(Bench, TimesEachDeviceAndSettingAndComparesResultsAndOutputs) {
+  const Ended ended = shell(
+      "headrace bench vector_add --set 'source={type: random, kind: rows, size: 40KB}' --set "
+      "stages.sum.with=random"
+      " --sweep threads=1,2 --sweep stages.sum.with=1 --runs 2 --json --out kept --temp .");
+  ASSERT_EQ(ended.code, 0) << ended.err;
+  const json found = json::parse(ended.out);
+  EXPECT_EQ(found["rows"].size(), why_no_gpu().empty() ? 6U : 4U);
+  EXPECT_EQ(found["rows"].back()["device"], "auto");
+  EXPECT_EQ(found["rows"].back()["settings"], "threads=2 stages.sum.with=1");
+  EXPECT_EQ(found["rows"][0]["speed_up"], 1);
+  EXPECT_GT(found["overlap"]["cpu"], 0);
+  EXPECT_EQ(found["limits"][0]["name"], "reading memory");
+  EXPECT_THAT(found["compared"].dump(), HasSubstr("output of sum"));
+  EXPECT_EQ(found["agree"], true);
+  EXPECT_EQ(read_file("kept/bench.json"), ended.out);
+  EXPECT_THAT(tree_of("."),
+              ElementsAre("kept", "kept/bench.csv", "kept/bench.json", "kept/bench.png"));
+}
+
+TEST_F(Bench, ExitsOneIfTheDevicesDisagree) {
+  // Each read of this file gives another text.
+  const Ended ended = shell("headrace bench word_frequency /proc/sys/kernel/random/uuid --runs 1");
+  EXPECT_EQ(ended.code, 1);
+  EXPECT_THAT(ended.out, HasSubstr("words/top, column word DISAGREES"));
+  EXPECT_THAT(ended.err, HasSubstr("the devices disagree"));
+}
+
+TEST_F(Bench, ExitsOneOnASlowdownAgainstABaselineOfTheSameJob) {
+  write_file("a.txt", "one two");
+  const std::string command = "headrace bench word_count a.txt --device cpu --runs 1 --cold ";
+  json baseline = json::parse(shell(command + "--json").out);
+  for (const auto& [seconds, code] : {std::pair(100.0, 0), {-1.0, 1}}) {
+    baseline["rows"][0]["seconds"] = baseline["rows"][0]["slowest"] = seconds;
+    const Ended ended = shell(command + "--baseline " + write_file("b.json", baseline.dump()));
+    EXPECT_EQ(ended.code, code);
+    EXPECT_EQ(ended.err.find("slower: cpu takes") != std::string::npos, code == 1);
+  }
+  write_file("a.txt", "one two three");
+  EXPECT_THAT(shell(command + "--baseline b.json").err,
+              HasSubstr("run the same, or make a new one"));
+}
+
+TEST_F(Bench, AWrongCallExitsTwoBeforeAnyTiming) {
+  write_file("a.txt", "one two");
+  for (const auto& [arguments, message] :
+       std::map<std::string, std::string>{{"a.txt --sweep threads", "takes KEY=VALUES"},
+                                          {"a.txt --sweep threads=1,x", "must be a whole number"},
+                                          {"a.txt --sweep thraeds=1", "did you mean \"threads\""},
+                                          {"a.txt --baseline a.txt", "is no baseline"},
+                                          {"--cold", "needs files"},
+                                          {"-", "is a pipe"}}) {
+    const Ended ended = shell("headrace bench word_count " + arguments);
+    EXPECT_EQ(ended.code, 2) << arguments;
+    EXPECT_THAT(ended.err, HasSubstr(message));
+    EXPECT_THAT(ended.err, testing::Not(HasSubstr("timing")));
+  }
+}
+
+Difference between(const char* wanted, const char* found) {
+  Difference difference;
+  difference.add(json::parse(wanted), json::parse(found), "x");
+  return difference;
+}
+
+TEST(Difference, FloatsMayBeCloseButAllElseMustBeEqual) {
+  EXPECT_TRUE(between(R"([1, 2.5, "a", null])", R"([1, 2.5, "a", null])").is_exact());
+  const Difference close = between("[3.0, 4.0]", "[3.0, 4.0001]");
+  EXPECT_TRUE(close.agrees());
+  EXPECT_NEAR(close.relative_error(), 2e-5, 1e-9);
+  EXPECT_FALSE(between("[3.0, 4.0]", "[3.0, 4.001]").agrees());
+  EXPECT_FALSE(between("0.0", "1e-30").agrees());
+  EXPECT_FALSE(between("[1]", "[1, 2]").agrees());
+  const Difference off_by_one = between("[7, 9007199254740992]", "[7, 9007199254740993]");
+  EXPECT_FALSE(off_by_one.agrees());
+  EXPECT_THAT(off_by_one.first(), ElementsAre("x[1] is 9007199254740993, not 9007199254740992"));
+}
+
+TEST(Difference, OutputsAreComparedAsTheirOwnNumbers) {
+  Difference pixels;
+  pixels.add(bytes_of("abcde"), bytes_of("aXXXX"), {Element::Class::natural, 1}, 100);
+  EXPECT_FALSE(pixels.agrees());
+  EXPECT_THAT(pixels.first(),
+              ElementsAre("number 101 is 88, not 98", HasSubstr("102"), HasSubstr("103")));
+  const std::array numbers{1.0F, std::numeric_limits<float>::quiet_NaN()};
+  const Bytes bytes(reinterpret_cast<const std::uint8_t*>(numbers.data()), sizeof numbers);
+  Difference floats;
+  floats.add(bytes.first(4), bytes.last(4), {Element::Class::real, 4}, 0);
+  EXPECT_FALSE(floats.agrees());
+}
+
+}  // namespace
+}  // namespace headrace::test
