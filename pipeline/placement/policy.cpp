@@ -12,9 +12,9 @@ namespace {
 constexpr double bus_rate = 40e9;
 /// Of one core, into pinned memory.
 constexpr double pinning_rate = 3.5e9;
-constexpr double cuda_start_seconds = 0.35;
-constexpr double library_start_seconds = 0.2;
-constexpr double decoder_start_seconds = 0.4;
+constexpr double cuda_start_seconds = 0.24;
+constexpr double library_start_seconds = 0.3;
+constexpr double decoder_start_seconds = 0.5;
 /// Nothing overlaps the end of CUDA.
 constexpr double cuda_end_seconds = 0.12;
 
@@ -86,7 +86,7 @@ void Placement::review(const Effort& so_far, const GpuDecoding& decoding) {
                                              shortest_stretch, usual_stretch);
   if (!std::exchange(is_warm_, true)) return;
   if (status_ == Status::on_cpu) consider_a_gpu(so_far, stretch, decoding);
-  if (status_ == Status::starting) cpu_rate_ = std::max(cpu_rate_, stretch.rate());
+  if (status_ == Status::starting && shares_.cpu_jobs == SIZE_MAX) cpu_rate_ = stretch.rate();
   if (status_ == Status::on_trial || status_ == Status::with_gpu) share_out(so_far, stretch);
 }
 
@@ -110,6 +110,12 @@ void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
       stretch, terms_.threads, {decoding.rate, decoding.leaves_pieces && !terms_.wants_one_lane});
   if (!repays(seconds_left(so_far, stretch), speed_up, start_seconds())) return;
   status_ = Status::starting;
+  cpu_rate_ = stretch.rate();
+  // Busy cores slow CUDA's start, by up to three times. The faster the GPU, the less they do
+  // meanwhile is worth. Jobs that wait for their turn would use up a share.
+  if (!terms_.wants_one_lane && !gpu_decodes_)
+    shares_.cpu_jobs =
+        static_cast<std::size_t>(std::ceil(1.5 * static_cast<double>(terms_.threads) / speed_up));
 }
 
 void Placement::gpu_joined() {

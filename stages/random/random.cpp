@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "kernels/video/colour.hpp"
 #include "pipeline/io/cached_copy.hpp"
 #include "pipeline/io/records.hpp"
 #include "pipeline/source.hpp"
@@ -92,19 +93,26 @@ class RandomPiece final : public Piece {
 
   std::size_t give_frames(ChunkBuilder& chunk, Reading& reading) const {
     const Size size = recipe_->frame();
+    const std::size_t channels = recipe_->unit / size.pixels();
     const auto picture_at = [&](const std::uint8_t* pixels) {
-      return Picture::of(Plane::packed(pixels, size, recipe_->unit / size.pixels()));
+      return Picture::of(Plane::packed(pixels, size, channels));
     };
     const Bytes some = next(std::min<std::uint64_t>(
         ChunkBuilder::most_segments,
         chunk.space().size() / setup_->frame_memory(picture_at(data_.data()))));
     for (std::size_t at = 0; at < some.size(); at += recipe_->unit) {
       const std::uint64_t number = (start_.offset + done_ + at) / recipe_->unit;
+      Picture picture = picture_at(&some[at]);
+      if (picture.rgb && setup_->views.gray) {
+        const Canvas gray = chunk.canvas(size, 1);
+        kernels::convert(picture, gray);
+        picture = {.luma = gray.read_only(), .rgb = setup_->views.colour ? picture.rgb : Plane{}};
+      }
       chunk.add({.input = input(),
                  .number = number,
                  .seconds = static_cast<double>(number) / frames_per_second,
                  .duration = 1 / frames_per_second,
-                 .picture = picture_at(&some[at])});
+                 .picture = picture});
     }
     reading.facts = {input(), size.width, size.height, "random", "none"};
     return some.size();

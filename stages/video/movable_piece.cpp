@@ -40,7 +40,8 @@ class MovablePiece final : public Piece {
 
   [[nodiscard]] double share_read() const override {
     const std::uint64_t done = move_.frames > 0 ? bookmark_.offset - start().offset : consumed_;
-    return static_cast<double>(done) / static_cast<double>(move_.frames + move_.bytes + 1);
+    return std::min(
+        1.0, static_cast<double>(done) / static_cast<double>(move_.frames + move_.bytes + 1));
   }
 
  private:

@@ -24,8 +24,8 @@ struct Model {
   /// The most that the source gives.
   double source = 1e15;
   double threads = 16;
-  double gpu_start = 0.33;
-  double gpu_end = 0.1;
+  double gpu_start = 0.25;
+  double gpu_end = 0.13;
 
   [[nodiscard]] double core() const { return 1 / ((1 / reading) + (1 / computing)); }
   [[nodiscard]] double seconds_on_cpu(double bytes) const {
@@ -128,7 +128,7 @@ TEST(Policy, AGpuThatIsSlowerOrFailsLeavesTheRunOnTheCpu) {
   EXPECT_LT(slower.seconds, hard_to_feed.seconds_on_cpu(3e11) + 1);
   const Outcome failed = simulate(frequency, 1e10, /*knows_size=*/true, /*has_gpu=*/false);
   EXPECT_EQ(failed.status, Status::no_gpu);
-  EXPECT_LT(failed.seconds, frequency.seconds_on_cpu(1e10) + 0.15);
+  EXPECT_LT(failed.seconds, frequency.seconds_on_cpu(1e10) + 0.4);
 }
 
 }  // namespace
