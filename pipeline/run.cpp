@@ -98,7 +98,13 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
   }
 
   std::optional<Trace> trace;
-  if (config.run.trace) trace.emplace(*config.run.trace, config);
+  if (config.run.trace) {
+    const std::optional<FileId> id = file_id(*config.run.trace);
+    if ((id && listing.files_read.contains(*id)) || (out && out->may_publish(*config.run.trace)))
+      throw UsageError(*config.run.trace +
+                       " is an input or an output of the run; give another --trace");
+    trace.emplace(*config.run.trace, config);
+  }
 
   auto [figures, own_notes, generating] = run_engine(
       config, registry, control, {out ? &*out : nullptr, trace ? &*trace : nullptr}, start, result);
@@ -121,6 +127,7 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
                                  {"config", config.resolved}});
   result.run = std::move(figures);
 
+  if (trace) trace->write();
   result.is_written = out && !(out->has_earlier_outputs() && have_all_failed(result));
   if (out && !result.is_written)
     say("no input could be read, so the earlier outputs stay as they are");
@@ -130,7 +137,6 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
                     "--out would have kept them",
                     removed));
   }
-  if (trace) trace->write();
   return result;
 }
 

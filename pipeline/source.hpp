@@ -48,6 +48,8 @@ struct Reading {
   std::uint64_t consumed = 0;
   /// Whether the call's time counts as decoding, but for that under a ReadingTime.
   bool has_decoded = false;
+  /// Whether the reader has met a fault, which it will give with its last chunk.
+  bool has_met_fault = false;
   std::vector<Fault> faults = {};
   /// Set if the chunk has frames, which are then all of one input.
   std::optional<FrameFacts> facts = {};

@@ -8,6 +8,7 @@
 #include "cli/bench/own_stages.hpp"
 #include "cli/bench/workload.hpp"
 #include "cli/signals.hpp"
+#include "pipeline/io/npy_file.hpp"
 #include "pipeline/results/json.hpp"
 #include "pipeline/run.hpp"
 
@@ -33,13 +34,13 @@ std::vector<Override> stages_that_keep(const Config& config) {
   return changes;
 }
 
-Difference compare_outputs(const std::string& wanted_path, const std::string& found_path,
-                           const Value& about) {
-  const Element element{Element::Class(about["class"].as<std::int64_t>()),
-                        static_cast<std::size_t>(about["width"].as<std::int64_t>())};
+/// The numbers start at `offset` in both files.
+Difference compare_numbers(const std::string& wanted_path, const std::string& found_path,
+                           Element element, std::uint64_t offset) {
   Difference difference;
   std::array files{std::ifstream(wanted_path, std::ios::binary),
                    std::ifstream(found_path, std::ios::binary)};
+  for (std::ifstream& file : files) file.seekg(static_cast<std::streamoff>(offset));
   std::array blocks{std::string(1 << 20, '\0'), std::string(1 << 20, '\0')};
   for (std::uint64_t done = 0; files[0] && files[1]; done += blocks[0].size()) {
     const auto read = [&](std::size_t i) {
@@ -91,6 +92,21 @@ Value problems_of(const Result& result) {
   return to_json(statuses);
 }
 
+void compare_arrays(const StageConfig& stage, const Kept& wanted, const Kept& found,
+                    const std::string& device, std::vector<Compared>& all) {
+  for (const Field& declared : stage.type->declaration.files) {
+    const std::string name = stage.name + '/' + declared.name;
+    const std::string path = wanted.folder + '/' + name;
+    if (!name.ends_with(".npy") || !std::filesystem::exists(path)) continue;
+    const NpyFile array(Input{.path = path});
+    all.push_back(
+        {device, name,
+         compare_numbers(path, found.folder + '/' + name, array.shape.element, array.data_offset)});
+    if (stage.order() == Order::piece || stage.order() == Order::total)
+      all.back().difference.loosen();
+  }
+}
+
 void compare(const Config& config, const Kept& wanted, const Kept& found, const std::string& device,
              std::vector<Compared>& all) {
   all.push_back(
@@ -106,11 +122,15 @@ void compare(const Config& config, const Kept& wanted, const Kept& found, const 
       all.push_back({device,
                      fmt::format("{}output of {}", is_cut ? "first GiB of the " : "",
                                  config.stages[entry.input.value_or(0)].name),
-                     compare_outputs(wanted.folder + file, found.folder + file, values)});
+                     compare_numbers(wanted.folder + file, found.folder + file,
+                                     {Element::Class(values["class"].as<std::int64_t>()),
+                                      static_cast<std::size_t>(values["width"].as<std::int64_t>())},
+                                     0)});
       continue;
     }
     for (const auto& [name, value] : stage.report.values)
       all.push_back({device, stage.name + '.' + name, compare_values(value, values[name], name)});
+    compare_arrays(entry, wanted, found, device, all);
     for (const Table& table : stage.tables) {
       const std::string file = fmt::format("/{}/{}.jsonl", stage.name, table.name());
       const std::vector<Difference> columns =
@@ -138,8 +158,13 @@ std::vector<Compared> compare_devices(const ConfigRequest& request,
                        registry);
   };
   const auto run_on = [&](const std::string& device) {
-    return Kept{scratch / device,
-                run(config_for(device), registry, {.stop = &StopOnSignal::flag()})};
+    RunControl control{.stop = &StopOnSignal::flag()};
+    // Left to itself, `auto` may well stay on the CPU.
+    if (device == "auto" && std::ranges::count(devices, "cuda") > 0)
+      control.shares = [round = 0]() mutable {
+        return Shares{.uses_gpus = (++round / 16) % 2 == 1};
+      };
+    return Kept{scratch / device, run(config_for(device), registry, control)};
   };
   const Kept wanted = run_on("cpu");
   for (const std::string& device : devices) {

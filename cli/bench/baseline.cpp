@@ -55,6 +55,13 @@ void Baseline::require_like(const Findings& findings) const {
 }
 
 void Baseline::judge(Findings& findings) const {
+  const auto is_judged = [this](const Row& row) {
+    return rows_.contains({row.device, row.settings});
+  };
+  if (const std::size_t judged = std::ranges::count_if(findings.rows, is_judged);
+      judged < rows_.size())
+    findings.notes.push_back(
+        fmt::format("{} of the baseline's rows were not run", rows_.size() - judged));
   for (const Row& row : findings.rows) {
     const std::string name = row.device + (row.settings.empty() ? "" : " with " + row.settings);
     const auto found = rows_.find({row.device, row.settings});

@@ -14,6 +14,7 @@
 #include "cli/messages.hpp"
 #include "cli/signals.hpp"
 #include "pipeline/config/words.hpp"
+#include "pipeline/device/device.hpp"
 #include "pipeline/error.hpp"
 #include "pipeline/results/json.hpp"
 
@@ -74,12 +75,14 @@ void time_rows(const Workload& workload, const Wishes& wishes, const Scratch& sc
       try {
         const Trial trial =
             run_trial(with(workload.request(), row.changes), workload.writes(), scratch);
+        if (trial.bytes == 0)
+          throw std::runtime_error("the inputs gave no data to time; `headrace run` says why");
         if (round > 0)
           row.trials.insert(
               std::ranges::upper_bound(row.trials, trial.seconds, {}, &Trial::seconds), trial);
       } catch (const FailedTrial& failure) {
         const std::string_view why = failure.what();
-        if (!may_lack_gpu || !why.starts_with("there is no GPU to use")) throw;
+        if (!may_lack_gpu || !why.starts_with(NoGpu::opening)) throw;
         findings.notes.push_back("cuda is left out, since " +
                                  std::string(why.substr(0, why.rfind(';'))));
         std::erase_if(findings.rows, [](const Row& each) { return each.device == "cuda"; });
@@ -176,7 +179,8 @@ ExitCode bench_command(const ConfigRequest& request, const Wishes& wishes) {
   if (baseline) baseline->judge(findings);
   look_closer(workload, wishes, registry, scratch, findings);
   give(findings, wishes, registry);
-  return findings.devices_agree() && findings.slowdowns.empty() ? ExitCode::ok : ExitCode::failed;
+  if (!findings.devices_agree() || !findings.slowdowns.empty()) return ExitCode::failed;
+  return findings.rows[0].median().had_bad_inputs ? ExitCode::bad_inputs : ExitCode::ok;
 }
 
 }  // namespace headrace::cli::bench

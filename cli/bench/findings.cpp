@@ -176,7 +176,7 @@ Plot as_plot(const Findings& findings) {
     plot.series.push_back({is_listed ? "" : row.device,
                            Plot::Style::bars,
                            colours.at(row.device),
-                           {{x - 0.45, rate}, {x + 0.45, rate}}});
+                           {{x - 0.45, rate}, {x + 0.45, 0}}});
     ++x;
   }
   plot.series.push_back({.label = "", .points = {{0, 0}, {x, 0}}});

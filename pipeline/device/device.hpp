@@ -14,9 +14,10 @@ namespace headrace {
 /// The machine or the build has no GPU at all.
 class NoGpu : public std::runtime_error {
  public:
+  static constexpr const char* opening = "there is no GPU to use: ";
+
   explicit NoGpu(std::string cause)
-      : std::runtime_error("there is no GPU to use: " + cause + "; use --device cpu"),
-        cause_(std::move(cause)) {}
+      : std::runtime_error(opening + cause + "; use --device cpu"), cause_(std::move(cause)) {}
   [[nodiscard]] const std::string& cause() const { return cause_; }
 
  private:

@@ -66,6 +66,9 @@ Budget::Budget(const Config& config, const Inputs& inputs)
   if (inputs.at(0).type == Input::Type::generated)
     input_list_ += std::min(inputs[0].size, Input::most_generated_bytes);
   half_ = (total_ - std::min(total_, input_list_)) / 2;
+  for_states_ = stage_share();
+  if (config.run.gpu_memory && device_ != DeviceChoice::cpu)
+    for_states_ = std::min(for_states_, *config.run.gpu_memory / 2 / stages_);
   if (has_frames_) for_one_piece_ = for_readers_ = half_ / 4 * 3;
   if (config.kind == Kind::documents || config.boundary() != Boundary::byte) {
     for_one_piece_ = half_ / 2;
@@ -122,8 +125,8 @@ Buffers Budget::fit(const StageTree& stages, Lane lane, std::size_t threads,
   std::optional<std::size_t> most_pieces;
   // Each piece with a state holds a job that only waits, beside one at work.
   if (stages.has_piece_order()) {
-    most_pieces = std::min(stages.most_pieces(stage_share()),
-                           jobs_wanted(lane, /*has_frames=*/true, threads));
+    most_pieces =
+        std::min(stages.most_pieces(for_states_), jobs_wanted(lane, /*has_frames=*/true, threads));
     wanted = std::max(wanted, 2 * *most_pieces);
   }
   return {.jobs = std::min(room / job_bytes(stages, lane, chunk_bytes), one_job_each_ ? 1 : wanted),
@@ -148,7 +151,7 @@ void Budget::fit_lanes(const StageTree& stages, bool one_job_each) {
   if (device_ != DeviceChoice::cpu) {
     const Buffers ring = fit(stages, Lane::cuda, threads_, left);
     const std::uint64_t each_there = job_bytes(stages, Lane::cuda, ring.chunk_bytes);
-    const std::uint64_t one = ring.jobs * each_there;
+    const std::uint64_t one = for_one_gpu_ = ring.jobs * each_there;
     for_gpus_ = std::clamp(left / 4, one, one * (has_frames_ ? most_rings_of_frames : most_rings));
     most_jobs_ += for_gpus_ / each_there;
   }
@@ -158,11 +161,14 @@ void Budget::fit_lanes(const StageTree& stages, bool one_job_each) {
 
 // A quarter of the bound is for the ring, a quarter for pools and decoded frames, and the stages
 // share the rest.
-Buffers Budget::for_a_gpu(const StageTree& stages, std::size_t gpus, std::uint64_t bound) const {
-  const std::size_t threads = gpus > most_rings && !has_frames_
-                                  ? std::max<std::size_t>(1, threads_ * most_rings / gpus)
-                                  : threads_;
-  const std::uint64_t room = std::min(for_gpus_ / gpus, bound / 4);
+Buffers Budget::for_a_gpu(const StageTree& stages, std::size_t gpus, bool is_first,
+                          std::uint64_t bound) const {
+  // The first may stay the only one, so it gets more than the others if there is little to share.
+  const std::uint64_t first = gpus == 1 ? for_gpus_ : std::min(for_one_gpu_, for_gpus_ / 2);
+  const std::uint64_t own = is_first ? first : (for_gpus_ - first) / (gpus - 1);
+  const std::size_t threads = std::clamp<std::size_t>(
+      threads_ * own / std::max<std::uint64_t>(1, for_one_gpu_), 1, threads_);
+  const std::uint64_t room = std::min(own, bound / 4);
   Budget within = *this;
   if (!chunk_size_) {
     within.chunk_size_ = std::min(
@@ -177,10 +183,14 @@ Buffers Budget::for_a_gpu(const StageTree& stages, std::size_t gpus, std::uint64
                                         bound >> 20)
                           : "the memory budget leaves no room for its chunks; raise --memory");
   }
-  buffers.pool_limit = std::min(cpu_.pool_limit, bound / 8);
+  buffers.pool_limit = std::min(cpu_.pool_limit / gpus, bound / 8);
   buffers.stage_share = bound / 2 / stages_;
   if (buffers.most_pieces) {
     buffers.most_pieces = std::min(*buffers.most_pieces, stages.most_pieces(buffers.stage_share));
+    // Every piece that the CPU lane has open may come here.
+    if (buffers.most_pieces < cpu_.most_pieces || stages.largest_state() > buffers.stage_share)
+      throw std::runtime_error(
+          "the states of the stages do not fit in its memory; free some, or raise --gpu-memory");
   }
   return buffers;
 }

@@ -46,8 +46,9 @@ class Budget {
 
   [[nodiscard]] const Buffers& for_the_cpu() const { return cpu_; }
   /// For one of so many GPUs, of whose memory the run may take `bound`. Throws if no job fits.
-  [[nodiscard]] Buffers for_a_gpu(const StageTree& stages, std::size_t gpus,
+  [[nodiscard]] Buffers for_a_gpu(const StageTree& stages, std::size_t gpus, bool is_first,
                                   std::uint64_t bound) const;
+  [[nodiscard]] bool has_room_for_gpus() const { return for_gpus_ > 0; }
   /// What the jobs leave for readers that hold much, such as decoders.
   [[nodiscard]] std::uint64_t reader_memory() const { return reader_memory_; }
   /// The part of that which the oldest piece is not owed.
@@ -86,6 +87,10 @@ class Budget {
   bool one_job_each_ = false;
   Buffers cpu_;
   std::uint64_t for_gpus_ = 0;
+  /// What one GPU alone would take of that.
+  std::uint64_t for_one_gpu_ = 0;
+  /// The least that any lane gives a stage for the states of pieces.
+  std::uint64_t for_states_ = 0;
   std::uint64_t reader_memory_ = 0;
   std::size_t most_jobs_ = 0;
 };

@@ -99,7 +99,8 @@ class Engine {
                     .on_counted = report_progress};
     while (true) {
       run_flow_graph(flow);
-      meter_.set_starved(false);
+      meter_.set_idle_jobs(false);
+      if (scheduler.complete()) lanes_->start_no_more();
       drained_at_ = now();
       in_arena(threads_, [this] {
         stages_.gather();
@@ -137,6 +138,7 @@ class Engine {
       if (done.report.values.empty() && done.report.charts.empty() && done.tables.empty()) continue;
       result.stages.push_back(std::move(done));
     }
+    lanes_->wait_for_start();
   }
 
   /// `start` is when the run began.

@@ -91,7 +91,7 @@ class FlowGraph {
         break;
       }
     }
-    parts_.meter.set_starved(parts_.scheduler.is_starved());
+    parts_.meter.set_idle_jobs(parts_.scheduler.has_idle_jobs());
   }
 
   void look_through(const Survey& survey) {
@@ -112,7 +112,7 @@ class FlowGraph {
     }
   }
 
-  static void fill(Job& job) {
+  void fill(Job& job) {
     job.input.clear();
     for (ChunkBuilder& output : job.outputs) output.clear();
     OpenPiece& piece = *job.piece;
@@ -121,7 +121,9 @@ class FlowGraph {
     const double begin = now();
     Stopwatch watch(job.times, Part::reading, "read",
                     job.is_read_aside ? Span::Where::engine_thread : Span::Where::worker);
+    parts_.meter.reader_starts();
     job.reading = piece.reader->read(job.input);
+    if (!job.reading.wait_for) parts_.meter.reader_stops();
     if (job.reading.has_decoded) watch.count_as_decoding();
     piece.waits_to_lead = job.reading.waits_to_lead;
     piece.bytes_read += static_cast<double>(job.input.chunk().bytes());
@@ -133,7 +135,9 @@ class FlowGraph {
   void await_read(Job& job, AsyncNode::gateway_type& gateway) {
     session_readers_.post([this, &gateway, hold = hold_open(gateway), &job] {
       attempt([&] {
+        const double before = thread_seconds();
         fill(job);
+        if (job.lane > 0) parts_.meter.add_driving(thread_seconds() - before);
         gateway.try_put(&job);
       });
     });
@@ -160,7 +164,8 @@ class FlowGraph {
   }
 
   void await_pipe(const EmptyPipe& pipe, PipeNode::gateway_type& gateway) {
-    pipe_watcher_.watch(pipe.descriptor, [&gateway, hold = hold_open(gateway), pipe] {
+    pipe_watcher_.watch(pipe.descriptor, [this, &gateway, hold = hold_open(gateway), pipe] {
+      parts_.meter.reader_stops();
       gateway.try_put(pipe.piece);
     });
   }

@@ -78,6 +78,7 @@ Job* Scheduler::job_for_oldest(std::size_t most_jobs, std::size_t kept) {
 }
 
 Job* Scheduler::job_for(OpenPiece& piece, std::size_t kept) {
+  if (is_movable(piece)) move_if_it_gains(piece);
   const std::optional<std::size_t> lane = lane_for(piece, kept);
   if (!lane || !afford(piece)) return nullptr;
   Job& job = *lanes_[*lane].free_jobs.back();
@@ -87,7 +88,7 @@ Job* Scheduler::job_for(OpenPiece& piece, std::size_t kept) {
   job.phase = Phase::any_order;
   job.is_read_aside = piece.needs.session;
   ++piece.jobs_out;
-  ++readers_at_work_;
+
   free_readers_.erase(piece.number);
   return &job;
 }
@@ -99,16 +100,21 @@ std::optional<std::size_t> Scheduler::freest_gpu(const Free& free, std::size_t k
   return freest - lanes_.begin();
 }
 
-std::optional<std::size_t> Scheduler::lane_for(OpenPiece& piece, std::size_t kept) {
+std::optional<std::size_t> Scheduler::lane_for(const OpenPiece& piece, std::size_t kept) const {
   const auto if_free = [&](std::size_t lane) {
     return lanes_[lane].free_jobs.size() > kept ? std::optional(lane) : std::nullopt;
   };
-  if (is_movable(piece)) move_if_it_gains(piece);
   if (piece.decoder > 0) return if_free(piece.decoder);
-  if (is_movable(piece))
-    return piece.jobs_started > 0 || is_under_share() ? if_free(0) : std::nullopt;
-  const auto gpu = freest_gpu([](const Pool& lane) { return lane.free_jobs.size(); }, kept);
-  return gpu || !is_under_share() ? gpu : if_free(0);
+  if (!is_movable(piece)) {
+    if (const auto gpu = freest_gpu([](const Pool& lane) { return lane.free_jobs.size(); }, kept))
+      return gpu;
+  }
+  // No share may hold up a piece that nothing else would finish.
+  const bool is_oldest = &piece == &open_.front();
+  const bool has_no_other_lane =
+      is_movable(piece) ? piece.jobs_started > 0 && (is_oldest || shares_.cpu_jobs == 0)
+                        : is_oldest && lanes_.size() == 1;
+  return has_no_other_lane || is_under_share() ? if_free(0) : std::nullopt;
 }
 
 bool Scheduler::is_under_share() const {
@@ -157,10 +163,9 @@ void Scheduler::end_session(OpenPiece& piece) {
 }
 
 // The lane that counts is the one that new chunks would go to.
-bool Scheduler::is_starved() const {
+bool Scheduler::has_idle_jobs() const {
   const Pool& lane = shares_.uses_gpus ? lanes_.back() : lanes_.front();
-  return readers_at_work_ > 0 &&
-         lane.free_jobs.size() >= std::clamp<std::size_t>(lane.jobs - 1, 1, 2);
+  return lane.free_jobs.size() >= std::clamp<std::size_t>(lane.jobs - 1, 1, 2);
 }
 
 GpuDecoding Scheduler::gpu_decoding() const {
@@ -209,7 +214,6 @@ void Scheduler::open_a_piece() {
 }
 
 void Scheduler::reader_is_free(OpenPiece& piece) {
-  --readers_at_work_;
   if (!piece.reader) return end_session(piece);
   free_readers_.emplace(piece.number, &piece);
 }
@@ -223,7 +227,7 @@ void Scheduler::job_is_done(Job& job) {
     free_reader_memory_ += piece.needs.chunk_memory + piece.needs.memory;
     end_session(piece);
   }
-  if (job.reading.finished && !job.is_read_aside) --readers_at_work_;
+
   lanes_[job.lane].free_jobs.push_back(&job);
   while (!open_.empty() && open_.front().finished && open_.front().jobs_out == 0) open_.pop_front();
 }

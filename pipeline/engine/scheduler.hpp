@@ -48,9 +48,8 @@ class Scheduler {
 
   /// Whether every piece of the source has gone all the way through.
   [[nodiscard]] bool complete() const { return source_ended_ && open_.empty(); }
-  /// Once next_job() is null: whether jobs are left over, and wait for the readers that are at
-  /// work.
-  [[nodiscard]] bool is_starved() const;
+  /// Once next_job() is null: whether jobs are left over for want of a reader.
+  [[nodiscard]] bool has_idle_jobs() const;
   [[nodiscard]] GpuDecoding gpu_decoding() const;
 
  private:
@@ -64,7 +63,7 @@ class Scheduler {
   /// For the oldest piece that can take one, and has fewer than `most_jobs`. `kept` jobs stay free.
   Job* job_for_oldest(std::size_t most_jobs, std::size_t kept);
   Job* job_for(OpenPiece& piece, std::size_t kept);
-  std::optional<std::size_t> lane_for(OpenPiece& piece, std::size_t kept);
+  [[nodiscard]] std::optional<std::size_t> lane_for(const OpenPiece& piece, std::size_t kept) const;
   /// Of the GPU lanes, the one with the most of `free`, if that is more than `kept`.
   template <class Free>
   [[nodiscard]] std::optional<std::size_t> freest_gpu(const Free& free, std::size_t kept) const;
@@ -87,7 +86,7 @@ class Scheduler {
   std::uint64_t free_reader_memory_;
   std::deque<OpenPiece> open_;
   std::map<std::uint64_t, OpenPiece*> free_readers_;
-  std::size_t readers_at_work_ = 0;
+
   std::uint64_t pieces_ = 0;
   bool source_ended_ = false;
 };

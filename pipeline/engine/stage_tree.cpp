@@ -102,12 +102,15 @@ std::uint64_t StageTree::memory_for(Size frame) const {
   return memory;
 }
 
+std::uint64_t StageTree::largest_state() const {
+  std::uint64_t largest = 1;
+  for (const std::size_t stage : by_piece_)
+    largest = std::max(largest, stages_[stage]->state_bytes());
+  return largest;
+}
+
 std::uint64_t StageTree::most_pieces(std::uint64_t share) const {
-  std::uint64_t states = UINT64_MAX;
-  for (const std::size_t stage : by_piece_) {
-    states = std::min(states, share / std::max<std::uint64_t>(1, stages_[stage]->state_bytes()));
-  }
-  return std::max<std::uint64_t>(states, 2) - 1;
+  return std::max<std::uint64_t>(share / largest_state(), 2) - 1;
 }
 
 std::vector<Step> StageTree::steps(const std::function<bool(std::size_t)>& must_wait) const {

@@ -60,6 +60,8 @@ class StageTree {
   /// How many pieces can have states at once, beside the totals, if each stage has `share`. At
   /// least one.
   [[nodiscard]] std::uint64_t most_pieces(std::uint64_t share) const;
+  /// Of one piece, in any stage.
+  [[nodiscard]] std::uint64_t largest_state() const;
   /// What the stages of Order::piece may use together.
   [[nodiscard]] std::uint64_t memory_of_pieces() const { return share_ * by_piece_.size(); }
 

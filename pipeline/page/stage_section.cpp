@@ -33,7 +33,7 @@ std::string options_of(const StageConfig& stage) {
   for (const Option& option : stage.type->declaration.options) {
     const Value& value = stage.options[option.name];
     if (value == option.fallback) continue;
-    all += fmt::format(" <code>{}: {}</code>", text(option.name),
+    all += fmt::format("{}<code>{}: {}</code>", all.empty() ? "" : ", ", text(option.name),
                        text(value.is<std::string>() ? value.as<std::string>() : shown(value)));
   }
   return all;

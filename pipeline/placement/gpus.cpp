@@ -60,11 +60,13 @@ std::unique_ptr<Gpus::Started> Gpus::start(std::size_t ordinal,
   if (is_needless) return nullptr;
   BoundedDevice& device = parts_.devices.emplace_back(std::move(opened), parts_.run.gpu_memory);
   const std::size_t sharing = parts_.stages.takes_turns() ? 1 : ordinals_->size();
-  const Buffers buffers = parts_.budget.for_a_gpu(parts_.stages, sharing, device.bound());
+  const Buffers buffers =
+      parts_.budget.for_a_gpu(parts_.stages, sharing, /*is_first=*/!has_one_, device.bound());
   // NOLINTNEXTLINE(modernize-make-unique): a lane cannot be moved.
   std::unique_ptr<Started> started(
       new Started{GpuLane(device, parts_.registry, parts_.stages, buffers, parts_.is_tracing)});
   if (is_needless) return nullptr;
+  has_one_ = true;
   started->sessions = parts_.source.add_device(device);
   return started;
 }

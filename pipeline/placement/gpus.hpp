@@ -49,6 +49,7 @@ class Gpus {
   Parts parts_;
   std::optional<std::vector<std::size_t>> ordinals_;
   std::size_t next_ = 0;
+  bool has_one_ = false;
 };
 
 }  // namespace headrace

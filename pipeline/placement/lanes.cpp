@@ -26,18 +26,31 @@ Lanes::Lanes(const Config& config, const Gpus::Parts& parts, Meter& meter,
       feeds_gpu_(&feeds_gpu),
       own_policy_(config.run.device == DeviceChoice::automatic ? std::move(own_policy) : nullptr) {
   if (config.run.device == DeviceChoice::cuda || own_policy_) {
-    while (gpus_.has_more()) started_.push_back(gpus_.start_next(is_over_));
+    start_all(!config.run.gpus.empty());
     feeds_gpu = true;
   }
   if (config.run.device == DeviceChoice::cuda) return;
   Carver memory(cpu_memory_.emplace(block_bytes(cpu_buffers_)).bytes(), cpu_pool_);
   cpu_jobs_ = carve_jobs(cpu_buffers_, memory, /*may_borrow=*/true);
   if (config.run.device == DeviceChoice::cpu || own_policy_) return;
+  has_room_ = parts.budget.has_room_for_gpus();
+  if (!has_room_) why_no_gpu_ = "the memory budget has no room for a GPU's chunks";
   placement_.emplace(
       Placement::Terms{.threads = parts.budget.threads(),
                        .total_bytes = total_bytes,
                        .wants_one_lane = stages_->takes_turns(),
                        .loads_libraries = std::ranges::any_of(config.stages, reads_rows)});
+}
+
+void Lanes::start_all(bool are_named) {
+  while (gpus_.has_more()) {
+    try {
+      started_.push_back(gpus_.start_next(is_over_));
+    } catch (const std::runtime_error& error) {
+      if (are_named || (started_.empty() && !gpus_.has_more())) throw;
+      notes_.emplace_back(error.what());
+    }
+  }
 }
 
 void Lanes::steer(Scheduler& scheduler) {
@@ -49,7 +62,8 @@ void Lanes::steer(Scheduler& scheduler) {
       placement_->review(meter_->effort(), scheduler.gpu_decoding());
     const bool wants_one =
         placement_->status() == Placement::Status::starting || placement_->wants_another_gpu();
-    if (wants_one && !starting_.valid() && gpus_.has_more())
+    if (wants_one && !has_room_) placement_->gpu_failed();
+    if (wants_one && has_room_ && !starting_.valid() && gpus_.has_more())
       starting_ = std::async(std::launch::async, [this] { return gpus_.start_next(is_over_); });
     scheduler.share(placement_->shares());
   }

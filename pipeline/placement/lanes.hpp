@@ -23,7 +23,13 @@ class Lanes {
   Lanes(const Lanes&) = delete;
   Lanes& operator=(const Lanes&) = delete;
   /// Waits for a GPU that is starting.
-  ~Lanes() { is_over_ = true; }
+  ~Lanes() { start_no_more(); }
+
+  /// A GPU that is starting gives up at its next step.
+  void start_no_more() { is_over_ = true; }
+  void wait_for_start() const {
+    if (starting_.valid()) starting_.wait();
+  }
 
   /// Before each round of scheduling: gives the scheduler the lanes that are new, and their shares.
   void steer(Scheduler& scheduler);
@@ -45,6 +51,8 @@ class Lanes {
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
+  /// Passes over a GPU that cannot be used, unless they `are_named` or no other can be.
+  void start_all(bool are_named);
   void take_started_gpu(Placement& placement);
 
   Meter* meter_;
@@ -63,6 +71,7 @@ class Lanes {
   /// `device: auto` has one of these two.
   std::function<Shares()> own_policy_;
   std::optional<Placement> placement_;
+  bool has_room_ = false;
   double start_ = now();
   double joined_after_ = 0;
   std::string why_no_gpu_;

@@ -12,11 +12,9 @@ namespace {
 constexpr double bus_rate = 40e9;
 /// Of one core, into pinned memory.
 constexpr double pinning_rate = 3.5e9;
-constexpr double cuda_start_seconds = 0.24;
-constexpr double library_start_seconds = 0.3;
-constexpr double decoder_start_seconds = 0.5;
-/// Nothing overlaps the end of CUDA.
-constexpr double cuda_end_seconds = 0.12;
+constexpr GpuCost cost_of_cuda{.start = 0.24, .end = 0.12};
+constexpr GpuCost cost_of_libraries{.start = 0.2, .end = 0.04};
+constexpr GpuCost cost_of_decoders{.start = 0.4, .end = 0.45};
 
 /// A smaller gain is within what these estimates get wrong.
 constexpr double least_gain = 1.05;
@@ -38,7 +36,7 @@ constexpr double feeding_margin = 1.5;
 Effort Effort::operator-(const Effort& earlier) const {
   return {seconds - earlier.seconds,     consumed - earlier.consumed, cpu_bytes - earlier.cpu_bytes,
           gpu_bytes - earlier.gpu_bytes, movable - earlier.movable,   fixed - earlier.fixed,
-          feeding - earlier.feeding,     starved - earlier.starved};
+          feeding - earlier.feeding,     driving - earlier.driving,   starved - earlier.starved};
 }
 
 double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDecoding& decoding) {
@@ -52,18 +50,19 @@ double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDe
   return std::max(by_decoding, stretch.seconds / seconds);
 }
 
-bool repays(double seconds_left, double speed_up, double start_seconds) {
+bool repays(double seconds_left, double speed_up, const GpuCost& cost) {
   const double with_gpu =
-      start_seconds + (std::max(0.0, seconds_left - start_seconds) / speed_up) + cuda_end_seconds;
+      cost.start + (std::max(0.0, seconds_left - cost.start) / speed_up) + cost.end;
   return speed_up > least_speed_up && with_gpu * least_gain < seconds_left;
 }
 
 std::size_t cores_to_compute(const Effort& stretch, std::size_t threads, double core_rate) {
   // One more is for the engine thread that waits for the GPU.
-  const double feeders = std::ceil(feeding_margin * stretch.feeding / stretch.seconds) + 1;
+  const double feeders =
+      std::ceil(((feeding_margin * stretch.feeding) + stretch.driving) / stretch.seconds) + 1;
   const double spare = std::max(0.0, static_cast<double>(threads) - feeders);
   // They take memory bandwidth from the feeders, so they must add more than a trifle.
-  return spare * core_rate > 2 * (least_gain - 1) * stretch.gpu_bytes / stretch.seconds
+  return spare * core_rate > (least_gain - 1) * stretch.gpu_bytes / stretch.seconds
              ? static_cast<std::size_t>(spare)
              : 0;
 }
@@ -86,7 +85,6 @@ void Placement::review(const Effort& so_far, const GpuDecoding& decoding) {
                                              shortest_stretch, usual_stretch);
   if (!std::exchange(is_warm_, true)) return;
   if (status_ == Status::on_cpu) consider_a_gpu(so_far, stretch, decoding);
-  if (status_ == Status::starting && shares_.cpu_jobs == SIZE_MAX) cpu_rate_ = stretch.rate();
   if (status_ == Status::on_trial || status_ == Status::with_gpu) share_out(so_far, stretch);
 }
 
@@ -98,9 +96,11 @@ double Placement::seconds_left(const Effort& so_far, const Effort& stretch) cons
   return rate > 0 ? (*terms_.total_bytes - so_far.consumed) / rate : all.seconds;
 }
 
-double Placement::start_seconds() const {
-  return cuda_start_seconds + (terms_.loads_libraries ? library_start_seconds : 0) +
-         (gpu_decodes_ ? decoder_start_seconds : 0);
+GpuCost Placement::gpu_cost() const {
+  const GpuCost libraries = terms_.loads_libraries ? cost_of_libraries : GpuCost{};
+  const GpuCost decoders = gpu_decodes_ ? cost_of_decoders : GpuCost{};
+  return {cost_of_cuda.start + libraries.start + decoders.start,
+          cost_of_cuda.end + libraries.end + decoders.end};
 }
 
 void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
@@ -108,23 +108,21 @@ void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
   gpu_decodes_ = decoding.rate > 0;
   const double speed_up = expected_speed_up(
       stretch, terms_.threads, {decoding.rate, decoding.leaves_pieces && !terms_.wants_one_lane});
-  if (!repays(seconds_left(so_far, stretch), speed_up, start_seconds())) return;
+  if (!repays(seconds_left(so_far, stretch), speed_up, gpu_cost())) return;
   status_ = Status::starting;
   cpu_rate_ = stretch.rate();
   // Busy cores slow CUDA's start, by up to three times. The faster the GPU, the less they do
-  // meanwhile is worth. Jobs that wait for their turn would use up a share.
-  if (!terms_.wants_one_lane && !gpu_decodes_)
-    shares_.cpu_jobs =
-        static_cast<std::size_t>(std::ceil(1.5 * static_cast<double>(terms_.threads) / speed_up));
+  // meanwhile is worth.
+  shares_.cpu_jobs =
+      static_cast<std::size_t>(std::ceil(1.5 * static_cast<double>(terms_.threads) / speed_up));
 }
 
 void Placement::gpu_joined() {
   wants_another_ = false;
   if (status_ != Status::starting) return;
   status_ = Status::on_trial;
-  // A GPU that decodes needs few cores. One that is fed may need all, until it has been measured.
-  shares_.cpu_jobs =
-      gpu_decodes_ && !terms_.wants_one_lane ? std::max<std::size_t>(terms_.threads, 2) - 2 : 0;
+  // A GPU that is fed may need all the cores, until it has been measured.
+  if (!gpu_decodes_ || terms_.wants_one_lane) shares_.cpu_jobs = 0;
 }
 
 void Placement::gpu_failed() {
@@ -136,9 +134,16 @@ void Placement::gpu_failed() {
 void Placement::share_out(const Effort& so_far, const Effort& stretch) {
   if (stretch.gpu_bytes == 0) return;
   if (!terms_.wants_one_lane) {
-    shares_.cpu_jobs =
+    const std::size_t spare =
         cores_to_compute(stretch, terms_.threads, cpu_rate_ / static_cast<double>(terms_.threads));
-    wants_another_ = repays(seconds_left(so_far, stretch), 1.5, start_seconds());
+    // Decoders are made more slowly beside busy cores too.
+    shares_.cpu_jobs =
+        gpu_decodes_ && status_ == Status::on_trial ? std::min(spare, shares_.cpu_jobs) : spare;
+    // Another helps only if this one is what holds the run back, and not the cores or the source.
+    const bool is_gpu_bound =
+        2 * stretch.feeding < stretch.seconds * static_cast<double>(terms_.threads) &&
+        (gpu_decodes_ || 2 * stretch.starved < stretch.seconds);
+    wants_another_ = is_gpu_bound && repays(seconds_left(so_far, stretch), 1.5, gpu_cost());
   }
   if (status_ != Status::on_trial) return;
   best_rate_ = std::max(best_rate_, stretch.rate());

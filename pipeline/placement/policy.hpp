@@ -21,6 +21,8 @@ struct Effort {
   double fixed = 0;
   /// Workers' seconds in the GPU lanes.
   double feeding = 0;
+  /// Cores' seconds that the threads on which a GPU decodes have taken.
+  double driving = 0;
   /// Seconds in which jobs were idle for want of a reader.
   double starved = 0;
 
@@ -39,8 +41,14 @@ struct GpuDecoding {
 /// How many times as fast as in `stretch`, which is the CPU's alone, the run should go with a GPU.
 double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDecoding& decoding);
 
-/// Whether it is worth starting a GPU, which takes `start_seconds` while the CPU goes on.
-bool repays(double seconds_left, double speed_up, double start_seconds);
+/// In seconds. The CPU goes on during the start, but nothing overlaps the end.
+struct GpuCost {
+  double start;
+  double end;
+};
+
+/// Whether it is worth starting a GPU.
+bool repays(double seconds_left, double speed_up, const GpuCost& cost);
 
 /// How many cores should compute by themselves, beside those that feed the GPUs in `stretch`. One
 /// such core does `core_rate` bytes a second.
@@ -97,7 +105,7 @@ class Placement {
 
  private:
   [[nodiscard]] double seconds_left(const Effort& so_far, const Effort& stretch) const;
-  [[nodiscard]] double start_seconds() const;
+  [[nodiscard]] GpuCost gpu_cost() const;
   void consider_a_gpu(const Effort& so_far, const Effort& stretch, const GpuDecoding& decoding);
   void share_out(const Effort& so_far, const Effort& stretch);
 

@@ -219,6 +219,14 @@ std::string OutputFolder::obstacle_to(const std::string& name) const {
       (folder_ / there).string());
 }
 
+bool OutputFolder::may_publish(const fs::path& path) const {
+  const fs::path below =
+      fs::weakly_canonical(fs::absolute(path)).lexically_relative(fs::canonical(folder_));
+  const std::string first = below.empty() ? "" : below.begin()->string();
+  return planned_.contains(first) || first.starts_with(".headrace-") ||
+         std::ranges::count(config_->stages, first, &StageConfig::name) > 0;
+}
+
 void OutputFolder::clean_up() {
   std::error_code ignored;
   if (locked_ && !keeps_unfinished_) fs::remove_all(aside_, ignored);

@@ -30,6 +30,8 @@ class OutputFolder {
 
   /// Only if a stage declares files for each input.
   void discard(const std::string& name) const { std::filesystem::remove(aside_ / name); }
+  /// Whether the path is one of its own files, or lies in a stage's folder.
+  [[nodiscard]] bool may_publish(const std::filesystem::path& path) const;
   [[nodiscard]] bool has_earlier_outputs() const { return !earlier_.empty(); }
   [[nodiscard]] const Mirror& mirror() const {
     if (!mirror_) throw std::logic_error("it declares no file for each input");

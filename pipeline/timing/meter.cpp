@@ -40,8 +40,31 @@ void Meter::count(std::size_t lane, std::uint64_t bytes, std::uint64_t consumed)
   effort_.consumed += static_cast<double>(consumed);
 }
 
-void Meter::set_starved(bool is_starved) {
+void Meter::set_idle_jobs(bool has_them) {
   const std::scoped_lock lock(mutex_);
+  has_idle_jobs_ = has_them;
+  look_for_starving();
+}
+
+void Meter::reader_starts() {
+  const std::scoped_lock lock(mutex_);
+  ++readers_;
+  look_for_starving();
+}
+
+void Meter::reader_stops() {
+  const std::scoped_lock lock(mutex_);
+  --readers_;
+  look_for_starving();
+}
+
+void Meter::add_driving(double seconds) {
+  const std::scoped_lock lock(mutex_);
+  effort_.driving += seconds;
+}
+
+void Meter::look_for_starving() {
+  const bool is_starved = has_idle_jobs_ && readers_ > 0;
   if (is_starved == starved_since_.has_value()) return;
   if (starved_since_) effort_.starved += now() - *starved_since_;
   starved_since_ = is_starved ? std::optional(now()) : std::nullopt;

@@ -33,20 +33,28 @@ class Meter {
   void take(Times& times, std::size_t lane);
   /// Once for each chunk.
   void count(std::size_t lane, std::uint64_t bytes, std::uint64_t consumed);
-  /// Whether, from now on, jobs are idle because every reader is busy or waits for a pipe.
-  void set_starved(bool is_starved);
+  // A run is starved while it has idle jobs, and some reader is at work or waits for a pipe.
+  void set_idle_jobs(bool has_them);
+  void reader_starts();
+  void reader_stops();
+  /// Of the cores, by a thread on which a GPU decodes.
+  void add_driving(double seconds);
 
   [[nodiscard]] Effort effort() const;
   /// Indexed by Part.
   [[nodiscard]] std::vector<PartTime> parts() const;
 
  private:
+  void look_for_starving();
+
   Trace* trace_;
   /// For each part, whether a GPU would do it.
   std::vector<bool> can_move_;
   mutable std::mutex mutex_;
   std::vector<PartTime> parts_;
   Effort effort_;
+  bool has_idle_jobs_ = false;
+  std::size_t readers_ = 0;
   std::optional<double> starved_since_;
 };
 

@@ -8,6 +8,8 @@ namespace headrace {
 
 /// Seconds on the steady clock.
 double now();
+/// For which the calling thread has had a core.
+double thread_seconds();
 
 /// What time is spent on. The stages follow, in the config's order.
 enum class Part : std::uint16_t { reading, decoding, upload, reduction, first_stage };

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "kernels/video/colour.hpp"
+#include "pipeline/error.hpp"
 #include "pipeline/io/cached_copy.hpp"
 #include "pipeline/io/records.hpp"
 #include "pipeline/source.hpp"
@@ -177,7 +178,10 @@ class Random final : public Source {
       : setup_(setup),
         recipe_(setup.options),
         data_(std::min(recipe_.size, recipe_.period()), filler(recipe_.kind),
-              setup.options["seed"].as<std::int64_t>()) {}
+              setup.options["seed"].as<std::int64_t>()) {
+    if (recipe_.kind == Kind::bytes && setup.boundary != Boundary::byte)
+      throw UsageError(R"(random bytes have no words for a stage to read; use "kind: text")");
+  }
 
   std::unique_ptr<Piece> next_piece() override {
     if (next_.offset == recipe_.size) next_ = {next_.input + 1, 0};

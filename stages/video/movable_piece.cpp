@@ -23,6 +23,7 @@ class MovablePiece final : public Piece {
   Reading read(ChunkBuilder& chunk) override {
     Reading reading = reader_->read(chunk);
     bookmark_ = reading.bookmark;
+    has_met_fault_ = reading.has_met_fault;
     const std::uint64_t again = std::min(reading.consumed, consumed_before_move_);
     consumed_before_move_ -= again;
     consumed_ += reading.consumed -= again;
@@ -31,7 +32,7 @@ class MovablePiece final : public Piece {
 
   bool move_to(Device& device) override {
     const std::optional<Decoding> decoding = move_.decoding_on(device);
-    if (!decoding) return false;
+    if (!decoding || has_met_fault_) return false;  // NVDEC might not see it.
     reader_ = move_.make(decoding);
     if (bookmark_ != start()) reader_->resume(bookmark_);
     consumed_before_move_ = consumed_;
@@ -48,6 +49,7 @@ class MovablePiece final : public Piece {
   std::unique_ptr<Piece> reader_;
   Move move_;
   Bookmark bookmark_;
+  bool has_met_fault_ = false;
   std::uint64_t consumed_ = 0;
   std::uint64_t consumed_before_move_ = 0;
 };

@@ -24,6 +24,8 @@ constexpr std::size_t sessions_per_engine = 2;
 /// What to expect of one session while others are at work, for large frames and for small ones.
 constexpr double session_pixel_rate = 0.9e9;
 constexpr double session_frame_rate = 2000;
+/// The driver takes a session's surfaces by itself, about a third of this at 1080p.
+constexpr std::uint64_t gpu_bytes_per_session = 256 << 20;
 /// A piece seeks, and opens a decoder of its own, so it should be worth many chunks.
 constexpr std::uint64_t chunks_per_piece = 16;
 
@@ -65,7 +67,8 @@ class Video final : public SurveyingSource {
     const std::size_t engines = nvdec ? nvdec->engines() : 0;
     const std::scoped_lock lock(mutex_);
     nvdecs_[&device] = std::move(nvdec);
-    return sessions_per_engine * engines;
+    return std::min<std::uint64_t>(sessions_per_engine * engines,
+                                   device.free_memory() / gpu_bytes_per_session);
   }
 
  private:
@@ -123,8 +126,12 @@ class Video final : public SurveyingSource {
 
   [[nodiscard]] double gpu_rate(const VideoFile& file) const {
     if (!nvdec_codec(file)) return 0;
+    // The engine counts only the frames that are selected.
+    const auto wanted =
+        static_cast<double>(std::ranges::count_if(file.index, &IndexedFrame::is_wanted));
     return std::min(session_pixel_rate,
-                    session_frame_rate * static_cast<double>(file.size().pixels()));
+                    session_frame_rate * static_cast<double>(file.size().pixels())) *
+           (wanted + 1) / static_cast<double>(file.index.size() + 1);
   }
 
   [[nodiscard]] std::optional<Decoding> on_a_gpu(const std::shared_ptr<const VideoFile>& file,

@@ -45,6 +45,7 @@ Reading VideoPiece::read(ChunkBuilder& chunk) {
     note_damage(error.what());
     reading.finished = true;
   }
+  reading.has_met_fault = !damage_.empty();
   if (reading.finished && !damage_.empty()) reading.faults.push_back({file_->id, damage_});
   if (!chunk.frames().empty()) {
     const Frame& first = chunk.frames().front();

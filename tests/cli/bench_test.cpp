@@ -27,6 +27,7 @@ TEST_F(Bench, TimesEachDeviceAndSettingAndComparesResultsAndOutputs) {
   EXPECT_GT(found["overlap"]["cpu"], 0);
   EXPECT_EQ(found["limits"][0]["name"], "reading memory");
   EXPECT_THAT(found["compared"].dump(), HasSubstr("output of sum"));
+  EXPECT_THAT(found["compared"].dump(), HasSubstr("result/rows.npy"));
   EXPECT_EQ(found["agree"], true);
   EXPECT_EQ(read_file("kept/bench.json"), ended.out);
   EXPECT_THAT(tree_of("."),
@@ -54,6 +55,13 @@ TEST_F(Bench, ExitsOneOnASlowdownAgainstABaselineOfTheSameJob) {
   write_file("a.txt", "one two three");
   EXPECT_THAT(shell(command + "--baseline b.json").err,
               HasSubstr("run the same, or make a new one"));
+}
+
+TEST_F(Bench, SaysThatInputsAreBad) {
+  write_file("a.txt", "one two");
+  write_file("b.gz", "\x1F\x8B\x08 is cut short");
+  EXPECT_EQ(shell("headrace bench word_count a.txt b.gz --device cpu --runs 1 --cold").code, 3);
+  EXPECT_EQ(shell("headrace bench word_count b.gz").code, 1);
 }
 
 TEST_F(Bench, AWrongCallExitsTwoBeforeAnyTiming) {

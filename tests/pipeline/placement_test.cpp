@@ -101,6 +101,27 @@ TEST_F(AutoDevice, AGpuThatFailsToStartIsLeftAlone) {
   expect_to_stay_on_the_cpu("the fake GPU broke");
 }
 
+TEST_F(AutoDevice, ARunThatEndsWhileTheGpuStartsLeavesItUnused) {
+  gpu.milliseconds_to_open = 2000;
+  const Value run = run_chunks(1500);
+  EXPECT_THAT(run["placement"].as<std::string>(), HasSubstr("done before the GPU had started"));
+  EXPECT_EQ(gpu.pinned_bytes, 0U);
+}
+
+TEST_F(AutoDevice, AGpuThatFailsMakesWayForTheNext) {
+  gpu.count = 2;
+  gpu.broken = 0b01;
+  for (const char* device : {"auto", "cuda"}) {
+    gpu.uploads = 0;
+    const Value run = run_chunks(1500, {{"device", device}});
+    EXPECT_EQ(gpu.used.exchange(0), 0b10U);
+    EXPECT_THAT(run["notes"].as<Value::List>().at(0).as<std::string>(),
+                HasSubstr("GPU 0 cannot be used"));
+  }
+  EXPECT_THAT([&] { run_chunks(1, {{"device", "cuda"}, {"gpus", "0,1"}}); },
+              fails_with("GPU 0 cannot be used"));
+}
+
 TEST_F(AutoDevice, TooLowABoundLeavesTheRunOnTheCpu) {
   expect_to_stay_on_the_cpu("raise --gpu-memory", {{"gpu_memory", "1KiB"}});
 }

@@ -45,7 +45,8 @@ const Model video{.name = "video",
                   .feeding = 20e9,
                   .gpu = 10e9,
                   .gpu_decodes = true,
-                  .gpu_start = 0.8};
+                  .gpu_start = 0.7,
+                  .gpu_end = 0.55};
 
 struct Outcome {
   double seconds;

@@ -18,8 +18,9 @@ class Timing : public InScratchFolder {
   Timing() { add_test_types(registry); }
 
   Value run_with_a_slow_stage(Settings settings) {
-    hook() = [](const std::string& method) {
-      if (method == "update") std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    hook() = [is_short = settings.contains("chunk_size")](const std::string& method) {
+      if (method == "update")
+        std::this_thread::sleep_for(std::chrono::milliseconds(is_short ? 200 : 10));
     };
     settings.insert({{"chunk_size", "100"}, {"threads", "2"}});
     return run_with(registry,
@@ -40,6 +41,12 @@ TEST_F(Timing, ASlowStageIsTheBottleneck) {
     EXPECT_EQ(run["time"]["upload"]["gpu"] != 0.0, device == std::string("cuda"));
     EXPECT_GT(run["peak_memory"].as<std::int64_t>(), 1 << 20);
   }
+}
+
+TEST_F(Timing, AlsoWithFewerChunksThanThreads) {
+  EXPECT_EQ(run_with_a_slow_stage(
+                {{"chunk_size", "2000"}, {"threads", "8"}, {"device", "cpu"}})["bottleneck"],
+            "stage slow");
 }
 
 TEST_F(Timing, ASlowPipeIsTheBottleneck) {
@@ -120,6 +127,8 @@ TEST_F(Timing, ATraceReplacesOnlyAnEarlierTrace) {
       0);
   for (const std::string path : {"a.txt", ".", "no/such/t"})
     EXPECT_EQ(shell("headrace run word_count a.txt --trace " + path).code, 2) << path;
+  EXPECT_EQ(shell("headrace run word_count t --trace t").code, 2);
+  EXPECT_EQ(shell("headrace run word_count a.txt --out o --trace o/result.json").code, 2);
   EXPECT_EQ(read_file("a.txt"), "one two");
   EXPECT_THAT(tree_of("."), testing::ElementsAre("a.txt", "t"));
 }

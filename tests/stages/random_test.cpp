@@ -106,6 +106,8 @@ TEST_P(RandomSource, RefusesWhatItCannotMakeOrRepeat) {
   EXPECT_THAT(refusal_of("{type: random, kind: frames, shape: [60000000, 60000000]}"),
               HasSubstr("too large"));
   EXPECT_THAT(refusal_of("{type: random, kind: frames, size: 10}"), HasSubstr("230400 or more"));
+  EXPECT_THAT(refusal_of("{type: random, size: 9}", {}, "{type: word_frequency}"),
+              HasSubstr("no words"));
   EXPECT_THAT(refusal_of("{type: random}", files), HasSubstr("reads no files"));
   EXPECT_THAT(refusal_of("{type: bytes, repeat: 2}", {"-"}), HasSubstr("is a pipe"));
   EXPECT_THAT(refusal_of("{type: bytes, repeat: 10000000}", files), HasSubstr("the limit is"));

@@ -139,6 +139,9 @@ FakeGpu& FakeGpu::instance() {
 FakeGpu& FakeGpu::reset() { return *std::construct_at(&instance()); }
 
 std::unique_ptr<Device> open_fake_device(std::size_t ordinal) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(FakeGpu::instance().milliseconds_to_open));
+  if (((FakeGpu::instance().broken >> ordinal) & 1) != 0)
+    throw std::runtime_error("the fake GPU broke");
   return std::make_unique<FakeDevice>(ordinal);
 }
 

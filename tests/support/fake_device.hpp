@@ -19,6 +19,9 @@ struct FakeGpu {
   std::atomic<std::size_t> count = 1;
   std::atomic<std::uint64_t> free_bytes = std::uint64_t{16} << 30;
   std::atomic<bool> is_busy = false;
+  std::atomic<int> milliseconds_to_open = 0;
+  /// A bit for each GPU that cannot be opened.
+  std::atomic<unsigned> broken = 0;
 
   /// A bit for each GPU that has been given a chunk.
   std::atomic<unsigned> used = 0;
