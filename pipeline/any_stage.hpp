@@ -38,6 +38,8 @@ class AnyStage {
   [[nodiscard]] virtual std::size_t output_bytes(std::size_t input_bytes) const = 0;
   /// What an update takes for a moment, beside its output.
   [[nodiscard]] virtual std::size_t working_bytes(std::size_t input_bytes) const = 0;
+  /// What its CUDA form uploads beside the chunk.
+  [[nodiscard]] virtual std::size_t uploaded_bytes(std::size_t input_bytes) const = 0;
   /// The size of what it makes of a frame; none unless it is a transform of frames.
   [[nodiscard]] virtual Size output_size(Size input) const = 0;
   /// Only a transform of rows has one.

@@ -11,6 +11,7 @@
 //     };
 //     void update(State&, const Chunk&) const;
 //     std::size_t working_bytes(std::size_t) const;         // optional; what update takes
+//     std::size_t uploaded_bytes(std::size_t) const;        // optional; what Cuda::update uploads
 //     void commit(State&) const;                            // optional
 //     Report report(const State&) const;                    // optional in a transform
 //     struct Cuda {                                         // optional; one for each GPU
@@ -161,6 +162,11 @@ class StageOf final : public AnyStage {
 
   [[nodiscard]] std::size_t working_bytes(std::size_t input_bytes) const override {
     if constexpr (requires { &T::working_bytes; }) return stage_.working_bytes(input_bytes);
+    return 0;
+  }
+
+  [[nodiscard]] std::size_t uploaded_bytes(std::size_t input_bytes) const override {
+    if constexpr (requires { &T::uploaded_bytes; }) return stage_.uploaded_bytes(input_bytes);
     return 0;
   }
 

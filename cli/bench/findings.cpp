@@ -84,8 +84,9 @@ void write_comparison(const Findings& findings, TextSink& out) {
       if (own != device || difference.is_exact()) continue;
       out << fmt::format("    {} {}: relative L2 error {:.1e}\n", what,
                          difference.agrees() ? "agrees" : "DISAGREES", difference.relative_error());
-      for (const std::string& first : difference.first())
-        out << "      " << for_terminal(first) << "\n";
+      const std::span first(difference.first());
+      for (const std::string& each : difference.agrees() ? first.first(1) : first)
+        out << "      " << for_terminal(each) << "\n";
     }
   }
 }

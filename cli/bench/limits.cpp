@@ -85,8 +85,7 @@ std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Ro
   }
   add("reading memory", best_of(rows, "", of_chunks), rate_of_memory);
   add("the bus to the GPU",
-      best_of(rows, "cuda",
-              [&](const Trial& trial) { return trial.transfer > 0 ? of_chunks(trial) : 0; }),
+      best_of(rows, "cuda", [&](const Trial& trial) { return trial.uploaded / trial.streaming; }),
       [&] { return rate_of_the_bus(registry, workload.config().run); });
   for (const std::string device : {"cpu", "cuda"}) {
     add("decoding alone, " + device,

@@ -74,6 +74,7 @@ Trial read_trial(const std::string& path, double seconds) {
       .finishing = finishing,
       .transfer = time.at("upload").at("gpu"),
       .bytes = run.at("bytes"),
+      .uploaded = run.at("uploaded_bytes"),
       .gpu_share = gpu_chunks / std::max(1.0, cpu_chunks + gpu_chunks),
       .bottleneck = run.at("bottleneck"),
       .gpu = run.at("gpu").is_null() ? "" : run.at("gpu").get<std::string>(),

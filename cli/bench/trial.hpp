@@ -21,6 +21,7 @@ struct Trial {
   double kernels = 0;
   /// As the result has them.
   double bytes = 0;
+  double uploaded = 0;
   double gpu_share = 0;
   std::string bottleneck;
   std::string gpu;

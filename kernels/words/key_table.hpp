@@ -68,12 +68,14 @@ class KeyTable {
     return size_ > 0 && slots_[find(key)].count_and_size != 0;
   }
 
-  /// `count` is above 0, and a key's sum stays under 2^56.
-  void add(const Key& key, std::uint64_t count, std::uint64_t seed) {
+  /// `count` is above 0, and a key's sum stays under 2^56. Returns whether the key is new.
+  bool add(const Key& key, std::uint64_t count, std::uint64_t seed) {
     if (size_ == most_) reserve(size_ + 1, seed);
     Slot& slot = slots_[find(key)];
-    if (slot.count_and_size == 0) fill(slot, key);
+    const bool is_new = slot.count_and_size == 0;
+    if (is_new) fill(slot, key);
     slot.count_and_size += count << 8;
+    return is_new;
   }
   /// Leaves `other` with no memory.
   void merge(KeyTable& other, std::uint64_t seed);

@@ -13,9 +13,11 @@ constexpr std::size_t stretch = 64;
 
 constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return 0x0101010101010101ULL * byte; }
 
-/// One bit for each of 8 bytes, from their top bits.
+/// One bit for each of 8 bytes that are 0 or 1.
+constexpr std::uint64_t packed(std::uint64_t bytes) { return (bytes * 0x0102040810204080) >> 56; }
+/// The same from their top bits.
 constexpr std::uint64_t gathered(std::uint64_t bytes) {
-  return (((bytes >> 7) & in_each_byte(1)) * 0x0102040810204080) >> 56;
+  return packed((bytes >> 7) & in_each_byte(1));
 }
 
 struct Marks {
@@ -27,14 +29,16 @@ struct Marks {
 Marks marks_of(const std::uint8_t* bytes) {
   std::array<std::uint64_t, stretch / 8> eights{};
   std::memcpy(eights.data(), bytes, stretch);
+  std::array<std::uint8_t, stretch> blanks{};
+  for (std::size_t i = 0; i < stretch; ++i)  // The compiler vectorises this.
+    blanks[i] =
+        static_cast<std::uint8_t>(bytes[i] == ' ') |
+        static_cast<std::uint8_t>(static_cast<std::uint8_t>(bytes[i] - '\t') <= '\r' - '\t');
+  const auto flags = std::bit_cast<decltype(eights)>(blanks);
   Marks marks;
   std::uint64_t any = 0;
   for (std::size_t i = 0; i < eights.size(); ++i) {
-    const std::uint64_t low = eights[i] & in_each_byte(0x7F);
-    const std::uint64_t is_blank = ~((low ^ in_each_byte(' ')) + in_each_byte(0x7F));
-    const std::uint64_t is_control =
-        (low + in_each_byte(0x80 - '\t')) & ~(low + in_each_byte(0x7F - '\r'));
-    marks.spaces |= gathered((is_blank | is_control) & ~eights[i]) << (8 * i);
+    marks.spaces |= packed(flags[i]) << (8 * i);
     any |= eights[i];
   }
   for (std::size_t i = 0; (any & in_each_byte(0x80)) != 0 && i < eights.size(); ++i) {

@@ -148,6 +148,7 @@ class Engine {
     for (const BoundedDevice& device : devices_) on_gpus = std::max(on_gpus, device.peak());
     Value::Map run{{"streaming_seconds", gathered_at_ - streaming_from_},
                    {"bytes", ledger.bytes},
+                   {"uploaded_bytes", lanes_->uploaded_bytes()},
                    {"chunks", Value::Map{{"cpu", ledger.cpu_chunks}, {"cuda", ledger.cuda_chunks}}},
                    {"gpu", lanes_->gpu_name()},
                    {"placement", lanes_->reason()},

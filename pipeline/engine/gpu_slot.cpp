@@ -43,17 +43,20 @@ GpuSlot::GpuSlot(Device& device, const Buffers& buffers, Carver& on_device, Carv
 void GpuSlot::upload(ChunkBuilder& pinned) {
   const Chunk chunk = pinned.chunk();
   if (!chunk.frames.empty()) return upload_frames(pinned);
-  upload_chunk(chunk.data, mirror(chunk, input_));
+  upload_timed(chunk.data, mirror(chunk, input_));
 }
 
-void GpuSlot::upload_chunk(Bytes pinned, Buffer on_device) {
+void GpuSlot::upload_timed(Bytes pinned, Buffer on_device) {
+  uploaded_bytes_ += pinned.size();
   stamps_.around(Part::upload, pinned.size(), [&] { stream_->upload(pinned, on_device); });
 }
 
 void GpuSlot::upload(Buffer on_device, const std::function<void(Buffer)>& fill) {
   const Buffer pinned = pinned_scratch_.take(on_device.size());
-  fill(pinned);
-  if (!pinned.empty()) stream_->upload(pinned, on_device);
+  stamps_.apart([&] {
+    fill(pinned);
+    if (!pinned.empty()) upload_timed(pinned, on_device);
+  });
 }
 
 // The planes are packed into the pinned buffer, so that one copy takes them all.
@@ -75,7 +78,7 @@ void GpuSlot::upload_frames(ChunkBuilder& pinned) {
     frame.is_on_device = true;
     input_.add(frame);
   }
-  if (size > 0) upload_chunk(packed, on_device);
+  if (size > 0) upload_timed(packed, on_device);
 }
 
 void GpuSlot::download_frames(ChunkBuilder& pinned) {

@@ -28,6 +28,7 @@ class GpuSlot final : public Gpu {
   [[nodiscard]] DeviceStream& queue() const { return *stream_; }
 
   Stamps& stamps() { return stamps_; }
+  [[nodiscard]] std::uint64_t uploaded_bytes() const { return uploaded_bytes_; }
 
   [[nodiscard]] std::uint64_t memory() const override { return stage_share_; }
   Buffer room(std::size_t size) override { return device_scratch_.take(size); }
@@ -66,7 +67,7 @@ class GpuSlot final : public Gpu {
   };
 
   void upload_frames(ChunkBuilder& pinned);
-  void upload_chunk(Bytes pinned, Buffer on_device);
+  void upload_timed(Bytes pinned, Buffer on_device);
 
   Buffer take_resident(std::size_t size) override;
   void zero(Buffer on_device) override { stream_->zero(on_device); }
@@ -75,6 +76,7 @@ class GpuSlot final : public Gpu {
   Device* device_;
   std::uint64_t stage_share_;
   Stamps stamps_;
+  std::uint64_t uploaded_bytes_ = 0;
   std::shared_ptr<BlockPool> for_states_;
   ChunkBuilder input_;
   std::vector<ChunkBuilder> outputs_;

@@ -13,6 +13,10 @@ constexpr std::size_t window_per_job = 4;
 /// The chunks of a piece with a state take turns, so it needs one in its turn and one ready.
 constexpr std::size_t jobs_per_state = 2;
 
+/// A session is so much faster than a core that the window must grow for it, or the CPU lane's
+/// pieces would hold it up.
+constexpr std::size_t pieces_per_session = 3;
+
 /// How many pieces a GPU is taken to decode at full speed, until it has been started.
 constexpr std::size_t usual_decoders = 5;
 
@@ -48,8 +52,10 @@ void Scheduler::add_lane(const Lane& lane) {
   lanes_.push_back(std::move(pool));
   pieces_have_states_ |= lane.most_pieces.has_value();
   gpus_decode_ |= lane.sessions > 0;
-  window_ = lane.most_pieces ? std::max(window_, *lane.most_pieces)
-                             : window_ + (window_per_job * lane.jobs.size());
+  window_ =
+      lane.most_pieces
+          ? std::max(window_, *lane.most_pieces)
+          : window_ + (window_per_job * (lane.jobs.size() + (pieces_per_session * lane.sessions)));
 }
 
 Job* Scheduler::next_job() {
@@ -132,7 +138,12 @@ void Scheduler::move_if_it_gains(OpenPiece& piece) {
   if (piece.jobs_started > 0) {
     const bool has_new_ones =
         open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window_);
-    if ((has_new_ones && shares_.cpu_jobs > 0) ||
+    const auto is_on_cpu = [](const OpenPiece& each) {
+      return each.jobs_started > 0 && !each.finished && each.decoder == 0;
+    };
+    const bool cpu_has_too_many =
+        std::cmp_greater(std::ranges::count_if(open_, is_on_cpu), shares_.cpu_jobs);
+    if ((has_new_ones && !cpu_has_too_many) ||
         gain_by_moving(piece.reader->share_read(), piece.bytes_read / piece.seconds_read,
                        piece.needs.gpu_rate) < shares_.least_gain_by_moving)
       return;

@@ -69,12 +69,13 @@ std::vector<std::size_t> StageTree::output_bytes(std::size_t chunk_bytes) const 
   return sizes;
 }
 
-std::uint64_t StageTree::working_bytes(std::size_t chunk_bytes) const {
+std::uint64_t StageTree::sum_of(std::size_t (AnyStage::*bytes)(std::size_t) const,
+                                std::size_t chunk_bytes) const {
   const std::vector<std::size_t> outputs = output_bytes(chunk_bytes);
   std::uint64_t sum = 0;
   for (std::size_t stage = 0; stage < size(); ++stage) {
     const std::optional<std::size_t> input = configs_[stage].input;
-    sum += stages_[stage]->working_bytes(input ? outputs[*input] : chunk_bytes);
+    sum += (*stages_[stage].*bytes)(input ? outputs[*input] : chunk_bytes);
   }
   return sum;
 }

@@ -39,7 +39,13 @@ class StageTree {
   /// The room that each stage's output needs, for a chunk of `chunk_bytes` from the source.
   [[nodiscard]] std::vector<std::size_t> output_bytes(std::size_t chunk_bytes) const;
   /// What the stages' updates take beside that.
-  [[nodiscard]] std::uint64_t working_bytes(std::size_t chunk_bytes) const;
+  [[nodiscard]] std::uint64_t working_bytes(std::size_t chunk_bytes) const {
+    return sum_of(&AnyStage::working_bytes, chunk_bytes);
+  }
+  /// What their CUDA forms upload beside the chunk.
+  [[nodiscard]] std::uint64_t uploaded_bytes(std::size_t chunk_bytes) const {
+    return sum_of(&AnyStage::uploaded_bytes, chunk_bytes);
+  }
 
   [[nodiscard]] const RowLayout& rows_of_source() const { return rows_.of_source(); }
   [[nodiscard]] Views wanted_of_source() const { return frames_.wanted_of_source; }
@@ -112,6 +118,8 @@ class StageTree {
   }
 
  private:
+  [[nodiscard]] std::uint64_t sum_of(std::size_t (AnyStage::*bytes)(std::size_t) const,
+                                     std::size_t chunk_bytes) const;
   [[noreturn]] void rethrow_from(std::size_t stage) const;
 
   std::vector<StageConfig> configs_;

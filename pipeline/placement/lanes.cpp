@@ -35,11 +35,13 @@ Lanes::Lanes(const Config& config, const Gpus::Parts& parts, Meter& meter,
   if (config.run.device == DeviceChoice::cpu || own_policy_) return;
   has_room_ = parts.budget.has_room_for_gpus();
   if (!has_room_) why_no_gpu_ = "the memory budget has no room for a GPU's chunks";
-  placement_.emplace(
-      Placement::Terms{.threads = parts.budget.threads(),
-                       .total_bytes = total_bytes,
-                       .wants_one_lane = stages_->takes_turns(),
-                       .loads_libraries = std::ranges::any_of(config.stages, reads_rows)});
+  placement_.emplace(Placement::Terms{
+      .threads = parts.budget.threads(),
+      .total_bytes = total_bytes,
+      .wants_one_lane = stages_->takes_turns(),
+      .loads_libraries = std::ranges::any_of(config.stages, reads_rows),
+      .sent_per_byte = 1 + (static_cast<double>(stages_->uploaded_bytes(cpu_buffers_.chunk_bytes)) /
+                            static_cast<double>(cpu_buffers_.chunk_bytes))});
 }
 
 void Lanes::start_all(bool are_named) {
@@ -118,6 +120,14 @@ std::size_t Lanes::gpu_jobs() const {
   std::size_t jobs = 0;
   for (const auto& gpu : started_) jobs += gpu->lane.buffers().jobs;
   return jobs;
+}
+
+std::uint64_t Lanes::uploaded_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const auto& gpu : started_) {
+    for (const Job& job : gpu->lane.jobs()) bytes += job.gpu->uploaded_bytes();
+  }
+  return bytes;
 }
 
 std::size_t Lanes::chunk_bytes() const {

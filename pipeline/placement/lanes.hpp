@@ -43,6 +43,7 @@ class Lanes {
   [[nodiscard]] Value gpu_name() const;
   [[nodiscard]] std::size_t gpus() const { return started_.size(); }
   [[nodiscard]] std::size_t gpu_jobs() const;
+  [[nodiscard]] std::uint64_t uploaded_bytes() const;
   /// Of the first lane.
   [[nodiscard]] std::size_t chunk_bytes() const;
   /// Why the run went where it did.

@@ -20,13 +20,15 @@ constexpr GpuCost cost_of_decoders{.start = 0.4, .end = 0.45};
 constexpr double least_gain = 1.05;
 constexpr double least_speed_up = 1.2;
 
-/// The first chunks meet cold caches and empty tables, and are left out.
+/// The first chunks meet cold caches and empty tables, and are left out. A decoder's are not, since
+/// they come late enough as it is.
 constexpr double warm_up_seconds = 0.008;
 /// A GPU that is started late has lost that time, so the first stretches are short.
 constexpr double shortest_stretch = 0.015;
 constexpr double usual_stretch = 0.1;
-/// Long enough for its kernels to load and its decoders to be made.
-constexpr double trial_seconds = 1;
+/// A trial lasts as long again as the start, in which kernels load and decoders are made, and this
+/// much more.
+constexpr double least_trial_seconds = 0.1;
 
 /// Cores that feed the GPUs must never be short, or those go idle.
 constexpr double feeding_margin = 1.5;
@@ -39,14 +41,15 @@ Effort Effort::operator-(const Effort& earlier) const {
           feeding - earlier.feeding,     driving - earlier.driving,   starved - earlier.starved};
 }
 
-double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDecoding& decoding) {
+double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDecoding& decoding,
+                         double sent_per_byte) {
+  const double sent = sent_per_byte * stretch.cpu_bytes;
   const double by_decoding = (decoding.rate / stretch.rate()) + (decoding.leaves_pieces ? 1 : 0);
   // The stretch would still take as long as the slowest of what a GPU does not shorten.
-  const double on_cores = stretch.fixed + (stretch.cpu_bytes / pinning_rate);
+  const double on_cores = stretch.fixed + (sent / pinning_rate);
   const double unmoved_share = stretch.fixed / std::max(1e-9, stretch.fixed + stretch.movable);
-  const double seconds =
-      std::max({on_cores / static_cast<double>(threads), stretch.cpu_bytes / bus_rate,
-                stretch.seconds * unmoved_share, stretch.starved});
+  const double seconds = std::max({on_cores / static_cast<double>(threads), sent / bus_rate,
+                                   stretch.seconds * unmoved_share, stretch.starved});
   return std::max(by_decoding, stretch.seconds / seconds);
 }
 
@@ -83,7 +86,7 @@ void Placement::review(const Effort& so_far, const GpuDecoding& decoding) {
   }
   next_review_ = so_far.seconds + std::clamp((so_far.seconds - first_->seconds) / 2,
                                              shortest_stretch, usual_stretch);
-  if (!std::exchange(is_warm_, true)) return;
+  if (!std::exchange(is_warm_, true) && decoding.rate == 0) return;
   if (status_ == Status::on_cpu) consider_a_gpu(so_far, stretch, decoding);
   if (status_ == Status::on_trial || status_ == Status::with_gpu) share_out(so_far, stretch);
 }
@@ -107,7 +110,8 @@ void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
                                const GpuDecoding& decoding) {
   gpu_decodes_ = decoding.rate > 0;
   const double speed_up = expected_speed_up(
-      stretch, terms_.threads, {decoding.rate, decoding.leaves_pieces && !terms_.wants_one_lane});
+      stretch, terms_.threads, {decoding.rate, decoding.leaves_pieces && !terms_.wants_one_lane},
+      terms_.sent_per_byte);
   if (!repays(seconds_left(so_far, stretch), speed_up, gpu_cost())) return;
   status_ = Status::starting;
   cpu_rate_ = stretch.rate();
@@ -115,6 +119,7 @@ void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
   // meanwhile is worth.
   shares_.cpu_jobs =
       static_cast<std::size_t>(std::ceil(1.5 * static_cast<double>(terms_.threads) / speed_up));
+  if (gpu_decodes_) shares_.cpu_jobs = std::max(shares_.cpu_jobs, terms_.threads / 2);
 }
 
 void Placement::gpu_joined() {
@@ -148,7 +153,7 @@ void Placement::share_out(const Effort& so_far, const Effort& stretch) {
   if (status_ != Status::on_trial) return;
   best_rate_ = std::max(best_rate_, stretch.rate());
   seconds_on_trial_ += std::min(stretch.seconds, 2 * usual_stretch);
-  if (seconds_on_trial_ < trial_seconds) return;
+  if (seconds_on_trial_ < least_trial_seconds + gpu_cost().start) return;
   status_ = best_rate_ < cpu_rate_ ? Status::gpu_was_slower : Status::with_gpu;
   if (status_ == Status::with_gpu) return;
   shares_ = {.uses_gpus = false};

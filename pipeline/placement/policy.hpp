@@ -39,7 +39,8 @@ struct GpuDecoding {
 };
 
 /// How many times as fast as in `stretch`, which is the CPU's alone, the run should go with a GPU.
-double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDecoding& decoding);
+double expected_speed_up(const Effort& stretch, std::size_t threads, const GpuDecoding& decoding,
+                         double sent_per_byte);
 
 /// In seconds. The CPU goes on during the start, but nothing overlaps the end.
 struct GpuCost {
@@ -78,6 +79,8 @@ class Placement {
     bool wants_one_lane = false;
     /// Whether the stages load CUDA's libraries too.
     bool loads_libraries = false;
+    /// What goes to a GPU for each byte of a chunk.
+    double sent_per_byte = 1;
   };
 
   enum class Status : std::uint8_t {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "pipeline/device/device.hpp"
@@ -17,9 +19,21 @@ class Stamps {
   void around(Part part, std::size_t bytes, const Queue& queue) {
     if (weight_ == 0) return queue();
     stream_->stamp();
+    const std::optional<Step> outer = std::exchange(open_, Step{part, bytes});
     queue();
     stream_->stamp();
     steps_.push_back({part, bytes});
+    open_ = outer;
+  }
+
+  /// Leaves what `action` does out of the step that is being timed. It may have steps of its own.
+  template <class Action>
+  void apart(const Action& action) {
+    if (!open_) return action();
+    stream_->stamp();
+    steps_.push_back(*open_);
+    action();
+    stream_->stamp();
   }
 
  private:
@@ -33,6 +47,7 @@ class Stamps {
   DeviceStream* stream_ = nullptr;
   /// 0 if this round is not timed.
   std::uint8_t weight_ = 0;
+  std::optional<Step> open_;
   std::vector<Step> steps_;
 };
 

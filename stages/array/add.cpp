@@ -40,10 +40,14 @@ class Add {
     return rows_.most_in(input_bytes) * shape_.bytes();
   }
 
+  [[nodiscard]] std::size_t uploaded_bytes(std::size_t input_bytes) const {
+    return addend_.is_streamed()
+               ? rows_.most_in(input_bytes) * shape_.columns() * addend_.element().bytes
+               : 0;
+  }
   [[nodiscard]] std::size_t working_bytes(std::size_t input_bytes) const {
     // A streamed addend is mapped, and on its way to a GPU it is pinned too.
-    return rows_.working_bytes(
-        input_bytes, addend_.is_streamed() ? 2 * shape_.columns() * addend_.element().bytes : 0);
+    return rows_.working_bytes(input_bytes, 0) + (2 * uploaded_bytes(input_bytes));
   }
 
   void update(State& state, const Chunk& chunk, ChunkBuilder& output) const {

@@ -49,21 +49,26 @@ template <class RecordAt>
 void Counter::add_each(std::size_t count, const RecordAt& record_at) {
   tables_.resize(partitions);
   std::array<Key, keys_ahead> hashed;  // NOLINT(*-member-init)
+  // Copies, since the compiler must assume that adding to a count changes the members.
+  KeyTable* const tables = tables_.data();
+  const std::uint64_t seed = terms_.seed;
+  bool has_grown = false;
   for (std::size_t i = 0; i < count + keys_ahead; ++i) {
     Key& key = hashed[i % keys_ahead];
     if (i >= keys_ahead)
-      tables_[partition_of(key)].add(key, record_at(i - keys_ahead).count, terms_.seed);
+      has_grown |= tables[partition_of(key)].add(key, record_at(i - keys_ahead).count, seed);
     if (i < count) {
-      key = Key::of(record_at(i).key, terms_.seed);
-      tables_[partition_of(key)].prefetch(key);
+      key = Key::of(record_at(i).key, seed);
+      tables[partition_of(key)].prefetch(key);
     }
-    if (i % keys_at_once == keys_at_once - 1) spill_if_full();
   }
-  if (count + keys_ahead < keys_at_once) spill_if_full();
+  if (has_grown) spill_if_full();
 }
 
 void Counter::add(std::span<const Bytes> keys) {
-  add_each(keys.size(), [keys](std::size_t i) { return Counted{keys[i], 1}; });
+  for (; !keys.empty(); keys = keys.subspan(std::min(keys.size(), keys_at_once)))
+    add_each(std::min(keys.size(), keys_at_once),
+             [keys](std::size_t i) { return Counted{keys[i], 1}; });
 }
 
 void Counter::add_in_turn(Bytes records) {

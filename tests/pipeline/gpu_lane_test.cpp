@@ -25,6 +25,7 @@ TEST_F(GpuLane, UploadsAChunkOnceAndKeepsWhatATransformMakesOnTheDevice) {
   EXPECT_EQ(values_of(result, "c")["sum"], 2000 * 'a');
   EXPECT_EQ(result.run["chunks"], (Value::Map{{"cpu", 0}, {"cuda", 10}}));
   EXPECT_EQ(gpu.uploaded_bytes, 1000U);
+  EXPECT_EQ(result.run["uploaded_bytes"], 1000);
   EXPECT_EQ(gpu.downloaded_bytes, 3 * sizeof(std::uint64_t));
 }
 
