@@ -15,6 +15,7 @@ namespace {
 /// their spread.
 constexpr double noise_share = 0.1;
 constexpr double noise_seconds = 0.005;
+constexpr std::size_t least_runs = 3;
 
 }  // namespace
 
@@ -28,6 +29,7 @@ Baseline::Baseline(std::string path) : path_(std::move(path)) {
     const nlohmann::json json = nlohmann::json::parse(file);
     if (json.at("format") != findings_format) throw UsageError(path_ + " is from a later Headrace");
     config_ = from_text(json.at("config").get<std::string>());
+    changes_ = from_text(json.at("changes").get<std::string>());
     data_ = json.at("data");
     stored_bytes_ = json.at("stored_bytes");
     amount_ = json.at("amount");
@@ -43,9 +45,10 @@ Baseline::Baseline(std::string path) : path_(std::move(path)) {
 void Baseline::require_like(const Findings& findings) const {
   if (config_ != findings.config || stored_bytes_ != findings.stored_bytes ||
       is_cold_ != findings.is_cold) {
-    throw UsageError(
-        fmt::format("the baseline {} is of {} on {} ({} bytes){}; run the same, or make a new one",
-                    path_, config_, data_, stored_bytes_, is_cold_ ? " with --cold" : ""));
+    throw UsageError(fmt::format(
+        "the baseline {} is of {} on {} ({} bytes){}; run the same, or make a new one", path_,
+        config_, data_, stored_bytes_,
+        is_cold_ == findings.is_cold ? "" : (is_cold_ ? " with --cold" : " without --cold")));
   }
   if (std::ranges::none_of(findings.rows, [this](const Row& row) {
         return rows_.contains({row.device, row.settings});
@@ -62,6 +65,12 @@ void Baseline::judge(Findings& findings) const {
       judged < rows_.size())
     findings.notes.push_back(
         fmt::format("{} of the baseline's rows were not run", rows_.size() - judged));
+  if (changes_ != findings.changes)
+    findings.notes.push_back(
+        fmt::format("the baseline had other settings: {}", changes_.empty() ? "none" : changes_));
+  if (findings.rows[0].trials.size() < least_runs)
+    findings.notes.push_back(
+        fmt::format("with under {} runs, noise can look like a slowdown", least_runs));
   for (const Row& row : findings.rows) {
     const std::string name = row.device + (row.settings.empty() ? "" : " with " + row.settings);
     const auto found = rows_.find({row.device, row.settings});
@@ -78,6 +87,7 @@ void Baseline::judge(Findings& findings) const {
                       seconds, seconds / before, before));
     }
   }
+  if (findings.slowdowns.empty()) findings.notes.emplace_back("no row is slower than the baseline");
 }
 
 }  // namespace headrace::cli::bench

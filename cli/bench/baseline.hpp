@@ -28,6 +28,7 @@ class Baseline {
 
   std::string path_;
   std::string config_;
+  std::string changes_;
   std::string data_;
   std::uint64_t stored_bytes_ = 0;
   std::uint64_t amount_ = 0;

@@ -1,10 +1,12 @@
 #include "cli/bench/bench.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <ranges>
+#include <set>
 
 #include "cli/bench/baseline.hpp"
 #include "cli/bench/limits.hpp"
@@ -22,10 +24,13 @@ namespace headrace::cli::bench {
 namespace {
 
 constexpr std::size_t most_settings = 256;
+/// A shorter run is mostly its start.
+constexpr double least_steady_seconds = 0.05;
 
 /// Every way to take one value from each sweep, as rows with no device.
 std::vector<Row> settings_of(const std::vector<std::string>& sweeps) {
   std::vector<Row> all(1);
+  std::set<std::string> keys;
   for (const std::string& sweep : sweeps) {
     const std::size_t equals = sweep.find('=');
     if (equals == 0 || equals >= sweep.size() - 1)
@@ -36,6 +41,8 @@ std::vector<Row> settings_of(const std::vector<std::string>& sweeps) {
       throw UsageError("bench tries each device by itself; --device picks one");
     if (same_word(key, "run.out") || same_word(key, "run.trace"))
       throw UsageError("bench cannot sweep " + name);
+    if (!keys.insert(folded(key)).second)
+      throw UsageError(name + " is swept twice; give all its values to one --sweep");
     std::vector<Row> longer;
     for (const Row& row : all) {
       for (const auto part : std::views::split(std::string_view(sweep).substr(equals + 1), ',')) {
@@ -63,12 +70,24 @@ std::vector<std::string> devices_for(const ConfigRequest& request, const Config&
   return {config.resolved["run"]["device"].as<std::string>()};
 }
 
+/// The flags and each --set, but for what tells the rows apart.
+std::string changes_in(const ConfigRequest& request) {
+  std::string all;
+  for (const Override& change : request.overrides) {
+    if (!same_word(change.key, "run.device"))
+      all += fmt::format("{}{}={}", all.empty() ? "" : " ", change.key, change.value);
+  }
+  return all;
+}
+
 // The rows take turns, so that a machine whose speed drifts treats them alike. Round 0 warms up.
 void time_rows(const Workload& workload, const Wishes& wishes, const Scratch& scratch,
                Findings& findings) {
   const bool may_lack_gpu = findings.rows.size() > 1 && findings.rows[1].device == "cuda" &&
                             findings.rows[0].device == "cpu";
   for (std::size_t round = 0; round <= wishes.runs; ++round) {
+    if (round > 0 && isatty(STDERR_FILENO) != 0)
+      say(fmt::format("round {} of {}", round, wishes.runs));
     for (std::size_t i = 0; i < findings.rows.size(); ++i) {
       Row& row = findings.rows[i];
       if (wishes.is_cold) evict(workload.files());
@@ -90,6 +109,8 @@ void time_rows(const Workload& workload, const Wishes& wishes, const Scratch& sc
       }
     }
   }
+  if (findings.rows[0].median().streaming < least_steady_seconds)
+    findings.notes.emplace_back("the runs are too short for a steady rate; give more data");
   if (findings.rows[0].median().had_bad_inputs)
     findings.notes.emplace_back("some inputs could not be read whole; `headrace run` names them");
 }
@@ -141,6 +162,8 @@ ExitCode bench_command(const ConfigRequest& request, const Wishes& wishes) {
   const StopOnSignal signals;
   Registry registry;
   Workload workload(request, registry);
+  if (workload.config().run.trace)
+    throw UsageError("bench writes no trace; use `headrace run --trace` for one");
   if (wishes.is_cold && workload.files().empty())
     throw UsageError("--cold needs files to evict; name an INPUT");
   std::vector<Row> rows;
@@ -165,7 +188,9 @@ ExitCode bench_command(const ConfigRequest& request, const Wishes& wishes) {
   } else if (!wishes.is_cold) {
     workload.calibrate(scratch);
   }
+  for (Row& row : rows) row.stored_bytes = workload.stored_bytes(row.changes);
   Findings findings{.config = workload.config().name,
+                    .changes = changes_in(request),
                     .data = workload.described(),
                     .stored_bytes = workload.stored_bytes(),
                     .amount = workload.amount(),
@@ -174,7 +199,10 @@ ExitCode bench_command(const ConfigRequest& request, const Wishes& wishes) {
                     .rows = std::move(rows)};
   if (baseline) baseline->require_like(findings);
 
-  say(fmt::format("timing {} on {}", findings.config, findings.data));
+  say(fmt::format("timing {} row{}", findings.rows.size(), findings.rows.size() == 1 ? "" : "s"));
+  if (workload.replays_little())
+    findings.notes.emplace_back(
+        "the inputs are tiny, so this times opening them; name larger ones");
   time_rows(workload, wishes, scratch, findings);
   if (baseline) baseline->judge(findings);
   look_closer(workload, wishes, registry, scratch, findings);

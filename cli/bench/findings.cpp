@@ -12,13 +12,8 @@
 namespace headrace::cli::bench {
 namespace {
 
-/// Over the CPU with the same settings, or else over the first row.
 double speed_up(const Findings& findings, const Row& row) {
-  const auto on_cpu = std::ranges::find_if(findings.rows, [&row](const Row& other) {
-    return other.device == "cpu" && other.settings == row.settings;
-  });
-  return (on_cpu == findings.rows.end() ? findings.rows[0] : *on_cpu).median().seconds /
-         row.median().seconds;
+  return findings.rows[0].median().seconds / row.median().seconds;
 }
 
 /// With the end of the process, which is mostly CUDA's.
@@ -63,9 +58,9 @@ void write_rows(const Findings& findings, TextSink& out) {
     out << fmt::format(
         "  {:<{}}{:<6}{:8.3f}  {:>6}  {:8.2f}  {:8.3f}  {:8.3f}  {:7.3f}  {:>8}/s  {}\n",
         for_terminal(row.settings), width, row.device, median.seconds,
-        fmt::format("±{:.0f}%", 100 * row.spread()), speed_up(findings, row), start_up(median),
-        median.transfer, median.kernels, shown_bytes(median.bytes / median.streaming),
-        median.bottleneck);
+        row.trials.size() == 1 ? "-" : fmt::format("±{:.0f}%", 100 * row.spread()),
+        speed_up(findings, row), start_up(median), median.transfer, median.kernels,
+        shown_bytes(median.bytes / median.streaming), median.bottleneck);
   }
   out << "\n";
   for (const auto& [device, gain] : findings.overlap)
@@ -99,10 +94,11 @@ bool Findings::devices_agree() const {
 
 void write_for_terminal(const Findings& findings, TextSink& out) {
   const std::string gpu = gpu_of(findings);
-  out << fmt::format("{} on {}{}\n{} cores{}; seconds of the whole process, from {} runs{}\n",
+  out << fmt::format("{} on {}{}\n{} cores{}; seconds of the whole process, from {} run{}{}\n",
                      for_terminal(findings.config), findings.data,
                      findings.is_cold ? ", from disk" : "", usable_cores(),
                      gpu.empty() ? "" : ", " + gpu, findings.rows.at(0).trials.size(),
+                     findings.rows[0].trials.size() == 1 ? "" : "s",
                      findings.has_frames ? "; a pixel counts as a byte" : "");
   write_rows(findings, out);
   out << fmt::format("\n  {:<28}{:>10}  reached\n", "limit", "rate");
@@ -130,6 +126,7 @@ Value as_value(const Findings& findings) {
   const std::string gpu = gpu_of(findings);
   return Value::Map{{"format", findings_format},
                     {"config", findings.config},
+                    {"changes", findings.changes},
                     {"data", findings.data},
                     {"stored_bytes", findings.stored_bytes},
                     {"amount", findings.amount},
@@ -140,7 +137,7 @@ Value as_value(const Findings& findings) {
                     {"rows", rows},
                     {"overlap", Value::Map(findings.overlap.begin(), findings.overlap.end())},
                     {"limits", limits},
-                    {"agree", findings.devices_agree()},
+                    {"agree", findings.compared.empty() ? Value() : findings.devices_agree()},
                     {"compared", compared},
                     {"slowdowns", Value::list_of(findings.slowdowns)},
                     {"notes", Value::list_of(findings.notes)}};

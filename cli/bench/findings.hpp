@@ -18,6 +18,7 @@ struct Row {
   /// Of the sweeps, such as "threads=2 chunk_size=1MiB".
   std::string settings;
   std::vector<Override> changes;
+  std::uint64_t stored_bytes = 0;
   /// From the fastest to the slowest.
   std::vector<Trial> trials = {};
 
@@ -37,6 +38,8 @@ struct Limit {
 
 struct Findings {
   std::string config;
+  /// From the command line, such as "run.threads=2".
+  std::string changes;
   std::string data;
   std::uint64_t stored_bytes = 0;
   /// See Workload.

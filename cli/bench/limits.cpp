@@ -63,7 +63,7 @@ template <class Rate>
 double best_of(const std::vector<Row>& rows, const std::string& device, const Rate& rate_of) {
   double best = 0;
   for (const Row& row : rows) {
-    if (device.empty() || row.device == device) best = std::max(best, rate_of(row.median()));
+    if (device.empty() || row.device == device) best = std::max(best, rate_of(row));
   }
   return best;
 }
@@ -72,9 +72,10 @@ double best_of(const std::vector<Row>& rows, const std::string& device, const Ra
 
 std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Row>& rows,
                                   bool is_cold, Registry& registry, const Scratch& scratch) {
-  const auto of_chunks = [](const Trial& trial) { return trial.bytes / trial.streaming; };
-  const auto as_stored = [bytes = static_cast<double>(workload.stored_bytes())](
-                             const Trial& trial) { return bytes / trial.streaming; };
+  const auto of_chunks = [](const Row& row) { return row.median().bytes / row.median().streaming; };
+  const auto as_stored = [](const Row& row) {
+    return static_cast<double>(row.stored_bytes) / row.median().streaming;
+  };
   std::vector<Limit> limits;
   const auto add = [&limits](const std::string& name, double reached, const auto& measure) {
     if (reached > 0) limits.push_back({name, measure(), reached});
@@ -85,12 +86,13 @@ std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Ro
   }
   add("reading memory", best_of(rows, "", of_chunks), rate_of_memory);
   add("the bus to the GPU",
-      best_of(rows, "cuda", [&](const Trial& trial) { return trial.uploaded / trial.streaming; }),
+      best_of(rows, "cuda",
+              [](const Row& row) { return row.median().uploaded / row.median().streaming; }),
       [&] { return rate_of_the_bus(registry, workload.config().run); });
   for (const std::string device : {"cpu", "cuda"}) {
     add("decoding alone, " + device,
         best_of(rows, device,
-                [&](const Trial& trial) { return trial.decodes ? of_chunks(trial) : 0; }),
+                [&](const Row& row) { return row.median().decodes ? of_chunks(row) : 0; }),
         [&] {
           const std::string stages = std::string("{alone: {type: ") + discard_type + "}}";
           return steady_rate(with(workload.request(), {setting("stages", stages)}), device, false,

@@ -21,6 +21,7 @@ constexpr std::uint64_t least_random_bytes = std::uint64_t{64} << 20;
 constexpr std::uint64_t most_random_bytes = std::uint64_t{64} << 30;
 /// Each is a line of the result.
 constexpr std::uint64_t most_replayed_inputs = 100'000;
+constexpr std::uint64_t least_replayed_bytes = 1 << 20;
 
 bool has_set(const ConfigRequest& request, std::string_view key) {
   return std::ranges::any_of(request.overrides,
@@ -110,20 +111,27 @@ void Workload::calibrate(const Scratch& scratch) {
   }
 }
 
-std::uint64_t Workload::stored_bytes() const {
-  const Config scaled = load_config(request(), *registry_);
-  std::uint64_t bytes = files_.empty() ? scaled.source->generate(scaled.source_options).size : 0;
-  for (const Input& file : files_) bytes += file.size;
+std::uint64_t Workload::stored_bytes(const std::vector<Override>& changes) const {
+  const Config scaled = load_config(with(request(), changes), *registry_);
+  if (files_.empty())
+    return scaled.source->generate(scaled.source_options).size * scaled.inputs.repeat;
+  std::uint64_t bytes = 0;
+  for (const Input& file : list_inputs(scaled.inputs, &StopOnSignal::flag()).inputs)
+    bytes += file.size;
   return bytes * scaled.inputs.repeat;
 }
 
+bool Workload::replays_little() const {
+  return scale_key_ == "source.repeat" && stored_bytes() < amount_ * least_replayed_bytes;
+}
+
 std::string Workload::described() const {
-  const Config scaled = load_config(request(), *registry_);
-  std::string text = shown_bytes(static_cast<double>(stored_bytes()));
+  const std::uint64_t repeat = load_config(request(), *registry_).inputs.repeat;
+  std::string text = shown_bytes(static_cast<double>(stored_bytes()) / static_cast<double>(repeat));
   text += files_.empty()
               ? " of random " + name_of(config_.kind)
               : fmt::format(" in {} file{}", files_.size(), files_.size() == 1 ? "" : "s");
-  if (scaled.inputs.repeat > 1) text += fmt::format(", read {} times over", scaled.inputs.repeat);
+  if (repeat > 1) text += fmt::format(", read {} times over", repeat);
   return text + (has_left_out_writers_ ? ", with no writing" : "");
 }
 

@@ -27,8 +27,10 @@ class Workload {
   [[nodiscard]] bool writes() const { return config_.run.out.has_value(); }
   /// Each once. Empty for random data.
   [[nodiscard]] const Inputs& files() const { return files_; }
-  /// Of all that a run reads.
-  [[nodiscard]] std::uint64_t stored_bytes() const;
+  /// Of all that a run reads, after these changes.
+  [[nodiscard]] std::uint64_t stored_bytes(const std::vector<Override>& changes = {}) const;
+  /// Whether it goes through small files again and again.
+  [[nodiscard]] bool replays_little() const;
   [[nodiscard]] std::string described() const;
 
  private:

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
+
 #include "pipeline/results/escape.hpp"
 #include "pipeline/results/shown.hpp"
 
@@ -37,6 +39,17 @@ std::string prose(std::string_view words) {
     marked += byte != '`' ? std::string(1, byte) : (is_code ? "<code>" : "</code>");
   }
   return marked + (is_code ? "</code>" : "");
+}
+
+std::string link(std::string_view path, std::string_view label) {
+  std::string url;
+  for (const unsigned char byte : path) {
+    const bool is_plain =
+        std::isalnum(byte) != 0 ||
+        std::string_view("/._-").find(static_cast<char>(byte)) != std::string_view::npos;
+    url += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+  }
+  return fmt::format(R"(<a href="{}">{}</a>)", url, text(label));
 }
 
 std::string cell(const Value& value) {

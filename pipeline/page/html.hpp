@@ -15,6 +15,9 @@ std::string text(std::string_view bytes);
 /// The same for a declaration's words, in which backticks mark code.
 std::string prose(std::string_view words);
 
+/// To a path beside the page.
+std::string link(std::string_view path, std::string_view label);
+
 /// A cell of a table. Numbers are set to the right.
 std::string cell(const Value& value);
 

@@ -76,8 +76,8 @@ void write_inputs(const Result& result, TextSink& out) {
     for (std::size_t i = 0; i < std::min(most_inputs_shown, result.inputs.size()); ++i)
       out << "<tr>" << html::cell(result.inputs[i].path) << "\n";
   } else {
-    out << fmt::format("<p>{} were read whole. These were not:\n",
-                       result.inputs.size() - result.problems.size())
+    out << fmt::format("<p>Read whole: {} of {}. The others:\n",
+                       result.inputs.size() - result.problems.size(), result.inputs.size())
         << html::table_head({"path", "status", "error"});
     std::size_t shown = 0;
     for (const auto& [input, problem] : result.problems) {
@@ -103,19 +103,24 @@ void write_times(const Value& run, TextSink& out) {
   const std::vector<TimeRow> rows = time_rows(run);
   double longest = 1e-6;
   for (const TimeRow& row : rows) longest = std::max(longest, row.busy + row.gpu);
-  out << "</ul>" << html::table_head({"seconds", "busy", "on GPU", "waiting", ""});
+  const bool has_gpu = !run["gpu"].is_null();
+  std::vector<std::string> columns{"seconds", "busy", "waiting", ""};
+  if (has_gpu) columns.insert(columns.begin() + 2, "on GPU");
+  out << "</ul>" << html::table_head(columns);
+  const auto cell = [](double seconds) {
+    return fmt::format(R"(<td class="number">{:.3f})", seconds);
+  };
   for (const TimeRow& row : rows) {
     out << fmt::format(
-        R"(<tr><td>{0}<td class="number">{1:.3f}<td class="number">{2:.3f}<td class="number">{3:.3f}<td>)"
+        R"(<tr><td>{0}{1}{2}{3}<td>)"
         R"(<svg width="{4}" height="12"><rect class="bar" width="{5:.1f}" height="12"/>)"
         R"(<rect class="gpu" x="{5:.1f}" width="{6:.1f}" height="12"/></svg>)",
-        html::text(row.part), row.busy, row.gpu, row.waiting, longest_bar,
-        longest_bar * row.busy / longest, longest_bar * row.gpu / longest);
+        html::text(row.part), cell(row.busy), has_gpu ? cell(row.gpu) : "", cell(row.waiting),
+        longest_bar, longest_bar * row.busy / longest, longest_bar * row.gpu / longest);
   }
   out << html::table_end
-      << "<p class=\"faint\">The seconds are summed over threads and chunks. The bars are busy "
-         "time: blue on the host, "
-         "green on a GPU.\n";
+      << "<p class=\"faint\">The seconds are summed over threads and chunks. The bars are busy time"
+      << (has_gpu ? ": blue on the host, green on a GPU.\n" : ".\n");
 }
 
 }  // namespace

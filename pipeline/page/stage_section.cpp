@@ -69,8 +69,8 @@ void StageSections::write_values(const Declaration& declaration, const Value::Ma
 void StageSections::write_table(const StageConfig& stage, const Table& table) {
   const std::uint64_t rows =
       std::min(table.rows(), table.shown() == Table::Shown::whole ? most_rows : Table::first_rows);
-  *out_ << fmt::format("<h3><a href=\"{0}\">{0}</a></h3>\n<p class=\"faint\">{1} {2}\n",
-                       text(stage.name + '/' + table.name() + extension_of(config_->run.tables)),
+  const std::string file = stage.name + '/' + table.name() + extension_of(config_->run.tables);
+  *out_ << fmt::format("<h3>{}</h3>\n<p class=\"faint\">{} {}\n", link(file, file),
                        description_in(stage.type->declaration.tables, table.name()),
                        rows < table.rows()
                            ? fmt::format("The first {} of {} rows:", rows, table.rows())
@@ -104,7 +104,8 @@ void StageSections::write_files(const std::string& stage, const Field& declared)
   if (count == 0) return;
   *out_ << fmt::format(
       "<h3>{}</h3>\n<p class=\"faint\">{}\n",
-      text(count == 1 ? first[0] : fmt::format("{} files: {}{}", count, folder, declared.name)),
+      count == 1 ? link(first[0], first[0])
+                 : link(folder, fmt::format("{} files: {}{}", count, folder, declared.name)),
       prose(declared.description));
   for (const std::string& name : first) {
     if (embed(name))

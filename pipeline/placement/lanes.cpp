@@ -140,7 +140,7 @@ std::string Lanes::reason() const {
   if (!placement_) return cpu_jobs_.empty() ? "on the GPU, as asked" : "on the CPU, as asked";
   switch (placement_->status()) {
     case Status::on_cpu:
-      return "on the CPU, since a GPU would not have repaid its start";
+      return "on the CPU, and looked for no GPU, since none would have repaid its start";
     case Status::starting:
       return "on the CPU, which was done before the GPU had started";
     case Status::no_gpu:

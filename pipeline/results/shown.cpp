@@ -29,7 +29,7 @@ std::string shown(const Value& value) {
   }
   const auto& list = value.as<Value::List>();
   if (list.size() > most_list_items)
-    return fmt::format("{} values; --json prints them", list.size());
+    return fmt::format("{} values; the JSON has them", list.size());
   if (!list.empty() && list[0].is<Value::List>() &&
       list[0].as<Value::List>().size() > most_list_items) {
     return fmt::format("{} lists of {}", list.size(), shown(list[0]));

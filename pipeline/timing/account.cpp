@@ -9,6 +9,8 @@
 namespace headrace {
 namespace {
 
+constexpr double least_telling_seconds = 0.02;
+
 /// What can run out.
 enum class Limit : std::uint8_t { workers, readers, turns, gpu, ending };
 
@@ -72,8 +74,8 @@ std::string advice_on_decoding(const Account& run, const Config& config, Limit l
     return "Decoding sets the pace, even with NVDEC; more stages would cost little, and only fewer "
            "frames or more GPUs would be faster.";
   if (limit == Limit::readers)
-    return "Too few parts of the input can be decoded at once to keep the workers busy; split it "
-           "into more files.";
+    return "Too few parts of the input can be decoded at once to keep the workers busy; several "
+           "files in one run would be decoded side by side.";
   return config.kind == Kind::frames
              ? "Decoding takes most of the workers' time; more cores or fewer frames would be "
                "faster."
@@ -160,7 +162,9 @@ Value::Map explain(const Account& account, const Config& config) {
                     1}
           : std::ranges::max(suspects(account, config), {}, &Suspect::load);
   entries.emplace_back("bottleneck", name_of(worst.part, config));
-  entries.emplace_back("advice", advice_on(worst, account, config));
+  entries.emplace_back("advice", account.streaming + account.finishing < least_telling_seconds
+                                     ? "The run was too short for its times to say much."
+                                     : advice_on(worst, account, config));
   return entries;
 }
 

@@ -51,7 +51,10 @@ TEST_F(Bench, ExitsOneOnASlowdownAgainstABaselineOfTheSameJob) {
     const Ended ended = shell(command + "--baseline " + write_file("b.json", baseline.dump()));
     EXPECT_EQ(ended.code, code);
     EXPECT_EQ(ended.err.find("slower: cpu takes") != std::string::npos, code == 1);
+    EXPECT_EQ(ended.err.find("no row is slower") != std::string::npos, code == 0);
   }
+  EXPECT_THAT(shell(command + "--threads 1 --baseline b.json").err,
+              HasSubstr("other settings: none"));
   write_file("a.txt", "one two three");
   EXPECT_THAT(shell(command + "--baseline b.json").err,
               HasSubstr("run the same, or make a new one"));
@@ -66,13 +69,15 @@ TEST_F(Bench, SaysThatInputsAreBad) {
 
 TEST_F(Bench, AWrongCallExitsTwoBeforeAnyTiming) {
   write_file("a.txt", "one two");
-  for (const auto& [arguments, message] :
-       std::map<std::string, std::string>{{"a.txt --sweep threads", "takes KEY=VALUES"},
-                                          {"a.txt --sweep threads=1,x", "must be a whole number"},
-                                          {"a.txt --sweep thraeds=1", "did you mean \"threads\""},
-                                          {"a.txt --baseline a.txt", "is no baseline"},
-                                          {"--cold", "needs files"},
-                                          {"-", "is a pipe"}}) {
+  for (const auto& [arguments, message] : std::map<std::string, std::string>{
+           {"a.txt --sweep threads", "takes KEY=VALUES"},
+           {"a.txt --sweep threads=1,x", "must be a whole number"},
+           {"a.txt --sweep thraeds=1", "did you mean \"threads\""},
+           {"a.txt --sweep threads=1 --sweep run.threads=2", "swept twice"},
+           {"a.txt --set run.trace=t.json", "writes no trace"},
+           {"a.txt --baseline a.txt", "is no baseline"},
+           {"--cold", "needs files"},
+           {"-", "is a pipe"}}) {
     const Ended ended = shell("headrace bench word_count " + arguments);
     EXPECT_EQ(ended.code, 2) << arguments;
     EXPECT_THAT(ended.err, HasSubstr(message));
