@@ -4,7 +4,7 @@ project(Headrace VERSION 0.1.0 LANGUAGES CXX)
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA modules: ON, OFF, or AUTO if there is a Toolkit")
 option(HEADRACE_TESTS "Build the tests" OFF)
 option(HEADRACE_BENCHMARKS "Build the benchmarks" OFF)
-option(HEADRACE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(HEADRACE_SANITIZE "" CACHE STRING "The sanitizers to build with, such as address,undefined")
 
 include(cmake/Compiler.cmake)
 include(cmake/Cuda.cmake)

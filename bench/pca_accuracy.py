@@ -45,6 +45,17 @@ def fit(bench: Bench, path: Path, device: str, options: str) -> tuple[Array, Arr
     return np.load(out / "pca/components.npy").astype(float), np.array(variances)
 
 
+def fit_in_shards(bench: Bench, path: Path, shards: int, options: str) -> tuple[Array, Array]:
+    folders = [bench.scratch / f"shard-{index}" for index in range(shards)]
+    command = bench.pipeline("video", f"pca: {{type: ipca, {options}}}", path)
+    for index, folder in enumerate(folders):
+        output_of([*command, "--shard", f"{index}/{shards}", "--out", folder])
+    out = bench.scratch / "merged"
+    result = output_of([command[0], "merge", *folders, "--out", out, "--overwrite", "--json"])
+    variances = json.loads(result)["results"]["pca"]["explained_variance"]
+    return np.load(out / "pca/components.npy").astype(float), np.array(variances)
+
+
 def plain_ccipca(rows: Array, count: int) -> Array:
     """The vectors of the recurrence, one sample at a time."""
     mean = np.zeros(rows.shape[1])
@@ -109,6 +120,17 @@ def block_rows(bench: Bench, name: str, frames: Array) -> Iterator[Row]:
     error = max(truth.error(variances) for _, variances in fits)
     beside = f"scikit-learn: {max(truth.error(peer.explained_variance_) for peer in peers):.1e}"
     yield at_most(f"`block`, {name}: eigenvalue error", error, TARGETS[name][2], beside)
+
+    merged = [
+        fit_in_shards(bench, folder, shards, f"components: {count}, batch: 64")
+        for shards in (1, 3, 16)
+        for count in (8, 16)
+        for folder in (folders[0], folders[-1])
+    ]
+    captured = min(truth.captured(components) for components, _ in merged)
+    yield at_least(f"`block` in shards, {name}: captured variance", captured, TARGETS[name][0])
+    error = max(truth.error(variances) for _, variances in merged)
+    yield at_most(f"`block` in shards, {name}: eigenvalue error", error, TARGETS[name][2])
 
     on_cpu = fits[: len(fits) // len(DEVICES)]
     if len(DEVICES) > 1:

@@ -44,6 +44,12 @@ GROUPS = {
     "auto-hour": "placement_rows.on_an_hour",
     "auto-pipe": "placement_rows.on_a_pipe",
     "cold": "cold_rows.beside_a_plain_read",
+    "kills": "long_rows.killed",
+    "kills-gpu": "long_rows.between_devices",
+    "shards": "long_rows.sharded",
+    "interrupts": "long_rows.interrupted",
+    "checkpoints": "scale_rows.checkpoint_cost",
+    "growth": "scale_rows.growth",
 }
 
 

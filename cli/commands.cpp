@@ -58,7 +58,23 @@ void note_sample_options(const Config& config) {
   }
 }
 
-void report_problems(const Result& result) {
+void print_result(const Result& result, bool json) {
+  TextSink out = standard_output();
+  (json ? write_json : write_for_terminal)(result, out);
+  out.flush();
+}
+
+void say_where_it_is(const Result& result, const std::string& folder) {
+  if (result.shard) {
+    say(fmt::format("shard {} is in {}; `headrace merge` joins all the shards' folders",
+                    result.shard->described(), folder));
+  } else if (result.is_written) {
+    say((result.is_repeated ? "the results are in " : "wrote the results to ") + folder);
+  }
+}
+
+ExitCode report_problems(const Result& result) {
+  if (result.problems.empty()) return ExitCode::ok;
   constexpr std::size_t most_shown = 20;
   std::size_t shown = 0;
   for (const auto& [input, problem] : result.problems) {
@@ -67,6 +83,7 @@ void report_problems(const Result& result) {
   }
   say(fmt::format("{} of {} inputs could not be read whole{}", result.problems.size(),
                   result.inputs.size(), shown > most_shown ? "; --json lists them all" : ""));
+  return ExitCode::bad_inputs;
 }
 
 }  // namespace
@@ -84,21 +101,29 @@ ExitCode run_command(const ConfigRequest& request, bool json, bool stats) {
   prepare_environment_for(config);
   const Result result = run_watched(config, registry);
 
-  TextSink out = standard_output();
-  (json ? write_json : write_for_terminal)(result, out);
-  out.flush();
+  print_result(result, json);
   if (stats) {
     TextSink messages(stderr, "to standard error");
     write_stats(result.run, messages);
   }
-  if (result.is_written) say("wrote the results to " + config.run.out.value_or(""));
+  say_where_it_is(result, config.run.out.value_or(""));
   if (is_shipped && config.source->declaration.type == "text" &&
       result.inputs[0].path.find(".jsonl") != std::string::npos) {
     say("that counted the JSON itself; for the text in it, add --set source.type=jsonl");
   }
-  if (result.problems.empty()) return ExitCode::ok;
-  report_problems(result);
-  return ExitCode::bad_inputs;
+  return report_problems(result);
+}
+
+ExitCode merge_command(const std::vector<std::string>& folders,
+                       const std::vector<Override>& overrides, bool json) {
+  Registry registry;
+  const Result result = [&] {
+    const StopOnSignal signals;
+    return merge(folders, overrides, registry, {.stop = &StopOnSignal::flag(), .on_note = say});
+  }();
+  print_result(result, json);
+  say_where_it_is(result, result.run["config"]["run"]["out"].as<std::string>());
+  return report_problems(result);
 }
 
 ExitCode check_command(const ConfigRequest& request) {

@@ -31,35 +31,41 @@ Override parse_set(const std::string& text) {
       .key = text.substr(0, equals), .value = text.substr(equals + 1), .origin = "--set " + text};
 }
 
-void add_config_arguments(CLI::App& command, ConfigRequest& request) {
-  command.footer([] { return "A shipped config is " + one_of(shipped_configs()) + ".\n"; });
-  command.add_option("CONFIG", request.config, "A YAML file, or the name of a shipped config")
-      ->required()
-      ->type_name("");
+void add_set_flag(CLI::App& command, ConfigRequest& request, const std::string& description) {
   command
       .add_option_function<std::vector<std::string>>(
           "--set",
           [&request](const std::vector<std::string>& texts) {
             for (const std::string& text : texts) request.overrides.push_back(parse_set(text));
           },
-          "Override any key of the config, as in stages.histogram.bins=16")
+          description)
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
+}
+
+void add_config_arguments(CLI::App& command, ConfigRequest& request) {
+  command.footer([] { return "A shipped config is " + one_of(shipped_configs()) + ".\n"; });
+  command.add_option("CONFIG", request.config, "A YAML file, or the name of a shipped config")
+      ->required()
+      ->type_name("");
+  add_set_flag(command, request, "Override any key of the config, as in stages.histogram.bins=16");
 }
 
 std::string placeholder_for(const Option& option) {
   if (option.type == OptionType::choice) return CLI::detail::join(option.choices, "|");
   if (option.type == OptionType::size) return "SIZE";
   if (option.type == OptionType::integers) return "N,N...";
+  if (option.type == OptionType::duration) return "TIME|never";
+  if (option.name == "shard") return "I/N";
   if (option.name == "trace") return "FILE";
   return option.type == OptionType::path ? "DIR" : "N";
 }
 
-/// A flag for each key of the config's `run`, but those that are `left_out`.
+/// A flag for each key of the config's `run`, or for those that are `chosen`.
 void add_run_flags(CLI::App& command, ConfigRequest& request,
-                   const std::set<std::string>& left_out = {}) {
+                   const std::set<std::string>& chosen = {}) {
   for (const Option& option : run_options()) {
-    if (left_out.contains(option.name)) continue;
+    if (!chosen.empty() && !chosen.contains(option.name)) continue;
     std::string flag = "--" + option.name;
     std::ranges::replace(flag, '_', '-');
     const auto set = [&request, &option, flag](const std::string& value) {
@@ -169,12 +175,25 @@ ExitCode dispatch(int argc, char** argv) {
   add_run_flags(*run, request);
   add_inputs(*run, request);
 
+  std::vector<std::string> shards;
+  CLI::App* const merge = app.add_subcommand("merge", "Join the outputs of shards");
+  merge->add_option("DIR", shards, "The --out folders of all the shards, in any order")
+      ->required()
+      ->type_name("");
+  merge->add_flag("--json", json, "Print the result as JSON");
+  add_set_flag(*merge, request,
+               "Say where a file that the config names is now, as in stages.scores.model=DIR");
+  add_run_flags(*merge, request, {"threads", "memory", "out", "temp", "tables", "overwrite"});
+  merge->get_option("--out")->required()->description("The folder for the joined outputs.");
+
   bench::Wishes wishes;
   CLI::App* const bench =
       app.add_subcommand("bench", "Time a pipeline on each device, beside the machine's limits");
   add_config_arguments(*bench, request);
   add_bench_flags(*bench, wishes);
-  add_run_flags(*bench, request, {"out", "tables", "overwrite", "trace"});
+  add_run_flags(*bench, request,
+                {"device", "gpus", "gpu_memory", "threads", "memory", "chunk_size", "on_error",
+                 "limit", "temp"});
   add_inputs(*bench, request);
 
   CLI::App* const check = app.add_subcommand("check", "Validate a config, and read no data");
@@ -205,6 +224,7 @@ ExitCode dispatch(int argc, char** argv) {
     throw UsageError(explain(app, error));
   }
   if (*run) return run_command(request, json, stats);
+  if (*merge) return merge_command(shards, request.overrides, json);
   if (*bench) return bench::bench_command(request, wishes);
   if (*check) return check_command(request);
   if (*graph) return graph_command(request, format == "dot");

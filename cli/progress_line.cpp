@@ -36,8 +36,8 @@ void draw(const std::string& text) {
 
 std::string describe_progress(const Progress& progress, double seconds) {
   const auto done = static_cast<double>(progress.done_bytes);
-  const double rate = done / seconds;
-  if (!progress.total_bytes || done == 0)
+  const double rate = (done - static_cast<double>(progress.resumed_bytes)) / seconds;
+  if (!progress.total_bytes || rate == 0)
     return fmt::format("{}  {}/s", amount(done), amount(rate));
   const double total = std::max(done, static_cast<double>(*progress.total_bytes));
   return fmt::format("{}%  {} of {}  {}/s  {} left", std::floor(100 * done / total), amount(done),

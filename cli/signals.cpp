@@ -2,20 +2,30 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <initializer_list>
 
 namespace headrace::cli {
 namespace {
 
+/// `timeout` and batch systems send one signal to the process, and then one to its whole group.
+constexpr std::chrono::milliseconds least_gap{100};
+
 // NOLINTBEGIN(*-avoid-non-const-global-variables): a signal handler can reach nothing else.
 std::atomic<bool> stop = false;
 std::atomic<int> caught = 0;
 std::atomic<bool> from_keyboard = false;
+std::atomic<std::chrono::steady_clock::duration> first_at;
 // NOLINTEND(*-avoid-non-const-global-variables)
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
-  if (caught.exchange(signal) != 0) _exit(128 + signal);
+  const auto now = std::chrono::steady_clock::now().time_since_epoch();
+  if (auto first = decltype(now)::zero(); !first_at.compare_exchange_strong(first, now)) {
+    if (now - first >= least_gap) _exit(128 + signal);
+    return;
+  }
+  caught = signal;
   from_keyboard = info->si_code == SI_KERNEL;
   stop = true;
 }

@@ -27,7 +27,7 @@ add_link_options(LINKER:-z,noseparate-code)
 
 if(HEADRACE_SANITIZE)
   # oneTBB's flow graph casts each task after destroying it, which the vptr check reports.
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  set(sanitizers -fsanitize=${HEADRACE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-D_GLIBCXX_ASSERTIONS>")
   add_link_options(${sanitizers})
 endif()

@@ -3,6 +3,8 @@ add_library(headrace_engine SHARED
   array_file.cpp
   block_pool.cpp
   chunk.cpp
+  ending.cpp
+  merge.cpp
   parallel.cpp
   rows.cpp
   run.cpp
@@ -11,6 +13,7 @@ add_library(headrace_engine SHARED
   spool.cpp
   stage.cpp
   stage_folder.cpp
+  stretch.cpp
   table.cpp
   value.cpp
   config/checker.cpp
@@ -35,6 +38,8 @@ add_library(headrace_engine SHARED
   engine/gpu_lane.cpp
   engine/gpu_slot.cpp
   engine/job_pool.cpp
+  engine/journal.cpp
+  engine/ledger.cpp
   engine/machine.cpp
   engine/pipe_watcher.cpp
   engine/reduction.cpp
@@ -48,7 +53,8 @@ add_library(headrace_engine SHARED
   inputs/pattern.cpp
   inputs/walker.cpp
   io/cached_copy.cpp
-  io/failed_piece.cpp
+  io/checksum.cpp
+  io/empty_piece.cpp
   io/file_source.cpp
   io/input_stream.cpp
   io/mapped_file.cpp
@@ -62,6 +68,7 @@ add_library(headrace_engine SHARED
   io/spill_file.cpp
   io/stream_piece.cpp
   io/surveying_source.cpp
+  io/sync.cpp
   modules/registry.cpp
   page/drawings.cpp
   page/html.cpp
@@ -71,6 +78,7 @@ add_library(headrace_engine SHARED
   placement/lanes.cpp
   placement/policy.cpp
   results/escape.cpp
+  results/folder_lock.cpp
   results/json.cpp
   results/mirror.cpp
   results/output_folder.cpp
@@ -79,6 +87,13 @@ add_library(headrace_engine SHARED
   results/table_file.cpp
   results/terminal.cpp
   results/text_sink.cpp
+  results/unfinished_files.cpp
+  saved/checkpoints.cpp
+  saved/identity.cpp
+  saved/outcome.cpp
+  saved/resume.cpp
+  saved/shards.cpp
+  saved/state_file.cpp
   timing/account.cpp
   timing/device_timer.cpp
   timing/meter.cpp
@@ -87,7 +102,8 @@ add_library(headrace_engine SHARED
 set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace)
 target_compile_definitions(headrace_engine PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_compile_options(headrace_engine PRIVATE ${HEADRACE_PLUMBING_FLAGS})
-set_source_files_properties(io/records.cpp PROPERTIES
+target_include_directories(headrace_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+set_source_files_properties(io/checksum.cpp io/records.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 # Binding the library's calls to itself here saves looking each one up at start-up.
 target_link_options(headrace_engine PRIVATE LINKER:-Bsymbolic-functions)

@@ -49,6 +49,7 @@ class AnyStage {
   [[nodiscard]] virtual std::uint64_t state_bytes() const = 0;
   virtual void close(AnyState& state) const = 0;
   [[nodiscard]] virtual bool commits() const = 0;
+  [[nodiscard]] virtual bool writes_in_shards() const = 0;
   virtual void commit(AnyState& state) const = 0;
   [[nodiscard]] virtual Report report(AnyState& state) const = 0;
   [[nodiscard]] virtual const void* object() const = 0;

@@ -4,6 +4,8 @@
 #include <ostream>
 #include <stdexcept>
 
+#include "pipeline/error.hpp"
+
 namespace headrace {
 
 void StateWriter::write(const void* data, std::size_t size) {
@@ -14,8 +16,12 @@ void StateWriter::write(const void* data, std::size_t size) {
 
 void StateReader::read(void* data, std::size_t size) {
   if (!stream_->read(static_cast<char*>(data), static_cast<std::streamsize>(size))) {
-    throw std::runtime_error("the saved state is cut short");
+    throw DamagedState("the saved state is cut short");
   }
+}
+
+void StateReader::require(bool is_sound) {
+  if (!is_sound) throw DamagedState();
 }
 
 }  // namespace headrace

@@ -13,6 +13,7 @@ namespace headrace {
 
 static_assert(std::endian::native == std::endian::little);
 
+class SpillFile;
 class StateWriter;
 
 /// A part of a state that has a save() and a load() of its own.
@@ -27,7 +28,11 @@ concept Plain =
 
 class StateWriter {
  public:
-  explicit StateWriter(std::ostream& stream) : stream_(&stream) {}
+  /// What it writes may name blocks of the file `beside` it.
+  explicit StateWriter(std::ostream& stream, const SpillFile* beside = nullptr)
+      : stream_(&stream), beside_(beside) {}
+
+  [[nodiscard]] const SpillFile* beside() const { return beside_; }
 
   template <class... Values>
   void operator()(const Values&... values) {
@@ -54,12 +59,18 @@ class StateWriter {
   void write(const void* data, std::size_t size);
 
   std::ostream* stream_;
+  const SpillFile* beside_;
 };
 
-/// Throws if the stream ends early.
+/// Throws DamagedState if the stream ends early.
 class StateReader {
  public:
-  explicit StateReader(std::istream& stream) : stream_(&stream) {}
+  explicit StateReader(std::istream& stream, const SpillFile* beside = nullptr)
+      : stream_(&stream), beside_(beside) {}
+
+  [[nodiscard]] const SpillFile* beside() const { return beside_; }
+  /// For a load(): throws DamagedState unless what it has read `is_sound`.
+  static void require(bool is_sound);
 
   template <class... Values>
   void operator()(Values&... values) {
@@ -75,6 +86,7 @@ class StateReader {
 
  private:
   void get(Plain auto& value) { read(&value, sizeof value); }
+  void get(bool& flag) { flag = next<std::uint8_t>() != 0; }
   void get(SavesItself auto& part) { part.load(*this); }
   void get(std::string& text) { get_all(text); }
   template <Plain T>
@@ -99,6 +111,7 @@ class StateReader {
   void read(void* data, std::size_t size);
 
   std::istream* stream_;
+  const SpillFile* beside_;
 };
 
 }  // namespace headrace

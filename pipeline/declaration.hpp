@@ -17,7 +17,8 @@ enum class OptionType : std::uint8_t {
   boolean,
   integer,
   number,
-  size,  ///< A number of bytes, written as `65536` or `64KiB`. Read as an integer.
+  size,      ///< A number of bytes, written as `65536` or `64KiB`. Read as an integer.
+  duration,  ///< Such as `90`, `90s` or `2min`, or one of `choices`. Read as a number of seconds.
   text,
   choice,          ///< One of `choices`.
   path,            ///< Made relative to the working directory when the config is loaded.

@@ -32,7 +32,14 @@ class CorruptInput : public InputError {
   using InputError::InputError;
 };
 
-/// The caller asked for a stop before there was anything to keep.
+/// What was saved cannot be loaded.
+class DamagedState : public std::runtime_error {
+ public:
+  explicit DamagedState(const std::string& what = "the saved state is damaged")
+      : std::runtime_error(what) {}
+};
+
+/// The caller asked for a stop.
 class Interrupted : public std::runtime_error {
  public:
   Interrupted() : std::runtime_error("interrupted") {}

@@ -4,6 +4,7 @@
 #include <deque>
 #include <string>
 
+#include "pipeline/archive.hpp"
 #include "pipeline/chunk.hpp"
 
 namespace headrace {
@@ -24,6 +25,10 @@ struct Input {
   Type type = Type::file;
   /// The errno that already shows that it cannot be read, or 0.
   int error = 0;
+  /// In nanoseconds from 1970.
+  std::int64_t modified = 0;
+
+  [[nodiscard]] bool is_pipe() const { return type == Type::pipe || type == Type::standard_input; }
 };
 
 /// Indexed by InputId. Unlike a vector, it never needs room for a second copy of itself.
@@ -40,6 +45,9 @@ struct FrameFacts {
   std::string decoder = {};
   /// The engine counts these.
   std::uint64_t frames = 0;
+
+  void save(StateWriter& out) const { out(input, width, height, codec, decoder, frames); }
+  void load(StateReader& in) { in(input, width, height, codec, decoder, frames); }
 };
 
 /// Why an input could not be read to its end.

@@ -33,6 +33,8 @@ struct SourceType {
   Size (*first_size)(const Input&, const Value& options) = nullptr;
   /// Only for a source that reads no files: its one input.
   Input (*generate)(const Value& options) = nullptr;
+  /// Whether it gives only what lies in SourceSetup::stretch.
+  bool keeps_to_stretch = false;
 };
 
 struct StageType {

@@ -8,6 +8,7 @@
 
 #include "pipeline/input.hpp"
 #include "pipeline/report.hpp"
+#include "pipeline/stretch.hpp"
 #include "pipeline/table.hpp"
 
 namespace headrace {
@@ -26,11 +27,17 @@ struct StageResult {
   std::string name;
   Report report;
   std::vector<Table> tables;
+
+  [[nodiscard]] bool is_empty() const {
+    return report.values.empty() && report.charts.empty() && tables.empty();
+  }
 };
 
 /// What a finished run came to.
 struct Result {
   Inputs inputs;
+  /// Set if the run did only that part of them. It then has no stages.
+  std::optional<Shard> shard = {};
   /// An input with no entry was read whole.
   std::map<InputId, InputProblem> problems = {};
   /// Set if the source gives frames. An input with no entry gave none.
@@ -41,6 +48,8 @@ struct Result {
   Value run = {};
   /// Whether it is in the output folder.
   bool is_written = false;
+  /// Whether an earlier run came to it, and this one had nothing left to do.
+  bool is_repeated = false;
 };
 
 }  // namespace headrace

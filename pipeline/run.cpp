@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <filesystem>
 
+#include "pipeline/ending.hpp"
 #include "pipeline/engine/engine.hpp"
 #include "pipeline/error.hpp"
 #include "pipeline/inputs/listing.hpp"
-#include "pipeline/results/output_folder.hpp"
+#include "pipeline/saved/checkpoints.hpp"
+#include "pipeline/saved/outcome.hpp"
+#include "pipeline/saved/resume.hpp"
+#include "pipeline/saved/shards.hpp"
 #include "pipeline/timing/trace.hpp"
 
 namespace headrace {
@@ -19,27 +22,6 @@ Value as_value(const PassedOver& counts) {
   return Value::Map{{"hidden", counts.hidden},         {"filtered", counts.filtered},
                     {"other_type", counts.other_type}, {"repeated", counts.repeated},
                     {"special", counts.special},       {"output_folder", counts.output_folder}};
-}
-
-/// The config, and the files that its stages' options name or that are in folders which they name.
-std::vector<std::string> other_files_read(const Config& config) {
-  std::vector<std::string> paths{config.file};
-  for (const StageConfig& stage : config.stages) {
-    for (const Option& option : stage.type->declaration.options) {
-      const Value& value = stage.options[option.name];
-      const bool is_path = option.type == OptionType::path ||
-                           option.type == OptionType::path_or_number ||
-                           option.type == OptionType::path_or_texts;
-      if (!is_path || !value.is<std::string>() ||
-          std::ranges::count(option.choices, value.as<std::string>()) > 0)
-        continue;
-      paths.push_back(value.as<std::string>());
-      std::error_code is_no_folder;
-      for (const auto& entry : std::filesystem::directory_iterator(paths.back(), is_no_folder))
-        paths.push_back(entry.path());
-    }
-  }
-  return paths;
 }
 
 Listing inputs_of(const Config& config, const std::atomic<bool>* stop) {
@@ -53,91 +35,130 @@ Listing inputs_of(const Config& config, const std::atomic<bool>* stop) {
   return listing;
 }
 
-bool have_all_failed(const Result& result) {
-  return result.problems.size() == result.inputs.size() &&
-         std::ranges::none_of(result.problems,
-                              [](const auto& entry) { return entry.second.gave_data; });
+/// The flag for which the inputs must be there to be read again, or null.
+const char* flag_that_saves(const RunOptions& run) {
+  if (run.shard) return "--shard";
+  return run.resume ? "--resume" : nullptr;
 }
 
-std::string note_on_unselected(const Result& result) {
-  std::size_t count = 0;
-  for (InputId input = 0; result.frames && input < result.inputs.size(); ++input) {
-    if (!result.frames->contains(input) && !result.problems.contains(input)) ++count;
+class OneRun {
+ public:
+  OneRun(const Config& config, Registry& registry, const RunControl& control)
+      : config_(&config),
+        registry_(&registry),
+        control_(&control),
+        listing_(inputs_of(config, control.stop)),
+        result_{.inputs = std::move(listing_.inputs), .shard = config.run.shard} {
+    control.say(listing_.passed_over.described());
+    const auto pipe = std::ranges::find_if(result_.inputs, &Input::is_pipe);
+    if (const char* const flag = flag_that_saves(config.run);
+        flag != nullptr && pipe != result_.inputs.end())
+      throw UsageError(fmt::format(
+          "{} cannot take {}, since a pipe can be read only once; name files", flag, pipe->path));
+    can_be_saved_ = config.run.out && pipe == result_.inputs.end();
+    if (!config.run.out) return;
+    listing_.files_read.merge(config.files_named());
+    out_ = std::make_unique<OutputFolder>(config, result_.inputs, listing_.files_read);
   }
-  return count == 0 ? ""
-                    : fmt::format(
-                          "{} of {} inputs gave no frame, since the source's options select none "
-                          "of theirs",
-                          count, result.inputs.size());
-}
+
+  Result to_the_end() {
+    open_trace();
+    if (can_be_saved_) identity_ = Identity::of(*config_);
+    Start start = out_ ? find_start(*config_, *out_, identity_, result_)
+                       : Start{.spill = std::make_shared<SpillFile>(config_->run.temp)};
+    control_->say(start.note);
+    try {
+      if (!result_.is_repeated) work(start);
+    } catch (const DamagedState& error) {
+      if (!start.checkpoint) throw;
+      throw std::runtime_error(fmt::format(
+          "{}, so the run cannot be resumed; start it again with --overwrite, and no --resume",
+          error.what()));
+    } catch (...) {
+      if (out_ && out_->files().has_checkpoint())
+        control_->say(
+            fmt::format("{} has a checkpoint; --resume goes on from there", out_->path().string()));
+      throw;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void open_trace() {
+    const std::optional<std::string>& path = config_->run.trace;
+    if (!path) return;
+    const std::optional<FileId> id = file_id(*path);
+    if ((id && listing_.files_read.contains(*id)) || (out_ && out_->may_publish(*path)))
+      throw UsageError(*path + " is an input or an output of the run; give another --trace");
+    trace_ = std::make_unique<Trace>(*path, *config_);
+  }
+
+  void work(Start& start) {
+    std::unique_ptr<Checkpoints> checkpoints;
+    if (can_be_saved_ && config_->run.saves_checkpoints) {
+      checkpoints = std::make_unique<Checkpoints>(
+          Checkpoints::Parts{config_->run, identity_, result_.inputs, out_->files(), *start.spill});
+    }
+    const Surroundings with{.out = out_.get(),
+                            .trace = trace_.get(),
+                            .spill = start.spill,
+                            .seed = identity_.seed,
+                            .resumed = start.checkpoint ? &start.checkpoint->reader() : nullptr,
+                            .checkpoints = checkpoints.get()};
+    result_.run = described(run_engine(*config_, *registry_, *control_, with, began_, result_),
+                            checkpoints.get());
+    if (trace_) trace_->write();
+    if (!out_) return;
+
+    const auto obeying = start.spill->obey(control_->stop);
+    UnfinishedFiles::Writing outcome;
+    if (can_be_saved_)
+      outcome = [this](TextSink& file) {
+        write_outcome(identity_, out_->files().sizes(), result_, file);
+      };
+    publish_result(*out_, result_, outcome, *control_);
+  }
+
+  [[nodiscard]] Value described(Figures figures, const Checkpoints* checkpoints) const {
+    auto& [run, notes, generating] = figures;
+    if (trace_ && trace_->is_full())
+      notes.push_back(
+          fmt::format("the trace has only the first {} steps of the run", Trace::most_spans));
+    run.insert(run.begin(), {"seconds", now() - began_ - generating});
+    if (config_->source->generate != nullptr) run.emplace_back("generating_seconds", generating);
+    run.insert(run.end(),
+               {{"checkpoints",
+                 Value::Map{{"count", checkpoints != nullptr ? checkpoints->count() : 0},
+                            {"seconds", checkpoints != nullptr ? checkpoints->seconds() : 0}}},
+                {"limited", listing_.limited},
+                {"passed_over", as_value(listing_.passed_over)},
+                {"notes", tell_notes(notes, result_, *control_)},
+                {"version", version()},
+                {"config", config_->resolved}});
+    return run;
+  }
+
+  const Config* config_;
+  Registry* registry_;
+  const RunControl* control_;
+  double began_ = now();
+  Listing listing_;
+  Result result_;
+  bool can_be_saved_ = false;
+  Identity identity_;
+  std::unique_ptr<OutputFolder> out_;
+  std::unique_ptr<Trace> trace_;
+};
 
 }  // namespace
 
 Result run(const Config& config, Registry& registry, const RunControl& control) {
-  const double start = now();
-  Listing listing = inputs_of(config, control.stop);
-  const auto say = [&control](const std::string& note) {
-    if (control.on_note && !note.empty()) control.on_note(note);
-  };
-  say(listing.passed_over.described());
-
-  Result result{.inputs = std::move(listing.inputs)};
-  if (std::error_code missing;
-      config.run.temp != config.run.out &&
-      !std::filesystem::is_directory(config.run.temp.value_or(""), missing)) {
-    throw UsageError(fmt::format("{} is not a folder; make it, or give another --temp",
-                                 config.run.temp.value_or("")));
-  }
-  std::optional<OutputFolder> out;
-  if (config.run.out) {
-    for (const std::string& path : other_files_read(config)) {
-      if (const std::optional<FileId> id = file_id(path)) listing.files_read.insert(*id);
-    }
-    out.emplace(config, result.inputs, listing.files_read,
-                /*resuming=*/control.resume_from != nullptr);
-  }
-
-  std::optional<Trace> trace;
-  if (config.run.trace) {
-    const std::optional<FileId> id = file_id(*config.run.trace);
-    if ((id && listing.files_read.contains(*id)) || (out && out->may_publish(*config.run.trace)))
-      throw UsageError(*config.run.trace +
-                       " is an input or an output of the run; give another --trace");
-    trace.emplace(*config.run.trace, config);
-  }
-
-  auto [figures, own_notes, generating] = run_engine(
-      config, registry, control, {out ? &*out : nullptr, trace ? &*trace : nullptr}, start, result);
-  say(note_on_unselected(result));
-  if (trace && trace->is_full())
-    own_notes.push_back(
-        fmt::format("the trace has only the first {} steps of the run", Trace::most_spans));
-  std::ranges::for_each(own_notes, say);
-  Value::List notes(own_notes.begin(), own_notes.end());
-  for (const StageResult& stage : result.stages) {
-    for (const std::string& note : stage.report.notes)
-      say(notes.emplace_back(fmt::format("stage \"{}\" {}", stage.name, note)).as<std::string>());
-  }
-  figures.insert(figures.begin(), {"seconds", now() - start - generating});
-  if (config.source->generate != nullptr) figures.emplace_back("generating_seconds", generating);
-  figures.insert(figures.end(), {{"limited", listing.limited},
-                                 {"passed_over", as_value(listing.passed_over)},
-                                 {"notes", notes},
-                                 {"version", version()},
-                                 {"config", config.resolved}});
-  result.run = std::move(figures);
-
-  if (trace) trace->write();
-  result.is_written = out && !(out->has_earlier_outputs() && have_all_failed(result));
-  if (out && !result.is_written)
-    say("no input could be read, so the earlier outputs stay as they are");
-  if (const std::size_t removed = out && result.is_written ? out->publish(result) : 0) {
-    say(
-        fmt::format("removed {} of the earlier run's files, which this one does not make; another "
-                    "--out would have kept them",
-                    removed));
-  }
-  return result;
+  if (config.run.shard) require_shardable(config);
+  if (const char* const flag = flag_that_saves(config.run); flag != nullptr && !config.run.out)
+    throw UsageError(
+        fmt::format("{} needs --out, the folder in which the run keeps its state", flag));
+  config.run.require_temp();
+  return OneRun(config, registry, control).to_the_end();
 }
 
 const char* version() { return HEADRACE_VERSION; }

@@ -65,10 +65,6 @@ void Skips::require_a_fit(const Skips& next, bool is_end_of_run) const {
 
 void Skips::save(StateWriter& out) const { out(inputs_, has_kept_any_, misfits_, advice_); }
 
-void Skips::load(StateReader& in) {
-  in(inputs_);
-  has_kept_any_ = in.next<std::uint8_t>() != 0;
-  in(misfits_, advice_);
-}
+void Skips::load(StateReader& in) { in(inputs_, has_kept_any_, misfits_, advice_); }
 
 }  // namespace headrace

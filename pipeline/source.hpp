@@ -12,6 +12,7 @@
 #include "pipeline/input.hpp"
 #include "pipeline/module.hpp"
 #include "pipeline/skips.hpp"
+#include "pipeline/stretch.hpp"
 
 namespace headrace {
 
@@ -111,6 +112,8 @@ void check_pixels(Size frames);
 struct SourceSetup {
   const Value& options;
   const Inputs& inputs;
+  /// The part of them to read. A source that keeps to it says so, and can then be sharded.
+  Stretch stretch;
   /// The size to aim for. The same inputs and the same size must give the same pieces.
   std::uint64_t piece_bytes;
   /// The readers' share of the budget. No one piece may need more.
@@ -177,7 +180,8 @@ class Source {
 };
 
 /// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`. It
-/// may have static functions with the names of SourceType's; `first_size` may throw InputError.
+/// may have static functions with the names of SourceType's; `first_size` may throw InputError. It
+/// has `static constexpr bool keeps_to_stretch = true` if it does.
 template <class T>
 void add_source(Module& module) {
   module.sources.push_back({.declaration = T::declare(),
@@ -187,6 +191,8 @@ void add_source(Module& module) {
   if constexpr (requires { &T::lay_out; }) module.sources.back().lay_out = T::lay_out;
   if constexpr (requires { &T::first_size; }) module.sources.back().first_size = T::first_size;
   if constexpr (requires { &T::generate; }) module.sources.back().generate = T::generate;
+  if constexpr (requires { T::keeps_to_stretch; })
+    module.sources.back().keeps_to_stretch = T::keeps_to_stretch;
 }
 
 }  // namespace headrace

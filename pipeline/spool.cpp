@@ -21,15 +21,9 @@ void Spool::merge(Spool&& later) {
   add_bytes(later.recent_);
 }
 
-std::vector<std::uint8_t> Spool::read(const SpillFile::Extent& extent) const {
-  std::vector<std::uint8_t> bytes(extent.size);
-  file_->read(extent, bytes.data());
-  return bytes;
-}
-
 void Spool::drain_bytes(const std::function<void(Bytes)>& take) {
   for (const SpillFile::Extent& extent : std::exchange(spilled_, {})) {
-    take(read(extent));
+    take(file_->read(extent));
     file_->discard(extent);
   }
   if (!recent_.empty()) take(recent_);
@@ -37,15 +31,14 @@ void Spool::drain_bytes(const std::function<void(Bytes)>& take) {
 }
 
 void Spool::save(StateWriter& out) const {
-  out(std::uint64_t{spilled_.size() + 1});
-  for (const SpillFile::Extent& extent : spilled_) out(read(extent));
+  out(std::uint64_t{spilled_.size()});
+  for (const SpillFile::Extent& extent : spilled_) file_->save(extent, out);
   out(recent_);
 }
 
 void Spool::load(StateReader& in) {
-  for (auto parts = in.next<std::uint64_t>(); parts > 0; --parts) {
-    add_bytes(in.next<std::vector<std::uint8_t>>());
-  }
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) spilled_.push_back(file_->load(in));
+  add_bytes(in.next<std::vector<std::uint8_t>>());
 }
 
 }  // namespace headrace

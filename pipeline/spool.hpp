@@ -31,6 +31,8 @@ class Spool {
   /// Whether some of it is on disk, or soon will be.
   [[nodiscard]] bool is_long() const { return !spilled_.empty() || 2 * recent_.size() > limit_; }
 
+  [[nodiscard]] std::size_t most_in_memory() const { return limit_; }
+
   void merge(Spool&& later);
   void save(StateWriter& out) const;
   void load(StateReader& in);
@@ -39,7 +41,6 @@ class Spool {
   void add_bytes(Bytes bytes);
   void drain_bytes(const std::function<void(Bytes)>& take);
   void spill();
-  [[nodiscard]] std::vector<std::uint8_t> read(const SpillFile::Extent& extent) const;
 
   SpillFile* file_;
   std::size_t limit_;

@@ -32,6 +32,11 @@
 // into tables. `collect` moves what has stayed on the device into the state, at every pause and at
 // the end. An exception ends the run.
 //
+// A shard leaves `commit` to the merge, which plays the shards' states in order. A stage whose
+// files can be joined end to end, and that has no tables, may have `bool writes_in_shards() const`
+// return true. Each shard then commits and reports it, and the merge joins those files, merges
+// those states, and reports.
+//
 // A stage of Order::piece may also have `std::uint64_t state_bytes() const`, which bounds how many
 // pieces are under way, and `void close(State&) const`, called after a piece's last chunk and again
 // if the run is resumed. If its states stay on the device, its CUDA form has `collect`,
@@ -80,6 +85,11 @@ struct StageSetup {
   SpillFile& spill;
   /// No more updates than this run at once.
   std::size_t threads;
+  /// Random, and the same after a resume.
+  std::uint64_t seed;
+  /// A file that several shards write is joined end to end, so `update` writes only whole files
+  /// there.
+  bool is_shard;
 
   /// Throws UsageError if `bytes` are more than the stage's share. `or_else` is another way out.
   void require_memory(std::uint64_t bytes, std::string_view or_else) const;
@@ -198,6 +208,11 @@ class StageOf final : public AnyStage {
   }
 
   [[nodiscard]] bool commits() const override { return Commits<T>; }
+
+  [[nodiscard]] bool writes_in_shards() const override {
+    if constexpr (requires { &T::writes_in_shards; }) return stage_.writes_in_shards();
+    return false;
+  }
 
   void commit(AnyState& state) const override {
     if constexpr (Commits<T>) stage_.commit(state_of<T>(state));

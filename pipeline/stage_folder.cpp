@@ -7,10 +7,12 @@ namespace headrace {
 std::string StageFolder::mirror(InputId input) const { return out_->mirror().of(input); }
 
 void StageFolder::write(const std::string& name, Bytes bytes, std::uint64_t offset) const {
-  out_->write(stage_ + '/' + name, bytes, offset);
+  out_->files().write(stage_ + '/' + name, bytes, offset);
 }
 
-void StageFolder::discard(const std::string& name) const { out_->discard(stage_ + '/' + name); }
+void StageFolder::discard(const std::string& name) const {
+  out_->files().discard(stage_ + '/' + name);
+}
 
 const Codecs& StageFolder::codecs() const { return registry_->codecs(); }
 

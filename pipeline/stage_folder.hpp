@@ -15,7 +15,7 @@ class Registry;
 /// run has succeeded. Thread-safe.
 class StageFolder {
  public:
-  StageFolder(const OutputFolder& out, Registry& registry, std::string stage)
+  StageFolder(OutputFolder& out, Registry& registry, std::string stage)
       : out_(&out), registry_(&registry), stage_(std::move(stage)) {}
 
   /// The input's path below the deepest folder that all the inputs share. Only for a stage that
@@ -32,7 +32,7 @@ class StageFolder {
   [[nodiscard]] const Codecs& codecs() const;
 
  private:
-  const OutputFolder* out_;
+  OutputFolder* out_;
   Registry* registry_;
   std::string stage_;
 };

@@ -7,23 +7,6 @@ namespace {
 
 constexpr std::streamoff block_bytes = std::streamoff{64} << 10;
 
-enum class Cell : std::uint8_t { null, integer, number, text };
-
-void put_cell(const Value& cell, StateWriter& out) {
-  if (cell.is<std::int64_t>()) return out(Cell::integer, cell.as<std::int64_t>());
-  if (cell.is<double>()) return out(Cell::number, cell.as<double>());
-  if (cell.is<std::string>()) return out(Cell::text, cell.as<std::string>());
-  if (!cell.is_null()) throw std::invalid_argument("a table's cell is a number, a text or null");
-  out(Cell::null);
-}
-
-Value get_cell(StateReader& in) {
-  const auto cell = in.next<Cell>();
-  if (cell == Cell::integer) return in.next<std::int64_t>();
-  if (cell == Cell::number) return in.next<double>();
-  return cell == Cell::text ? in.next<std::string>() : Value();
-}
-
 }  // namespace
 
 void Table::add(const Value::List& cells) {
@@ -32,7 +15,11 @@ void Table::add(const Value::List& cells) {
   }
   if (++rows_ > first_rows && !is_written_ && shown_ != Shown::whole) return;
   StateWriter out(recent_);
-  for (const Value& cell : cells) put_cell(cell, out);
+  for (const Value& cell : cells) {
+    if (cell.is<bool>() || cell.is<Value::List>() || cell.is<Value::Map>())
+      throw std::invalid_argument("a table's cell is a number, a text or null");
+    out(cell);
+  }
   spill_if_full();
 }
 
@@ -55,23 +42,40 @@ void Table::for_each_row(const std::function<void(const Value::List&)>& take,
   for (std::size_t index = 0; index <= spilled_.size() && most > 0; ++index) {
     std::istringstream stream(block(index));
     for (StateReader in(stream); most > 0 && stream.peek() != EOF; --most) {
-      for (Value& cell : cells) cell = get_cell(in);
+      for (Value& cell : cells) in(cell);
       take(cells);
     }
   }
 }
 
 void Table::save(StateWriter& out) const {
-  out(rows_, std::uint64_t{spilled_.size() + 1});
-  for (std::size_t index = 0; index <= spilled_.size(); ++index) out(block(index));
+  out(rows_, std::uint64_t{spilled_.size()});
+  for (const SpillFile::Extent& extent : spilled_) file_->save(extent, out);
+  out(recent_.str());
 }
 
 void Table::load(StateReader& in) {
   in(rows_);
-  for (auto blocks = in.next<std::uint64_t>(); blocks > 0; --blocks) {
-    recent_ << in.next<std::string>();
-    spill_if_full();
-  }
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) spilled_.push_back(file_->load(in));
+  recent_ << in.next<std::string>();
+}
+
+void Table::save_what_is_shown(StateWriter& out) const {
+  const std::uint64_t shown = shown_ == Shown::whole ? rows_ : std::min(rows_, first_rows);
+  out(name(), Value::list_of(columns()), shown_, rows_, shown);
+  for_each_row([&out](const Value::List& cells) { out(cells); }, shown);
+}
+
+Table Table::load_what_is_shown(StateReader& in, std::shared_ptr<SpillFile> file) {
+  Table table({in.next<std::string>(), "", {}}, /*is_written=*/false, std::move(file));
+  const auto columns = in.next<Value>();
+  for (const Value& column : columns.as<Value::List>()) table.add_column(column.as<std::string>());
+  table.open();
+  table.show(in.next<Shown>());
+  const auto rows = in.next<std::uint64_t>();
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) table.add(in.next<Value::List>());
+  table.rows_ = rows;
+  return table;
 }
 
 }  // namespace headrace

@@ -15,7 +15,7 @@
 namespace headrace {
 
 /// The rows that a stage has finished. They take little memory however many there are: those that
-/// nothing will show are only counted, and the rest move on to a temporary file with no name.
+/// nothing will show are only counted, and the rest move on to a file.
 class Table {
  public:
   /// Where a table is shown, beside its file under `--out`.
@@ -27,11 +27,9 @@ class Table {
 
   static constexpr std::uint64_t first_rows = 10;
 
-  /// It `is_written` if the run has an output folder. `temp` is where its rows wait.
-  Table(TableField field, bool is_written, std::optional<std::string> temp)
-      : field_(std::move(field)),
-        is_written_(is_written),
-        file_(std::make_unique<SpillFile>(std::move(temp))) {}
+  /// It `is_written` if the run has an output folder.
+  Table(TableField field, bool is_written, std::shared_ptr<SpillFile> file)
+      : field_(std::move(field)), is_written_(is_written), file_(std::move(file)) {}
 
   /// A table that its stage never opens is left out of the result.
   void open() { is_open_ = true; }
@@ -56,6 +54,9 @@ class Table {
 
   void save(StateWriter& out) const;
   void load(StateReader& in);
+  /// Enough to print it again, with no stage to declare it.
+  void save_what_is_shown(StateWriter& out) const;
+  static Table load_what_is_shown(StateReader& in, std::shared_ptr<SpillFile> file);
 
  private:
   /// Block `spilled_.size()` is the one in memory.
@@ -68,7 +69,7 @@ class Table {
   Shown shown_ = Shown::nowhere;
   std::uint64_t rows_ = 0;
   std::ostringstream recent_;
-  std::unique_ptr<SpillFile> file_;
+  std::shared_ptr<SpillFile> file_;
   /// Each is a block of whole rows.
   std::vector<SpillFile::Extent> spilled_;
 };

@@ -10,6 +10,9 @@
 
 namespace headrace {
 
+class StateReader;
+class StateWriter;
+
 /// An option's value, a result or a table's cell. Text is any bytes; it is escaped on the way out.
 class Value {
  public:
@@ -51,6 +54,8 @@ class Value {
 
   /// The value at `key` of a map. Throws if there is none.
   const Value& operator[](std::string_view key) const;
+  /// The same, but null if there is none.
+  [[nodiscard]] const Value* find(std::string_view key) const;
 
   template <class Visitor>
   decltype(auto) visit(Visitor&& visitor) const {
@@ -59,7 +64,12 @@ class Value {
 
   bool operator==(const Value& other) const;
 
+  void save(StateWriter& out) const;
+  void load(StateReader& in) { *this = loaded(in, 0); }
+
  private:
+  static Value loaded(StateReader& in, int depth);
+
   std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Map> held_;
 };
 

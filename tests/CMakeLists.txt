@@ -7,6 +7,9 @@ add_executable(headrace_tests
   ../cli/progress_line.cpp
   cli/bench_test.cpp
   cli/commands_test.cpp
+  cli/faults_test.cpp
+  fuzz/seeded_test.cpp
+  fuzz/targets.cpp
   kernels/colour_test.cpp
   kernels/histogram_test.cpp
   kernels/resize_test.cpp
@@ -23,8 +26,11 @@ add_executable(headrace_tests
   pipeline/page_test.cpp
   pipeline/placement_test.cpp
   pipeline/policy_test.cpp
+  pipeline/resume_test.cpp
   pipeline/scheduler_test.cpp
+  pipeline/shards_test.cpp
   pipeline/spool_test.cpp
+  pipeline/stored_formats_test.cpp
   pipeline/table_test.cpp
   pipeline/timing_test.cpp
   stages/add_test.cpp
@@ -51,10 +57,12 @@ add_executable(headrace_tests
   support/fake_device.cpp
   support/folder.cpp
   support/main.cpp
+  support/outputs.cpp
   support/pca_references.cpp
   support/references.cpp
   support/running.cpp
   support/shell.cpp
+  support/stored_jobs.cpp
   support/test_types.cpp)
 target_link_libraries(headrace_tests PRIVATE
   headrace_engine headrace_algebra_kernels headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
@@ -72,6 +80,24 @@ if(HEADRACE_HAS_CUDA)
 endif()
 
 add_library(test_future_module MODULE support/future_module.cpp)
-add_dependencies(headrace_tests headrace test_future_module)
+add_library(test_fault_shim MODULE support/fault_shim.cpp)
+target_compile_options(test_fault_shim PRIVATE -U_FORTIFY_SOURCE -Wno-shadow -fno-sanitize=all)
+add_dependencies(headrace_tests headrace test_fault_shim test_future_module)
 
 gtest_discover_tests(headrace_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+# Only the preset `fuzz` can link it.
+add_executable(headrace_fuzz EXCLUDE_FROM_ALL
+  fuzz/libfuzzer_main.cpp fuzz/targets.cpp support/folder.cpp support/stored_jobs.cpp)
+target_link_libraries(headrace_fuzz PRIVATE headrace_engine)
+target_link_options(headrace_fuzz PRIVATE -fsanitize=fuzzer)
+add_dependencies(headrace_fuzz headrace)
+
+# For the preset `threads`: the engine's tests, with only the modules that they load.
+add_executable(headrace_engine_tests EXCLUDE_FROM_ALL
+  pipeline/engine_test.cpp pipeline/gpu_lane_test.cpp pipeline/scheduler_test.cpp
+  support/erratic_source.cpp support/fake_device.cpp support/folder.cpp support/main.cpp
+  support/running.cpp support/test_types.cpp)
+target_link_libraries(headrace_engine_tests PRIVATE headrace_engine fmt::fmt GTest::gmock rapidcheck)
+target_compile_options(headrace_engine_tests PRIVATE -O0)
+add_dependencies(headrace_engine_tests module_bytes module_text)

@@ -172,7 +172,9 @@ ExitCode bench_command(const ConfigRequest& request, const Wishes& wishes) {
       Row& row = rows.emplace_back(settings);
       row.device = device;
       row.changes.push_back(setting("run.device", device));
-      load_config(with(workload.request(), row.changes), registry);
+      const RunOptions tried = load_config(with(workload.request(), row.changes), registry).run;
+      if (tried.resume || tried.shard)
+        throw UsageError("bench times whole runs; leave out run.resume and run.shard");
     }
   }
   const auto baseline =

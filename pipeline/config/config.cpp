@@ -9,6 +9,7 @@
 #include "pipeline/config/overrides.hpp"
 #include "pipeline/config/stage_list.hpp"
 #include "pipeline/config/yaml.hpp"
+#include "pipeline/error.hpp"
 #include "pipeline/inputs/paths.hpp"
 
 namespace headrace {
@@ -81,6 +82,10 @@ void use_run_options(const Value& values, Config& config) {
   run.temp = values["temp"].is_null() ? run.out : values["temp"].as<std::string>();
   if (values["tables"] == "jsonl") run.tables = TableFormat::jsonl;
   run.overwrite = values["overwrite"].as<bool>();
+  run.saves_checkpoints = values["checkpoint"] != "never";
+  if (run.saves_checkpoints) run.checkpoint_seconds = if_set<double>(values["checkpoint"]);
+  run.resume = values["resume"].as<bool>();
+  if (!values["shard"].is_null()) run.shard = parse_shard(values["shard"].as<std::string>());
   config.inputs.limit = if_set<std::int64_t, std::size_t>(values["limit"]);
   config.inputs.output_folder = run.out;
 }
@@ -116,41 +121,10 @@ Value resolve(const Config& config, const std::string& description, const Value&
       {"run", with_options({}, run)}};
 }
 
-}  // namespace
-
-Boundary StageConfig::boundary() const {
-  const Declaration& declaration = type->declaration;
-  if (declaration.boundary_for != nullptr) return declaration.boundary_for(options);
-  return kind == Kind::documents && std::ranges::count(declaration.accepts, kind) > 0
-             ? Boundary::document
-             : Boundary::byte;
-}
-
-Boundary Config::boundary() const {
-  Boundary strictest = Boundary::byte;
-  for (const StageConfig& stage : stages) strictest = std::max(strictest, stage.boundary());
-  return strictest;
-}
-
-std::vector<std::string> Config::warnings() const {
-  std::vector<std::string> all;
-  for (const StageConfig& stage : stages) {
-    const auto warn = stage.type->declaration.warn;
-    const std::string warning = warn != nullptr ? warn(stage.options) : "";
-    if (!warning.empty()) all.push_back("stage \"" + stage.name + "\" " + warning);
-  }
-  return all;
-}
-
-Config load_config(const ConfigRequest& request, Registry& registry) {
-  Config config;
-  config.file = find_config(request.config);
-  config.name = std::filesystem::path(config.file).stem();
-  const std::string folder = std::filesystem::path(config.file).parent_path();
-
-  Problems problems(config.file);
+/// Relative paths in `root` lead from `folder`.
+void read_all(Node root, const ConfigRequest& request, const std::string& folder,
+              Problems& problems, Registry& registry, Config& config) {
   Checker checker(problems, folder);
-  Node root = parse_yaml(read_config(config.file), "", problems);
   if (!checker.is_map(root, "a config", "{source: ..., stages: ...}")) problems.throw_if_any();
   apply_request(request, root, problems);
 
@@ -175,6 +149,93 @@ Config load_config(const ConfigRequest& request, Registry& registry) {
   choose_a_folder_if_needed(config, run);
   use_run_options(run, config);
   config.resolved = resolve(config, top["description"].as<std::string>(), run);
+}
+
+}  // namespace
+
+Boundary StageConfig::boundary() const {
+  const Declaration& declaration = type->declaration;
+  if (declaration.boundary_for != nullptr) return declaration.boundary_for(options);
+  return kind == Kind::documents && std::ranges::count(declaration.accepts, kind) > 0
+             ? Boundary::document
+             : Boundary::byte;
+}
+
+Boundary Config::boundary() const {
+  Boundary strictest = Boundary::byte;
+  for (const StageConfig& stage : stages) strictest = std::max(strictest, stage.boundary());
+  return strictest;
+}
+
+std::vector<std::string> Config::warnings() const {
+  std::vector<std::string> all;
+  for (const StageConfig& stage : stages) {
+    const auto warn = stage.type->declaration.warn;
+    const std::string warning = warn != nullptr ? warn(stage.options) : "";
+    if (!warning.empty()) all.push_back("stage \"" + stage.name + "\" " + warning);
+  }
+  if (run.checkpoint_seconds && !run.out)
+    all.emplace_back("the run saves no checkpoints, since it has no --out");
+  return all;
+}
+
+std::vector<std::pair<std::string, std::string>> Config::option_paths() const {
+  std::vector<std::pair<std::string, std::string>> paths;
+  for (const StageConfig& stage : stages) {
+    for (const Option& option : stage.type->declaration.options) {
+      const Value& value = stage.options[option.name];
+      const bool is_path = option.type == OptionType::path ||
+                           option.type == OptionType::path_or_number ||
+                           option.type == OptionType::path_or_texts;
+      if (is_path && value.is<std::string>() &&
+          std::ranges::count(option.choices, value.as<std::string>()) == 0)
+        paths.emplace_back("stages." + stage.name + '.' + option.name, value.as<std::string>());
+    }
+  }
+  return paths;
+}
+
+FileIds Config::files_named() const {
+  FileIds ids;
+  const auto add = [&ids](const std::string& path) {
+    if (const std::optional<FileId> id = file_id(path)) ids.insert(*id);
+  };
+  add(file);
+  for (const auto& [key, path] : option_paths()) {
+    add(path);
+    std::error_code is_no_folder;
+    for (const auto& entry : std::filesystem::directory_iterator(path, is_no_folder))
+      add(entry.path());
+  }
+  return ids;
+}
+
+void RunOptions::require_temp() const {
+  if (std::error_code missing;
+      temp && temp != out && !std::filesystem::is_directory(*temp, missing))
+    throw UsageError(*temp + " is not a folder; make it, or give another --temp");
+}
+
+Config load_config(const ConfigRequest& request, Registry& registry) {
+  Config config;
+  config.file = find_config(request.config);
+  config.name = std::filesystem::path(config.file).stem();
+  Problems problems(config.file);
+  read_all(parse_yaml(read_config(config.file), "", problems), request,
+           std::filesystem::path(config.file).parent_path(), problems, registry, config);
+  return config;
+}
+
+Config load_config(const StoredConfig& stored, const std::vector<Override>& overrides,
+                   Registry& registry) {
+  Config config;
+  config.name = stored.name;
+  Problems problems(stored.name);
+  Node root = Node::of(stored.resolved);
+  std::erase_if(root.children, [](const Node& entry) { return entry.key == "run"; });
+  const bool is_here = stored.working_folder == std::filesystem::current_path();
+  read_all(std::move(root), {.config = "", .overrides = overrides},
+           is_here ? "" : stored.working_folder, problems, registry, config);
   return config;
 }
 

@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/inputs/paths.hpp"
 #include "pipeline/inputs/query.hpp"
 #include "pipeline/modules/registry.hpp"
+#include "pipeline/stretch.hpp"
 #include "pipeline/value.hpp"
 
 namespace headrace {
@@ -30,7 +32,14 @@ struct RunOptions {
   std::optional<std::string> temp;
   TableFormat tables = TableFormat::csv;
   bool overwrite = false;
+  bool saves_checkpoints = true;
+  std::optional<double> checkpoint_seconds;
+  bool resume = false;
+  std::optional<Shard> shard;
   std::optional<std::string> trace;
+
+  /// Throws UsageError if it is set, and no folder.
+  void require_temp() const;
 };
 
 struct StageConfig {
@@ -70,6 +79,10 @@ struct Config {
 
   /// The strictest of the stages'.
   [[nodiscard]] Boundary boundary() const;
+  /// The stages' options that name a file or a folder, such as "stages.sum.with", with the paths.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> option_paths() const;
+  /// The config itself, those files, and the ones in those folders.
+  [[nodiscard]] FileIds files_named() const;
   /// What is allowed, but may not do what the user means.
   [[nodiscard]] std::vector<std::string> warnings() const;
 };
@@ -95,5 +108,17 @@ struct ConfigRequest {
 
 /// Reads no input. Throws one UsageError with every mistake.
 Config load_config(const ConfigRequest& request, Registry& registry);
+
+/// A config as another run has resolved it.
+struct StoredConfig {
+  std::string name;
+  Value resolved;
+  /// That run's, from which the paths lead.
+  std::string working_folder;
+};
+
+/// Leaves out its `run`.
+Config load_config(const StoredConfig& stored, const std::vector<Override>& overrides,
+                   Registry& registry);
 
 }  // namespace headrace

@@ -1,6 +1,7 @@
 #include "pipeline/config/engine_options.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "pipeline/config/config.hpp"
 #include "pipeline/config/words.hpp"
@@ -18,7 +19,27 @@ std::string check_gpus(const Value& gpus) {
   return std::ranges::any_of(list, is_repeated) ? "names a GPU twice" : "";
 }
 
+std::string check_shard(const Value& text) {
+  if (parse_shard(text.as<std::string>())) return "";
+  return "must be I/N, such as 0/4, with I from 0 to N - 1 and N up to " +
+         std::to_string(Shard::most);
+}
+
 }  // namespace
+
+std::optional<Shard> parse_shard(std::string_view text) {
+  const auto parse = [](std::string_view digits, std::uint64_t& number) {
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    return error == std::errc() && end == digits.data() + digits.size();
+  };
+  const std::size_t slash = text.find('/');
+  Shard shard;
+  const bool is_sound = slash != std::string_view::npos &&
+                        parse(text.substr(0, slash), shard.index) &&
+                        parse(text.substr(slash + 1), shard.count) && shard.index < shard.count &&
+                        shard.count <= Shard::most;
+  return is_sound ? std::optional(shard) : std::nullopt;
+}
 
 const std::vector<Option>& run_options() {
   static const std::vector<Option> options{
@@ -78,8 +99,23 @@ const std::vector<Option>& run_options() {
        .choices = {"csv", "jsonl"}},
       {.name = "overwrite",
        .type = OptionType::boolean,
-       .description = "Replace the outputs of a config of another name.",
+       .description =
+           "Replace a checkpoint, or the outputs of another shard or of a config of another name.",
        .fallback = false},
+      {.name = "checkpoint",
+       .type = OptionType::duration,
+       .description = "How often a run with `out` saves its state. By default every 60s, or less "
+                      "often if that would take over 1% of the time.",
+       .choices = {"never"}},
+      {.name = "resume",
+       .type = OptionType::boolean,
+       .description = "Go on from the checkpoint in `out` if there is one, or repeat the results "
+                      "of a run that finished there.",
+       .fallback = false},
+      {.name = "shard",
+       .type = OptionType::text,
+       .description = "`I/N`: do part I of N, counted from 0, for `headrace merge` to join.",
+       .check = check_shard},
       {.name = "trace",
        .type = OptionType::path,
        .description = "A file for the timeline of the run, which Perfetto opens."},

@@ -5,11 +5,15 @@
 #include <vector>
 
 #include "pipeline/declaration.hpp"
+#include "pipeline/stretch.hpp"
 
 namespace headrace {
 
 /// The keys of `run`. Each is also a flag of `headrace run`.
 const std::vector<Option>& run_options();
+
+/// Empty unless the text is a sound I/N.
+std::optional<Shard> parse_shard(std::string_view text);
 
 /// The keys that every source has, beside `type`.
 const std::vector<Option>& source_options();

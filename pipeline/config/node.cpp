@@ -10,6 +10,25 @@
 
 namespace headrace {
 
+Node Node::of(const Value& value) {
+  Node node;
+  value.visit([&node]<class Held>(const Held& held) {
+    if constexpr (std::is_same_v<Held, Value::Map>) {
+      node.shape = Shape::map;
+      for (const auto& [key, item] : held) node.children.emplace_back(of(item)).key = key;
+    } else if constexpr (std::is_same_v<Held, Value::List>) {
+      node.shape = Shape::list;
+      for (const Value& item : held) node.children.push_back(of(item));
+    } else if constexpr (std::is_same_v<Held, double>) {
+      node = {.shape = Shape::scalar,
+              .text = fmt::format("{:.17e}", held)};  // Never a whole number.
+    } else if constexpr (!std::is_same_v<Held, std::monostate>) {
+      node = {.shape = Shape::scalar, .text = fmt::format("{}", held)};
+    }
+  });
+  return node;
+}
+
 const Node* Node::find(std::string_view name) const {
   if (shape != Shape::map) return nullptr;
   const auto child =

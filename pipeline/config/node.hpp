@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "pipeline/value.hpp"
+
 namespace headrace {
 
 struct Place {
@@ -26,6 +28,9 @@ struct Node {
   /// Set in the children of a map.
   std::string key = {};
   Place key_place = {};
+
+  /// As a config would write the value.
+  static Node of(const Value& value);
 
   /// The first child whose key is the same_word() as `name`, or null.
   [[nodiscard]] const Node* find(std::string_view name) const;

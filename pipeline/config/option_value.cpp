@@ -50,6 +50,17 @@ std::optional<std::int64_t> parse_size(std::string_view text) {
   return std::llround(*number * scale);
 }
 
+std::optional<double> parse_seconds(std::string_view text) {
+  const std::optional<double> number = take_number<double>(text);
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  if (!number || !(*number > 0 && *number < 1e9)) return std::nullopt;
+  for (const auto& [unit, seconds] :
+       {std::pair{"", 1.0}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}}) {
+    if (folded(text) == unit) return *number * seconds;
+  }
+  return std::nullopt;
+}
+
 std::optional<bool> parse_boolean(const std::string& text) {
   const std::string word = folded(text);
   if (word == "true" || word == "yes" || word == "on") return true;
@@ -118,6 +129,8 @@ std::string expected_value(const Option& option) {
       return option.max == Limits::max()
                  ? "a size such as 64KiB or 2GB"
                  : fmt::format("a size such as 64KiB, up to {}MiB", option.max >> 20);
+    case OptionType::duration:
+      return "a time above zero, such as 30s, 5min or 1h" + or_words;
     case OptionType::choice:
       return one_of(option.choices);
     case OptionType::path:
@@ -155,6 +168,8 @@ std::optional<Value> parse_value(const Option& option, const Node& node,
       return within_range(option, parse_number<double>(node.text));
     case OptionType::size:
       return within_range(option, parse_size(node.text));
+    case OptionType::duration:
+      return parse_seconds(node.text);
     case OptionType::choice:
       return std::nullopt;
     case OptionType::path_or_number:

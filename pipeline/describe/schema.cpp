@@ -30,6 +30,7 @@ Map type_of(const Option& option) {
       return {{"type", List{"array", "string"}}, {"items", text}, {"minLength", 1}};
     case OptionType::integers:
       return {{"type", List{"array", "integer", "string"}}, {"items", Map{{"type", "integer"}}}};
+    case OptionType::duration:
     case OptionType::path_or_number:
       return {{"type", List{"number", "string"}}, {"minLength", 1}};
     case OptionType::path:

@@ -50,7 +50,7 @@ constexpr std::size_t list_bytes_per_byte = 3;
 
 /// Beside its path: its entry in the list, and what the walk needed to sort it and to take it once.
 /// The heap keeps that memory.
-constexpr std::size_t bytes_per_input = 200;
+constexpr std::size_t bytes_per_input = 216;
 
 }  // namespace
 

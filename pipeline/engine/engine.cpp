@@ -13,23 +13,20 @@
 #include "pipeline/error.hpp"
 #include "pipeline/io/read_ahead.hpp"
 #include "pipeline/results/output_folder.hpp"
+#include "pipeline/results/shown.hpp"
+#include "pipeline/saved/checkpoints.hpp"
+#include "pipeline/saved/state_file.hpp"
 #include "pipeline/timing/account.hpp"
 
 namespace headrace {
 namespace {
 
-constexpr std::uint32_t saved_state_format = 1;
 /// More rides out a longer stall of the disk, and pushes more else out of the page cache.
 constexpr std::uint64_t read_ahead_bytes = 128 << 20;
 
-std::optional<std::uint64_t> total_bytes(const Inputs& inputs) {
-  std::uint64_t total = 0;
-  for (const Input& input : inputs) {
-    if (input.type != Input::Type::file && input.type != Input::Type::generated)
-      return std::nullopt;
-    total += input.size;
-  }
-  return total;
+std::optional<std::uint64_t> total_bytes(const Inputs& inputs, const Stretch& stretch) {
+  if (std::ranges::any_of(inputs, &Input::is_pipe)) return std::nullopt;
+  return stretch.bytes().end - stretch.bytes().begin;
 }
 
 bool is_set(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
@@ -37,21 +34,27 @@ bool is_set(const std::atomic<bool>* flag) { return flag != nullptr && *flag; }
 class Engine {
  public:
   Engine(const Config& config, Registry& registry, const Inputs& inputs, const RunControl& control,
-         OutputFolder* out, Trace* trace)
+         const Surroundings& with)
       : config_(&config),
         inputs_(&inputs),
-        out_(out),
+        control_(&control),
+        with_(with),
+        stretch_(inputs, config.run.shard.value_or(Shard{})),
+        total_bytes_(total_bytes(inputs, stretch_)),
         budget_(config, inputs),
         threads_(budget_.threads()),
-        stages_(config, registry, inputs, budget_.stage_share(), budget_.total(), threads_, out),
+        stages_({config, registry, inputs, budget_.stage_share(), budget_.total(), threads_,
+                 with.out, with.spill, with.seed},
+                RowPlan(config, inputs)),
         piece_bytes_(budget_.piece_bytes(stages_)),
         reduction_(stages_, inputs.size()),
-        meter_(config, trace) {
+        meter_(config, with.trace) {
     budget_.fit_lanes(stages_, control.one_chunk_at_a_time);
-    if (control.resume_from != nullptr) load(*control.resume_from);
+    if (with.resumed != nullptr) load(*with.resumed);
     source_ = config.source->make(
         {.options = config.source_options,
          .inputs = inputs,
+         .stretch = stretch_.from(reduction_.counted().last_whole_start.input),
          .piece_bytes = piece_bytes_,
          .memory = budget_.most_for_one_piece(),
          .threads = threads_,
@@ -68,25 +71,28 @@ class Engine {
          .views = stages_.wanted_of_source(),
          .stage_memory = std::bind_front(&StageTree::memory_for, &stages_)});
     if (inputs.at(0).type == Input::Type::generated) generating_ = now() - made_at_;
-    std::optional<std::uint64_t> left = total_bytes(inputs);
+    std::optional<std::uint64_t> left = total_bytes_;
     if (left) *left -= std::min(*left, reduction_.ledger().consumed);
-    lanes_ = std::make_unique<Lanes>(
-        config,
-        Gpus::Parts{config.run, registry, budget_, stages_, *source_, devices_, trace != nullptr},
-        meter_, left, feeds_gpu_, control.shares);
+    lanes_ = std::make_unique<Lanes>(config,
+                                     Gpus::Parts{config.run, registry, budget_, stages_, *source_,
+                                                 devices_, with.trace != nullptr},
+                                     meter_, left, feeds_gpu_, control.shares);
   }
 
   /// Runs the flow graph to the end, and again after each pause.
-  void stream(const RunControl& control) {
+  void stream() {
     streaming_from_ = now();
     stored_before_ = bytes_from_storage();
     Scheduler scheduler(*source_, budget_.reader_memory(), reduction_.counted());
     ReadAhead ahead(*inputs_, std::min(read_ahead_bytes, budget_.total() / 4));
-    const auto report_progress = [&, total = total_bytes(*inputs_)] {
-      ahead.follow(reduction_.ledger().consumed);
+    Checkpoints* const checkpoints = with_.checkpoints;
+    const auto on_counted = [&] {
+      const Ledger& ledger = reduction_.ledger();
+      ahead.follow(stretch_.bytes().begin + ledger.consumed);
       check_skips(/*is_end_of_run=*/false);
-      if (control.on_progress)
-        control.on_progress({reduction_.ledger().consumed, total, reduction_.ledger().bytes});
+      if (checkpoints != nullptr) checkpoints->look_at_clock();
+      if (control_->on_progress)
+        control_->on_progress({ledger.consumed, total_bytes_, ledger.bytes, resumed_.consumed});
     };
     const Flow flow{.scheduler = scheduler,
                     .stages = stages_,
@@ -94,9 +100,13 @@ class Engine {
                     .lanes = *lanes_,
                     .meter = meter_,
                     .threads = threads_,
-                    .pausing = [&control] { return is_set(control.stop) || is_set(control.pause); },
+                    .pausing =
+                        [&] {
+                          return is_set(control_->stop) ||
+                                 (checkpoints != nullptr && checkpoints->is_due());
+                        },
                     .on_fault = [this](const Fault& fault) { stop_if_asked(fault); },
-                    .on_counted = report_progress};
+                    .on_counted = on_counted};
     while (true) {
       run_flow_graph(flow);
       meter_.set_idle_jobs(false);
@@ -106,37 +116,26 @@ class Engine {
         stages_.gather();
         lanes_->collect(reduction_.states_of_pieces());
       });
-      if (scheduler.complete()) break;
-      if (control.pause != nullptr) *control.pause = false;
-      if (control.on_drained) control.on_drained([this](std::ostream& stream) { save(stream); });
-      if (is_set(control.stop)) throw Interrupted();
+      const bool stops = is_set(control_->stop);
+      if (scheduler.complete() && !stops) break;
+      if (checkpoints != nullptr) checkpoints->save([this](StateWriter& out) { save(out); });
+      if (checkpoints != nullptr && stops) checkpoints->wait();
+      if (stops) throw Interrupted();
     }
-    check_skips(/*is_end_of_run=*/true);
+    if (checkpoints != nullptr) checkpoints->wait();
+    check_skips(/*is_end_of_run=*/!config_->run.shard);
     gathered_at_ = now();
     at_the_end_.resize(index_of(Part::first_stage));
     at_the_end_[index_of(Part::reduction)] = gathered_at_ - drained_at_;
   }
 
   void report(Result& result) {
-    const Ledger& ledger = reduction_.ledger();
-    for (const auto& [input, message] : ledger.faults) {
-      result.problems[input] = {.gave_data = ledger.gave_data.at(input) != 0, .error = message};
-    }
-    for (const Skips::OfInput& skips : ledger.skips.inputs()) {
-      if (skips.skipped == 0) continue;
-      InputProblem& problem = result.problems[skips.input];
-      problem = {ledger.gave_data.at(skips.input) != 0,
-                 problem.error + (problem.error.empty() ? "" : "; ") + skips.described(),
-                 skips.skipped};
-    }
-    if (config_->kind == Kind::frames) result.frames = ledger.frames;
-    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-      StageResult done;
-      const double begin = now();
-      in_arena(threads_, [&] { done = stages_.finish(stage); });
-      at_the_end_.push_back(now() - begin);
-      if (done.report.values.empty() && done.report.charts.empty() && done.tables.empty()) continue;
-      result.stages.push_back(std::move(done));
+    reduction_.ledger().describe(config_->kind == Kind::frames, result);
+    const auto obeying = with_.spill->obey(control_->stop);
+    if (config_->run.shard) {
+      finish_shard(result);
+    } else {
+      finish_stages(result);
     }
     lanes_->wait_for_start();
   }
@@ -148,8 +147,9 @@ class Engine {
     for (const BoundedDevice& device : devices_) on_gpus = std::max(on_gpus, device.peak());
     Value::Map run{{"streaming_seconds", gathered_at_ - streaming_from_},
                    {"bytes", ledger.bytes},
+                   {"resumed_bytes", resumed_.bytes},
                    {"uploaded_bytes", lanes_->uploaded_bytes()},
-                   {"chunks", Value::Map{{"cpu", ledger.cpu_chunks}, {"cuda", ledger.cuda_chunks}}},
+                   {"chunks", ledger.chunks()},
                    {"gpu", lanes_->gpu_name()},
                    {"placement", lanes_->reason()},
                    {"threads", threads_},
@@ -162,6 +162,38 @@ class Engine {
   }
 
  private:
+  void finish_stages(Result& result) {
+    for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
+      StageResult done;
+      const double begin = now();
+      in_arena(threads_, [&] { done = stages_.finish(stage); });
+      at_the_end_.push_back(now() - begin);
+      if (!done.is_empty()) result.stages.push_back(std::move(done));
+    }
+  }
+
+  void finish_shard(Result& result) {
+    in_arena(threads_, [this] { stages_.finish_shard(); });
+    at_the_end_.resize(at_the_end_.size() + stages_.size());
+    for (auto& [input, problem] : result.problems) {
+      if (problem.skipped > 0) problem.error += where_lines_start(input);
+    }
+    UnfinishedFiles& files = with_.out->files();
+    files.write_whole(OutputFolder::shard_name, [this](TextSink& file) {
+      write_state(file, StateKind::shard, with_.spill.get(), [this](StateWriter& out) {
+        out(with_.spill->size(), stages_.rows(), reduction_.ledger());
+        stages_.save_shard(out);
+      });
+    });
+    if (with_.spill->size() > 0) files.add(UnfinishedFiles::spill_name);
+  }
+
+  [[nodiscard]] const char* where_lines_start(InputId input) const {
+    return stretch_.bytes_of(input).begin > 0
+               ? " (counting lines from where this shard starts to read it)"
+               : "";
+  }
+
   [[nodiscard]] Account account(double start) const {
     const Ledger& ledger = reduction_.ledger();
     const auto is_on_gpu = [](const auto& entry) {
@@ -176,38 +208,44 @@ class Engine {
             .threads = threads_,
             .gpus = lanes_->gpus(),
             .gpu_jobs = lanes_->gpu_jobs(),
-            .reads_a_pipe = !total_bytes(*inputs_),
-            .reads_the_disk = 2 * (bytes_from_storage() - stored_before_) > ledger.consumed,
-            .decodes_on_gpu = std::ranges::any_of(ledger.frames, is_on_gpu)};
+            .reads_a_pipe = !total_bytes_,
+            .reads_the_disk =
+                2 * (bytes_from_storage() - stored_before_) > ledger.consumed - resumed_.consumed,
+            .decodes_on_gpu = std::ranges::any_of(ledger.findings.frames, is_on_gpu)};
   }
 
-  void save(std::ostream& stream) const {
-    if (out_ != nullptr) out_->keep_unfinished();
-    StateWriter out(stream);
-    out(saved_state_format, piece_bytes_);
+  void save(StateWriter& out) const {
+    out(piece_bytes_);
     stages_.save_totals(out);
     reduction_.save(out);
   }
 
-  void load(std::istream& stream) {
-    StateReader in(stream);
-    if (in.next<std::uint32_t>() != saved_state_format) {
-      throw std::runtime_error("the saved state is in a format that this version does not know");
-    }
+  void load(StateReader& in) {
+    const auto obeying = with_.spill->obey(control_->stop);
     in(piece_bytes_);  // Pieces must be cut as they were, whatever size the chunks have now.
-    stages_.load_totals(in);
-    reduction_.load(in);
+    StateReader::require(piece_bytes_ > 0);
+    in_arena(threads_, [&] {
+      stages_.load_totals(in);
+      reduction_.load(in);
+    });
+    resumed_ = {reduction_.ledger().bytes, reduction_.ledger().consumed};
+    control_->say(fmt::format("resuming after {} of {}",
+                              shown_bytes(static_cast<double>(resumed_.consumed)),
+                              shown_bytes(static_cast<double>(total_bytes_.value_or(0)))));
   }
 
   void check_skips(bool is_end_of_run) const {
-    reduction_.ledger().skips.require_a_fit(reduction_.next_skips(), is_end_of_run);
+    // Only the first shard knows how the job starts.
+    if (config_->run.shard.value_or(Shard{}).index == 0)
+      reduction_.ledger().findings.skips.require_a_fit(reduction_.next_skips(), is_end_of_run);
     if (!config_->run.stop_on_error) return;
-    Skips all = reduction_.ledger().skips;
+    Skips all = reduction_.ledger().findings.skips;
     all.merge(reduction_.next_skips());
     for (const Skips::OfInput& skips : all.inputs()) {
       if (skips.skipped > 0)
-        stop_if_asked({skips.input,
-                       fmt::format("line {} {}", skips.first.at(0).line, skips.first.at(0).why)});
+        stop_if_asked(
+            {skips.input, fmt::format("line {} {}{}", skips.first.at(0).line, skips.first.at(0).why,
+                                      where_lines_start(skips.input))});
     }
   }
 
@@ -219,7 +257,10 @@ class Engine {
 
   const Config* config_;
   const Inputs* inputs_;
-  OutputFolder* out_;
+  const RunControl* control_;
+  Surroundings with_;
+  Stretch stretch_;
+  std::optional<std::uint64_t> total_bytes_;
   double made_at_ = now();
   Budget budget_;
   std::size_t threads_;
@@ -232,6 +273,11 @@ class Engine {
   std::unique_ptr<Source> source_;  // Before the jobs, whose loans may refer to it.
   std::unique_ptr<Lanes> lanes_;
 
+  /// What earlier runs had counted.
+  struct {
+    std::uint64_t bytes = 0;
+    std::uint64_t consumed = 0;
+  } resumed_;
   double generating_ = 0;
   double streaming_from_ = 0;
   double drained_at_ = 0;
@@ -243,9 +289,9 @@ class Engine {
 }  // namespace
 
 Figures run_engine(const Config& config, Registry& registry, const RunControl& control,
-                   const Destinations& to, double start, Result& result) {
-  Engine engine(config, registry, result.inputs, control, to.out, to.trace);
-  engine.stream(control);
+                   const Surroundings& with, double start, Result& result) {
+  Engine engine(config, registry, result.inputs, control, with);
+  engine.stream();
   engine.report(result);
   return engine.figures(start);
 }

@@ -4,13 +4,19 @@
 
 namespace headrace {
 
+class Checkpoints;
 class OutputFolder;
 class Trace;
 
-/// Either may be null.
-struct Destinations {
+/// What a run works with. The plain pointers may be null.
+struct Surroundings {
   OutputFolder* out;
   Trace* trace;
+  std::shared_ptr<SpillFile> spill;
+  std::uint64_t seed;
+  /// The engine's part of the checkpoint to go on from.
+  StateReader* resumed;
+  Checkpoints* checkpoints;
 };
 
 struct Figures {
@@ -21,9 +27,9 @@ struct Figures {
   double generating_seconds;
 };
 
-/// Streams `result.inputs` through the stages, and fills in the rest of `result` but its `run`.
-/// `start` is when the run began, by now().
+/// Streams `result.inputs` through the stages, and fills in the rest of `result` but its `run`. A
+/// shard leaves its states among the unfinished files. `start` is when the run began, by now().
 Figures run_engine(const Config& config, Registry& registry, const RunControl& control,
-                   const Destinations& to, double start, Result& result);
+                   const Surroundings& with, double start, Result& result);
 
 }  // namespace headrace

@@ -1,49 +1,10 @@
 #include "pipeline/engine/reduction.hpp"
 
-#include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 namespace headrace {
-namespace {
 
-void save_faults(const auto& faults, StateWriter& out) {
-  out(std::uint64_t{faults.size()});
-  for (const auto& [input, message] : faults) out(input, message);
-}
-
-void load_faults(auto& faults, StateReader& in) {
-  for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
-    faults.insert(faults.end(), {in.next<InputId>(), in.next<std::string>()});
-  }
-}
-
-/// The earliest facts of an input stand, and the counts add up.
-void add_facts(std::map<InputId, FrameFacts>& all, const FrameFacts& later) {
-  const auto [entry, is_first] = all.try_emplace(later.input, later);
-  if (is_first) return;
-  entry->second.frames += later.frames;
-  if (entry->second.decoder != later.decoder) entry->second.decoder = "mixed";
-}
-
-void save_facts(const std::map<InputId, FrameFacts>& all, StateWriter& out) {
-  out(std::uint64_t{all.size()});
-  for (const auto& [input, facts] : all)
-    out(input, facts.width, facts.height, facts.codec, facts.decoder, facts.frames);
-}
-
-void load_facts(std::map<InputId, FrameFacts>& all, StateReader& in) {
-  for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
-    FrameFacts facts;
-    in(facts.input, facts.width, facts.height, facts.codec, facts.decoder, facts.frames);
-    add_facts(all, facts);
-  }
-}
-
-}  // namespace
-
-Reduction::Reduction(StageTree& stages, std::size_t inputs)
-    : stages_(&stages), ledger_{.gave_data = std::vector<std::uint8_t>(inputs)} {}
+Reduction::Reduction(StageTree& stages, std::size_t inputs) : stages_(&stages), ledger_(inputs) {}
 
 Reduction::Released Reduction::arrive(Job& job) {
   Released released;
@@ -102,9 +63,9 @@ void Reduction::count(Job& job, PieceSum& piece) {
   piece.progress = {.start = job.piece->start,
                     .bookmark = job.reading.bookmark,
                     .finished = job.reading.finished};
-  std::ranges::move(job.reading.faults, std::back_inserter(piece.faults));
-
-  piece.skips.merge(job.reading.skips);
+  for (const Fault& fault : job.reading.faults)
+    piece.findings.faults.try_emplace(fault.input, fault.message);
+  piece.findings.skips.merge(job.reading.skips);
 
   const Chunk chunk = job.input.chunk();
   for (const Segment& segment : chunk.segments) {
@@ -113,7 +74,7 @@ void Reduction::count(Job& job, PieceSum& piece) {
   for (const Frame& frame : chunk.frames) ledger_.gave_data.at(frame.input) = 1;
   if (job.reading.facts) {
     job.reading.facts->frames = chunk.frames.size();
-    add_facts(piece.frames, *job.reading.facts);
+    piece.findings.add(*job.reading.facts);
   }
   ledger_.bytes += chunk.bytes();
   ledger_.consumed += job.reading.consumed;
@@ -122,11 +83,7 @@ void Reduction::count(Job& job, PieceSum& piece) {
 
 void Reduction::retire_oldest(Released& released) {
   stages_->merge(stages_->totals(), open_.front().states);
-  for (Fault& fault : open_.front().faults) {
-    ledger_.faults.try_emplace(fault.input, std::move(fault.message));
-  }
-  for (const auto& [input, facts] : open_.front().frames) add_facts(ledger_.frames, facts);
-  ledger_.skips.merge(open_.front().skips);
+  ledger_.findings.merge(open_.front().findings);
   last_whole_start_ = open_.front().progress.start;
   open_.pop_front();
   ++whole_pieces_;
@@ -142,7 +99,7 @@ std::vector<States*> Reduction::states_of_pieces() {
 
 const Skips& Reduction::next_skips() const {
   static const Skips none;
-  return open_.empty() ? none : open_.front().skips;
+  return open_.empty() ? none : open_.front().findings.skips;
 }
 
 Counted Reduction::counted() const {
@@ -153,40 +110,22 @@ Counted Reduction::counted() const {
 }
 
 void Reduction::save(StateWriter& out) const {
-  out(ledger_.bytes, ledger_.consumed, ledger_.cpu_chunks, ledger_.cuda_chunks, ledger_.gave_data);
-  save_faults(ledger_.faults, out);
-  save_facts(ledger_.frames, out);
-  out(ledger_.skips);
-  out(whole_pieces_, last_whole_start_, std::uint64_t{open_.size()});
+  out(ledger_, whole_pieces_, last_whole_start_, std::uint64_t{open_.size()});
   for (const PieceSum& piece : open_) {
     out(piece.progress.start, piece.progress.finished, piece.progress.bookmark.has_value(),
-        piece.progress.bookmark.value_or(Bookmark{}));
-    save_faults(piece.faults, out);
-    save_facts(piece.frames, out);
-    out(piece.skips);
+        piece.progress.bookmark.value_or(Bookmark{}), piece.findings);
     stages_->save(piece.states, out);
   }
 }
 
 void Reduction::load(StateReader& in) {
-  const std::size_t inputs = ledger_.gave_data.size();
-  in(ledger_.bytes, ledger_.consumed, ledger_.cpu_chunks, ledger_.cuda_chunks, ledger_.gave_data);
-  if (ledger_.gave_data.size() != inputs) {
-    throw std::runtime_error("the saved state is of other inputs");
-  }
-  load_faults(ledger_.faults, in);
-  load_facts(ledger_.frames, in);
-  in(ledger_.skips);
-  in(whole_pieces_, last_whole_start_);
+  in(ledger_, whole_pieces_, last_whole_start_);
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
     PieceSum& piece = open_.emplace_back();
-    in(piece.progress.start);
-    piece.progress.finished = in.next<std::uint8_t>() != 0;
-    const bool started = in.next<std::uint8_t>() != 0;
-    if (const auto bookmark = in.next<Bookmark>(); started) piece.progress.bookmark = bookmark;
-    load_faults(piece.faults, in);
-    load_facts(piece.frames, in);
-    in(piece.skips);
+    in(piece.progress.start, piece.progress.finished);
+    const bool has_started = in.next<bool>();
+    if (const auto bookmark = in.next<Bookmark>(); has_started) piece.progress.bookmark = bookmark;
+    in(piece.findings);
     piece.states = stages_->load(in);
   }
 }

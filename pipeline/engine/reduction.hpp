@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pipeline/engine/job.hpp"
+#include "pipeline/engine/ledger.hpp"
 #include "pipeline/engine/stage_tree.hpp"
 
 namespace headrace {
@@ -24,20 +25,6 @@ struct Counted {
   std::uint64_t whole_pieces = 0;
   Bookmark last_whole_start;
   std::vector<PieceProgress> later_pieces;
-};
-
-/// What the counted chunks add up to, beside the stages' states.
-struct Ledger {
-  std::uint64_t bytes = 0;
-  std::uint64_t consumed = 0;
-  std::uint64_t cpu_chunks = 0;
-  std::uint64_t cuda_chunks = 0;
-  /// Not zero for each input that gave any data.
-  std::vector<std::uint8_t> gave_data = {};
-  /// The first fault of each input that had one.
-  std::map<InputId, std::string> faults = {};
-  std::map<InputId, FrameFacts> frames = {};
-  Skips skips = {};
 };
 
 /// Restores order. The states of a piece's chunks are merged from left to right, and so are the
@@ -73,9 +60,7 @@ class Reduction {
   struct PieceSum {
     PieceProgress progress;
     States states;
-    std::vector<Fault> faults;
-    std::map<InputId, FrameFacts> frames;
-    Skips skips;
+    Findings findings;
     std::uint64_t next_job = 0;
     std::map<std::uint64_t, Job*> held;
     /// Counted, and waiting to merge the states of Order::piece.

@@ -29,6 +29,25 @@ RowPlan::RowPlan(const Config& config, const Inputs& inputs)
     find_first_size(config);
 }
 
+RowPlan::RowPlan(const Config& config, const Inputs& inputs, StateReader& in)
+    : outputs_(config.stages.size()) {
+  source_.inputs = &inputs;
+  in(source_.shape.element.of, source_.shape.element.bytes, source_.shape.axes, first_size_);
+  auto starts = in.next<std::vector<RowLayout::Start>>();
+  StateReader::require(
+      starts.size() ==
+      (config.kind == Kind::rows && config.source->lay_out != nullptr ? inputs.size() + 1 : 0));
+  if (!starts.empty()) source_.starts = std::make_shared<decltype(starts)>(std::move(starts));
+  if (in.next<bool>()) source_.fault = Fault{in.next<InputId>(), in.next<std::string>()};
+}
+
+void RowPlan::save(StateWriter& out) const {
+  out(source_.shape.element.of, source_.shape.element.bytes, source_.shape.axes, first_size_,
+      source_.starts ? *source_.starts : std::vector<RowLayout::Start>(),
+      source_.fault.has_value());
+  if (source_.fault) out(source_.fault->input, source_.fault->message);
+}
+
 void RowPlan::find_first_size(const Config& config) {
   for (InputId input = 0; input < source_.inputs->size(); ++input) {
     try {

@@ -13,6 +13,9 @@ class RowPlan {
  public:
   /// Looks into the inputs, if any stage reads rows. Throws UsageError if none can be read.
   RowPlan(const Config& config, const Inputs& inputs);
+  /// Takes what another run saw in them from its save(), and so needs none of the files.
+  RowPlan(const Config& config, const Inputs& inputs, StateReader& in);
+  void save(StateWriter& out) const;
 
   [[nodiscard]] const RowLayout& of_source() const { return source_; }
   /// `colour` is that of the frames, if it is fed frames.

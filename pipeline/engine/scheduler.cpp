@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "pipeline/io/empty_piece.hpp"
+
 namespace headrace {
 namespace {
 
@@ -19,19 +21,6 @@ constexpr std::size_t pieces_per_session = 3;
 
 /// How many pieces a GPU is taken to decode at full speed, until it has been started.
 constexpr std::size_t usual_decoders = 5;
-
-/// Stands for a piece that an earlier run had read, but not yet merged.
-class EndedPiece final : public Piece {
- public:
-  explicit EndedPiece(Bookmark start) : start_(start) {}
-
-  [[nodiscard]] Bookmark start() const override { return start_; }
-  Reading read(ChunkBuilder& /*chunk*/) override { return {.finished = true}; }
-  void resume(const Bookmark& /*bookmark*/) override {}
-
- private:
-  Bookmark start_;
-};
 
 [[noreturn]] void fail_other_pieces() {
   throw std::runtime_error("the inputs no longer split as they did when the state was saved");
@@ -200,19 +189,19 @@ void Scheduler::open_a_piece() {
     fail_other_pieces();
   }
   if (source_ended_) return;
-  const std::uint64_t number = pieces_++;
   const Bookmark start = reader->start();
-  if (number + 1 == earlier_.whole_pieces && start != earlier_.last_whole_start) {
-    fail_other_pieces();
+  if (pieces_ < earlier_.whole_pieces) {
+    if (start == earlier_.last_whole_start) pieces_ = earlier_.whole_pieces;
+    return;
   }
-  if (number < earlier_.whole_pieces) return;
+  const std::uint64_t number = pieces_++;
 
   const std::uint64_t index = number - earlier_.whole_pieces;
   const PieceProgress earlier =
       index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
   if (earlier.bookmark && start != earlier.start) fail_other_pieces();
   if (earlier.finished && pieces_have_states_) {
-    reader = std::make_unique<EndedPiece>(start);
+    reader = make_empty_piece(start);  // It has been read, but not yet merged.
   } else if (earlier.finished) {
     // Behind an open piece it keeps its place in the window, as its states do in the reduction.
     if (!open_.empty()) open_.push_back({.number = number, .finished = true});

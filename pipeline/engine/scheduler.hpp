@@ -30,7 +30,8 @@ class Scheduler {
     std::size_t sessions = 0;
   };
 
-  /// Passes over what `earlier` says has been counted.
+  /// Passes over what `earlier` says has been counted. The source may leave out the inputs before
+  /// its last whole piece.
   Scheduler(Source& source, std::uint64_t reader_memory, Counted earlier);
 
   /// The first is the CPU's, which may have no jobs. The others may come at any time.

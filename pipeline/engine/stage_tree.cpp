@@ -11,6 +11,9 @@
 namespace headrace {
 namespace {
 
+/// Finding out how large a state is means saving it.
+constexpr std::uint64_t commits_between_looks = 32;
+
 /// Every chunk on its way and every open piece may have a state with a few spools.
 std::size_t spool_bytes(std::uint64_t share) {
   return std::clamp<std::uint64_t>(share / 512, 4 << 10, 256 << 10);
@@ -18,16 +21,16 @@ std::size_t spool_bytes(std::uint64_t share) {
 
 }  // namespace
 
-StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inputs,
-                     std::uint64_t share, std::uint64_t budget, std::size_t threads,
-                     const OutputFolder* out)
-    : configs_(config.stages),
-      order_(config.order),
-      frames_(config),
-      rows_(config, inputs),
-      share_(share),
+StageTree::StageTree(const Setup& setup, RowPlan rows)
+    : configs_(setup.config.stages),
+      order_(setup.config.order),
+      frames_(setup.config),
+      rows_(std::move(rows)),
+      share_(setup.share),
       tables_(configs_.size()),
-      spill_(config.run.temp),
+      spill_(setup.spill),
+      is_shard_(setup.config.run.shard.has_value()),
+      journal_(*spill_, spool_bytes(share_)),
       stages_(configs_.size()),
       totals_(configs_.size()) {
   for (const std::size_t index : order_) {
@@ -36,24 +39,27 @@ StageTree::StageTree(const Config& config, Registry& registry, const Inputs& inp
     if (stage.order() == Order::piece) by_piece_.push_back(index);
     std::vector<Table>& tables = tables_[index];
     for (const TableField& field : stage.type->declaration.tables) {
-      tables.emplace_back(field, config.run.out.has_value(), config.run.temp);
+      tables.emplace_back(field, setup.out != nullptr, spill_);
     }
-    if (out != nullptr) folders_.emplace_back(*out, registry, stage.name);
+    if (setup.out != nullptr) folders_.emplace_back(*setup.out, setup.registry, stage.name);
     const FramePlan::Stage& frames = frames_.stages[index];
     as_stage(index, [&] {
-      stages_[index] = stage.type->make({.options = stage.options,
-                                         .kind = stage.kind,
-                                         .colour = frames.colour,
-                                         .wanted = frames.wanted,
-                                         .rows = rows_.of_input(stage, frames.colour),
-                                         .inputs = inputs,
-                                         .memory = share,
-                                         .budget = budget,
-                                         .tables = tables,
-                                         .folder = out != nullptr ? &folders_.back() : nullptr,
-                                         .spool = Spool(spill_, spool_bytes(share)),
-                                         .spill = spill_,
-                                         .threads = threads});
+      stages_[index] =
+          stage.type->make({.options = stage.options,
+                            .kind = stage.kind,
+                            .colour = frames.colour,
+                            .wanted = frames.wanted,
+                            .rows = rows_.of_input(stage, frames.colour),
+                            .inputs = setup.inputs,
+                            .memory = share_,
+                            .budget = setup.budget,
+                            .tables = tables,
+                            .folder = setup.out != nullptr ? &folders_.back() : nullptr,
+                            .spool = Spool(*spill_, spool_bytes(share_)),
+                            .spill = *spill_,
+                            .threads = setup.threads,
+                            .seed = setup.seed,
+                            .is_shard = is_shard_});
       totals_[index] = stages_[index]->make_state();
       rows_.add(index, stage, *stages_[index]);
     });
@@ -182,11 +188,16 @@ void StageTree::gather() {
 }
 
 void StageTree::commit(States& next) {
+  const bool looks = ++commits_ % commits_between_looks == 0;
   for (std::size_t stage = 0; stage < size(); ++stage) {
     if (!stages_[stage]->commits() || configs_[stage].order() == Order::piece) continue;
     as_stage(stage, [&] {
       if (!next.empty() && next[stage]) totals_[stage]->merge(*std::exchange(next[stage], {}));
-      stages_[stage]->commit(*totals_[stage]);
+      if (!is_shard_ || stages_[stage]->writes_in_shards()) {
+        stages_[stage]->commit(*totals_[stage]);
+      } else if (looks && journal_.add_if_large(stage, *totals_[stage])) {
+        totals_[stage] = stages_[stage]->make_state();
+      }
     });
   }
 }
@@ -205,6 +216,7 @@ StageResult StageTree::finish(std::size_t stage) {
 }
 
 void StageTree::save_totals(StateWriter& out) const {
+  out(journal_);
   save(totals_, out);
   for (const std::vector<Table>& tables : tables_) {
     for (const Table& table : tables) table.save(out);
@@ -212,12 +224,39 @@ void StageTree::save_totals(StateWriter& out) const {
 }
 
 void StageTree::load_totals(StateReader& in) {
+  in(journal_);
   totals_ = load(in);
-  if (std::count(totals_.begin(), totals_.end(), nullptr) > 0)
-    throw std::runtime_error("the saved state is damaged");
+  StateReader::require(std::count(totals_.begin(), totals_.end(), nullptr) == 0);
   for (std::vector<Table>& tables : tables_) {
     for (Table& table : tables) table.load(in);
   }
+}
+
+void StageTree::finish_shard() {
+  for (std::size_t stage = 0; stage < size(); ++stage) {
+    if (stages_[stage]->writes_in_shards()) finish(stage);
+  }
+}
+
+void StageTree::save_shard(StateWriter& out) const {
+  out(journal_);
+  for (std::size_t stage = 0; stage < size(); ++stage)
+    as_stage(stage, [&] { out(*totals_[stage]); });
+}
+
+void StageTree::join_shard(StateReader& in) {
+  const auto join = [this](std::uint64_t stage, StateReader& saved) {
+    StateReader::require(stage < size());
+    as_stage(stage, [&] {
+      const std::unique_ptr<AnyState> later = stages_[stage]->make_state();
+      later->load(saved);
+      totals_[stage]->merge(*later);
+      stages_[stage]->commit(*totals_[stage]);
+    });
+  };
+  in(journal_);
+  journal_.replay(in.beside(), join);
+  for (std::size_t stage = 0; stage < size(); ++stage) join(stage, in);
 }
 
 void StageTree::merge(States& earlier, States& later) const {
@@ -245,7 +284,7 @@ States StageTree::load(StateReader& in) const {
   States states(size());
   for (std::size_t stage = 0; stage < size(); ++stage) {
     as_stage(stage, [&] {
-      if (in.next<std::uint8_t>() == 0) return;
+      if (!in.next<bool>()) return;
       states[stage] = stages_[stage]->make_state();
       states[stage]->load(in);
     });
@@ -256,6 +295,10 @@ States StageTree::load(StateReader& in) const {
 void StageTree::rethrow_from(std::size_t stage) const {
   std::string cause = "it threw something that is not a std::exception";
   try {
+    throw;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const DamagedState&) {
     throw;
   } catch (const UsageError& error) {
     throw UsageError(rows_.causes_of(

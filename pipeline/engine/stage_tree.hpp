@@ -12,6 +12,7 @@
 #include "pipeline/config/config.hpp"
 #include "pipeline/engine/frame_plan.hpp"
 #include "pipeline/engine/job.hpp"
+#include "pipeline/engine/journal.hpp"
 #include "pipeline/engine/row_plan.hpp"
 #include "pipeline/result.hpp"
 #include "pipeline/stage_folder.hpp"
@@ -27,10 +28,21 @@ struct Step {
 /// The stages of a run with their states, whichever lane runs them.
 class StageTree {
  public:
-  /// Each stage may use `share` bytes of the `budget`. `out` is null if the run has no output
-  /// folder.
-  StageTree(const Config& config, Registry& registry, const Inputs& inputs, std::uint64_t share,
-            std::uint64_t budget, std::size_t threads, const OutputFolder* out);
+  struct Setup {
+    const Config& config;
+    Registry& registry;
+    const Inputs& inputs;
+    /// Each stage may use `share` bytes of the `budget`.
+    std::uint64_t share;
+    std::uint64_t budget;
+    std::size_t threads;
+    /// Null if the run has no output folder.
+    OutputFolder* out;
+    std::shared_ptr<SpillFile> spill;
+    std::uint64_t seed;
+  };
+
+  StageTree(const Setup& setup, RowPlan rows);
 
   [[nodiscard]] std::size_t size() const { return stages_.size(); }
   [[nodiscard]] const StageConfig& config(std::size_t stage) const { return configs_[stage]; }
@@ -47,6 +59,7 @@ class StageTree {
     return sum_of(&AnyStage::uploaded_bytes, chunk_bytes);
   }
 
+  [[nodiscard]] const RowPlan& rows() const { return rows_; }
   [[nodiscard]] const RowLayout& rows_of_source() const { return rows_.of_source(); }
   [[nodiscard]] Views wanted_of_source() const { return frames_.wanted_of_source; }
   /// See SourceSetup::stage_memory.
@@ -102,6 +115,12 @@ class StageTree {
   void save_totals(StateWriter& out) const;
   void load_totals(StateReader& in);
 
+  /// What a shard does in place of finish().
+  void finish_shard();
+  void save_shard(StateWriter& out) const;
+  /// Goes on with the next shard, as if this run had read its inputs.
+  void join_shard(StateReader& in);
+
   /// Leaves `later` empty.
   void merge(States& earlier, States& later) const;
   void save(const States& states, StateWriter& out) const;
@@ -129,7 +148,10 @@ class StageTree {
   std::uint64_t share_;
   std::vector<std::vector<Table>> tables_;
   std::deque<StageFolder> folders_;
-  SpillFile spill_;
+  std::shared_ptr<SpillFile> spill_;
+  bool is_shard_;
+  Journal journal_;
+  std::uint64_t commits_ = 0;
   std::vector<std::unique_ptr<AnyStage>> stages_;
   bool has_total_order_ = false;
   /// The stages of Order::piece.

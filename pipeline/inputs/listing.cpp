@@ -118,7 +118,7 @@ void repeat_inputs(Inputs& inputs, std::size_t times) {
                                  count * times, most_repeated));
   }
   for (std::size_t i = 0; i < count * (times - 1); ++i) {
-    if (inputs[i].type == Input::Type::pipe || inputs[i].type == Input::Type::standard_input)
+    if (inputs[i].is_pipe())
       throw UsageError(fmt::format("{} is a pipe, which cannot be read again; save it as a file",
                                    inputs[i].path));
     inputs.push_back(inputs[i]);

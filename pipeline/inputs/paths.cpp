@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -28,10 +29,38 @@ std::string resolve_path(const std::string& base, const std::string& written) {
   return path.empty() ? "." : path;
 }
 
+// Unsigned, since a file may claim any year.
+std::int64_t modified_of(const struct stat& status) {
+  return static_cast<std::int64_t>(
+      (static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000) + status.st_mtim.tv_nsec);
+}
+
 std::optional<FileId> file_id(const std::string& path) {
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0) return std::nullopt;
   return FileId{.device = status.st_dev, .inode = status.st_ino};
+}
+
+bool is_there(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+}
+
+bool stays_inside(const std::string& name) {
+  const std::filesystem::path path = name;
+  return path.has_filename() && path.is_relative() && std::ranges::count(path, "..") == 0 &&
+         name.find('\0') == std::string::npos;
+}
+
+std::set<std::string> files_below(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::set<std::string> names;
+  if (!fs::is_directory(folder)) return names;
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    if (!entry.is_directory()) names.insert(entry.path().native().substr(folder.size() + 1));
+  }
+  return names;
 }
 
 }  // namespace headrace

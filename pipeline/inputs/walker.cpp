@@ -21,6 +21,7 @@ struct Walker::Entry {
   std::string name;
   FileId id;
   std::uint64_t size;
+  std::int64_t modified;
   int error;
   std::uint16_t mode;
   bool has_hard_links;
@@ -88,6 +89,7 @@ Walker::Entry Walker::look_up(int folder, std::string name) {
   return {.name = std::move(name),
           .id = {.device = status.st_dev, .inode = status.st_ino},
           .size = static_cast<std::uint64_t>(status.st_size),
+          .modified = modified_of(status),
           .error = error,
           .mode = static_cast<std::uint16_t>(status.st_mode),
           .has_hard_links = status.st_nlink > 1};
@@ -171,7 +173,7 @@ void Walker::take(const std::string& path, const Entry& entry) {
   } else if (!is_new(path, entry)) {
     ++listing_.passed_over.repeated;
   } else if (S_ISREG(entry.mode)) {
-    listing_.inputs.push_back({.path = path, .size = entry.size});
+    listing_.inputs.push_back({.path = path, .size = entry.size, .modified = entry.modified});
   } else {
     listing_.inputs.push_back({.path = path, .type = Input::Type::pipe});
   }

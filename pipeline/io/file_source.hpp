@@ -20,6 +20,7 @@ class FileSource : public Source {
  public:
   /// How much of a file's start data_offset() is shown.
   static constexpr std::size_t head_bytes = 512;
+  static constexpr bool keeps_to_stretch = true;
 
   explicit FileSource(const SourceSetup& setup);
 
@@ -46,7 +47,9 @@ class FileSource : public Source {
   [[nodiscard]] BlockPool& pool() const { return pool_; }
 
  private:
-  [[nodiscard]] bool is_small(const Input& input) const;
+  [[nodiscard]] bool is_small(InputId id) const;
+  /// Those from `first` that make one piece, if that one is small.
+  std::unique_ptr<Piece> next_whole_files(InputId first);
   bool start_large_file(InputId id);
   std::unique_ptr<Piece> next_range();
   std::unique_ptr<Piece> next_range_of_records();
@@ -56,7 +59,7 @@ class FileSource : public Source {
   mutable BlockPool pool_{allocate_on_host, UINT64_MAX};
   const Inputs* inputs_;
   std::uint64_t piece_bytes_;
-  InputId next_input_ = 0;
+  InputId next_input_;
 
   // The large file that is being cut, and how far.
   std::shared_ptr<const LargeFile> file_;
@@ -64,6 +67,7 @@ class FileSource : public Source {
   std::shared_ptr<const Mapping> mapping_;
   std::uint64_t mapping_offset_ = 0;
   std::uint64_t offset_ = 0;
+  std::uint64_t end_ = 0;
 };
 
 }  // namespace headrace

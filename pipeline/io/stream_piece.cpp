@@ -13,6 +13,9 @@ namespace headrace {
 namespace {
 
 constexpr std::uint64_t most_record_bytes = std::uint64_t{3} << 29;
+/// A read that gives nothing, as on the way to where an earlier run stopped, returns after this
+/// much. A stop can then be obeyed.
+constexpr std::uint64_t most_passed_over = 16 << 20;
 
 /// The lines that a parser's chunk was made from, which its documents point into.
 struct LentLines final : Loan {
@@ -71,8 +74,9 @@ class StreamPiece final : public Piece {
     const bool counts_lines =
         setup_->boundary == Boundary::document && cut_ == Cut::at_lines && !source_->parses();
     const std::size_t most_read = counts_lines ? (capacity / 16) + 1 : capacity;
-    for (std::size_t lines = 0;
-         input_ < end_ && !chunk.full() && !reading.wait_for && lines <= capacity / 16;) {
+    passed_over_ = 0;
+    for (std::size_t lines = 0; input_ < end_ && !chunk.full() && !reading.wait_for &&
+                                lines <= capacity / 16 && passed_over_ < most_passed_over;) {
       const bool is_long = started_.size() >= chunk.space().size();
       if (is_long && !chunk.chunk().empty()) return;
       if (!is_leading_ && !claim(memory_for(is_long ? started_.size() : 0))) {
@@ -123,6 +127,7 @@ class StreamPiece final : public Piece {
     const InputStream::Step step = stream_->read(room);
     reading.wait_for = step.wait_for;
     reading.has_decoded |= stream_->compression() != Compression::none;
+    if (is_counted || refused_bytes_ > 0) passed_over_ += step.size;
     if (is_counted) {
       position_ += step.size;
     } else {
@@ -211,6 +216,7 @@ class StreamPiece final : public Piece {
   /// long.
   std::vector<std::uint8_t> started_;
   std::uint64_t refused_bytes_ = 0;
+  std::uint64_t passed_over_ = 0;  // In this read.
   bool is_leading_ = false;
 };
 

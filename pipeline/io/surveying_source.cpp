@@ -1,15 +1,16 @@
 #include "pipeline/io/surveying_source.hpp"
 
 #include "pipeline/error.hpp"
-#include "pipeline/io/failed_piece.hpp"
+#include "pipeline/io/empty_piece.hpp"
 
 namespace headrace {
 
 std::function<void()> SurveyingSource::next_survey() {
-  if (next_input_ == inputs_ || surveys_.size() == most_ahead_) return {};
+  if (next_input_ == end_ || surveys_.size() == most_ahead_) return {};
   return [this, input = next_input_++, &survey = surveys_.emplace_back()] {
     try {
       survey.pieces = split(input);
+      if (survey.pieces.empty()) survey.pieces.push_back(make_empty_piece({.input = input}));
     } catch (const InputError& error) {
       survey.pieces.push_back(make_failed_piece({input, error.what()}));
     }
@@ -18,7 +19,7 @@ std::function<void()> SurveyingSource::next_survey() {
 }
 
 bool SurveyingSource::is_ready() const {
-  return surveys_.empty() ? next_input_ == inputs_ : surveys_.front().done.load();
+  return surveys_.empty() ? next_input_ == end_ : surveys_.front().done.load();
 }
 
 std::unique_ptr<Piece> SurveyingSource::next_piece() {

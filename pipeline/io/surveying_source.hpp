@@ -15,7 +15,10 @@ class SurveyingSource : public Source {
   using Pieces = std::deque<std::unique_ptr<Piece>>;
 
   explicit SurveyingSource(const SourceSetup& setup)
-      : inputs_(setup.inputs.size()), most_ahead_(2 * setup.threads), stop_(setup.stop) {}
+      : end_(setup.stretch.end()),
+        most_ahead_(2 * setup.threads),
+        stop_(setup.stop),
+        next_input_(setup.stretch.first()) {}
 
   std::function<void()> next_survey() final;
   [[nodiscard]] bool is_ready() const final;
@@ -27,14 +30,14 @@ class SurveyingSource : public Source {
     std::atomic<bool> done = false;
   };
 
-  /// At least one piece. Called from many threads. It may throw InputError, and may return
-  /// anything once the run has been stopped.
+  /// Those that lie in the stretch. Called from many threads. It may throw InputError, and may
+  /// return anything once the run has been stopped.
   [[nodiscard]] virtual Pieces split(InputId input) const = 0;
 
-  std::size_t inputs_;
+  InputId end_;
   std::size_t most_ahead_;
   const std::atomic<bool>* stop_;
-  InputId next_input_ = 0;
+  InputId next_input_;
   std::deque<Survey> surveys_;
 };
 

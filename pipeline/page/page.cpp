@@ -125,7 +125,7 @@ void write_times(const Value& run, TextSink& out) {
 
 }  // namespace
 
-void write_page(const Config& config, const Result& result, const WrittenFiles& files,
+void write_page(const Config& config, const Result& result, const UnfinishedFiles& files,
                 TextSink& out) {
   out << page_head;
   write_heading(config, result, out);

@@ -2,22 +2,13 @@
 // declare, and its size does not grow with the inputs.
 #pragma once
 
-#include <filesystem>
-#include <set>
-
 #include "pipeline/config/config.hpp"
 #include "pipeline/result.hpp"
-#include "pipeline/results/text_sink.hpp"
+#include "pipeline/results/unfinished_files.hpp"
 
 namespace headrace {
 
-/// What the run has written, as paths below a folder.
-struct WrittenFiles {
-  const std::filesystem::path& folder;
-  const std::set<std::string>& names;
-};
-
-void write_page(const Config& config, const Result& result, const WrittenFiles& files,
+void write_page(const Config& config, const Result& result, const UnfinishedFiles& files,
                 TextSink& out);
 
 }  // namespace headrace

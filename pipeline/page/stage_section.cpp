@@ -91,14 +91,14 @@ void StageSections::write_files(const std::string& stage, const Field& declared)
   const std::string folder = stage + '/';
   std::vector<std::string> first;
   std::size_t count = 0;
-  for (auto name = files_->names.lower_bound(folder);
-       name != files_->names.end() && name->starts_with(folder); ++name) {
-    const auto matches = [own = &(*name)[folder.size()]](const std::string& pattern) {
+  for (auto file = files_->sizes().lower_bound(folder);
+       file != files_->sizes().end() && file->first.starts_with(folder); ++file) {
+    const auto matches = [own = &file->first[folder.size()]](const std::string& pattern) {
       return fnmatch(pattern.c_str(), own, 0) == 0;
     };
     if (matches(declared.name) && std::ranges::none_of(patterns_, matches) &&
         ++count <= most_pictures)
-      first.push_back(*name);
+      first.push_back(file->first);
   }
   patterns_.push_back(declared.name);
   if (count == 0) return;
@@ -116,11 +116,11 @@ void StageSections::write_files(const std::string& stage, const Field& declared)
 bool StageSections::embed(const std::string& name) {
   const bool is_png = name.ends_with(".png");
   if (!is_png && !name.ends_with(".jpg")) return false;
-  const std::uintmax_t size = std::filesystem::file_size(files_->folder / name);
+  const std::uintmax_t size = std::filesystem::file_size(files_->folder() / name);
   if (size > std::min(largest_picture, picture_bytes_)) return false;
   picture_bytes_ -= size;
   std::ostringstream file;
-  file << std::ifstream(files_->folder / name, std::ios::binary).rdbuf();
+  file << std::ifstream(files_->folder() / name, std::ios::binary).rdbuf();
   *out_ << fmt::format(R"(<figure><img alt="{}" src="{}">)", text(name),
                        embedded(is_png ? "image/png" : "image/jpeg", file.view()));
   return true;

@@ -7,7 +7,7 @@ namespace headrace::html {
 /// A stage's part of the page: its options, values, charts, the start of its tables, and its files.
 class StageSections {
  public:
-  StageSections(const Config& config, const WrittenFiles& files, TextSink& out)
+  StageSections(const Config& config, const UnfinishedFiles& files, TextSink& out)
       : config_(&config), files_(&files), out_(&out) {}
 
   /// `result` is null if the stage reports nothing.
@@ -21,7 +21,7 @@ class StageSections {
   bool embed(const std::string& name);
 
   const Config* config_;
-  const WrittenFiles* files_;
+  const UnfinishedFiles* files_;
   TextSink* out_;
   /// What is left for the pictures of all the stages.
   std::uintmax_t picture_bytes_ = 6 << 20;

@@ -100,8 +100,10 @@ void write_json(const Result& result, TextSink& out) {
   }
   out << "\n  },\n  \"inputs\": [";
   Separator next_input("\n    ");
-  for (InputId input = 0; input < result.inputs.size(); ++input) {
-    out << next_input() << to_json(describe_input(result, input));
+  const Stretch stretch(result.inputs, result.shard.value_or(Shard{}));
+  for (InputId input = stretch.first(); input < stretch.end(); ++input) {
+    if (stretch.has_middle_of(input) || result.problems.contains(input))
+      out << next_input() << to_json(describe_input(result, input));
   }
   out << "\n  ],\n  \"run\": {";
   Separator next_figure("\n    ");

@@ -9,7 +9,8 @@
 
 namespace headrace {
 
-Mirror::Mirror(const Inputs& inputs) : inputs_(&inputs) {
+Mirror::Mirror(const Inputs& inputs, std::filesystem::path working_folder)
+    : inputs_(&inputs), working_folder_(std::move(working_folder)) {
   std::string shared = in_full(0);
   bool goes_up = false;
   for (InputId input = 0; input < inputs.size(); ++input) {

@@ -11,7 +11,7 @@ namespace headrace {
 class Mirror {
  public:
   /// Throws UsageError if two inputs would get one name.
-  explicit Mirror(const Inputs& inputs);
+  Mirror(const Inputs& inputs, std::filesystem::path working_folder);
 
   [[nodiscard]] std::size_t size() const { return inputs_->size(); }
   /// The input's path below the deepest folder that all the inputs share.
@@ -21,7 +21,7 @@ class Mirror {
   [[nodiscard]] std::string in_full(InputId input) const;
 
   const Inputs* inputs_;
-  std::filesystem::path working_folder_ = std::filesystem::current_path();
+  std::filesystem::path working_folder_;
   std::size_t shared_ = 0;
 };
 

@@ -36,14 +36,29 @@ std::vector<std::string> summary_of(const Value& run) {
           ? ""
           : fmt::format(", and {} of buffers on the {}",
                         shown_bytes(number(run["peak_gpu_memory"])), shown(run["gpu"]));
-  return {
+  const double bytes = number(run["bytes"]) - number(run["resumed_bytes"]);
+  std::vector<std::string> lines{
       fmt::format("{:.3f} s: {:.3f} to start, {:.3f} to stream {} at {}/s, and {:.3f} to finish",
-                  seconds, start_up, streaming, shown_bytes(number(run["bytes"])),
-                  shown_bytes(number(run["bytes"]) / streaming), finishing),
+                  seconds, start_up, streaming, shown_bytes(bytes), shown_bytes(bytes / streaming),
+                  finishing),
       "ran " + shown(run["placement"]),
       fmt::format("chunks: {} on the CPU and {} on a GPU; threads: {}", shown(run["chunks"]["cpu"]),
                   shown(run["chunks"]["cuda"]), shown(run["threads"])),
       fmt::format("peak memory: {}{}", shown_bytes(number(run["peak_memory"])), on_gpu)};
+  if (run["resumed_bytes"] != 0)
+    lines.push_back(fmt::format("resumed after {}, whose time is not counted here",
+                                shown_bytes(number(run["resumed_bytes"]))));
+  if (const Value& checkpoints = run["checkpoints"]; checkpoints["count"] != 0)
+    lines.push_back(fmt::format("checkpoints: {}, in {:.3f} s", shown(checkpoints["count"]),
+                                checkpoints["seconds"].as<double>()));
+  if (const Value* const shards = run.find("shards")) {
+    lines.insert(
+        lines.begin(),
+        fmt::format(
+            "shards: {}, merged in {:.3f} s; the times and the memory are the slowest one's",
+            shown(*shards), run["merge_seconds"].as<double>()));
+  }
+  return lines;
 }
 
 void write_stats(const Value& run, TextSink& out) {

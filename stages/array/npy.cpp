@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "pipeline/error.hpp"
-#include "pipeline/io/failed_piece.hpp"
+#include "pipeline/io/empty_piece.hpp"
 #include "pipeline/io/npy_file.hpp"
 #include "pipeline/io/range_piece.hpp"
 
@@ -23,6 +23,8 @@ NpyFile open_like(const Input& input, const std::optional<RowShape>& earlier) {
 
 class Npy final : public Source {
  public:
+  static constexpr bool keeps_to_stretch = true;
+
   static Declaration declare() {
     return {.type = "npy",
             .summary = "Gives the rows of NumPy arrays. Together the inputs are one matrix.",
@@ -53,16 +55,18 @@ class Npy final : public Source {
 
   explicit Npy(const SourceSetup& setup)
       : inputs_(&setup.inputs),
+        stretch_(setup.stretch),
         layout_(setup.rows),
         row_bytes_(layout_.shape.bytes()),
-        piece_bytes_(std::max(row_bytes_, setup.piece_bytes / row_bytes_ * row_bytes_)) {}
+        piece_bytes_(std::max(row_bytes_, setup.piece_bytes / row_bytes_ * row_bytes_)),
+        next_input_(stretch_.first()) {}
 
   std::unique_ptr<Piece> next_piece() override {
     while (offset_ == end_) {
       file_.reset();
       mapping_.reset();
       if (fault_) return std::move(fault_);
-      if (next_input_ == inputs_->size()) return nullptr;
+      if (next_input_ == stretch_.end()) return nullptr;
       open(next_input_++);
     }
     const std::uint64_t begin = std::exchange(offset_, std::min(end_, offset_ + piece_bytes_));
@@ -82,9 +86,10 @@ class Npy final : public Source {
     try {
       NpyFile file = open_like(input, layout_.shape);
       rows = file.rows;
-      offset_ = file.data_offset;
-      end_ = offset_ + (rows * row_bytes_);
-      file_ = std::make_shared<LargeFile>(id, input, std::move(file.file), offset_);
+      const Stretch::Range own = stretch_.share_of(id, rows);
+      offset_ = file.data_offset + (own.begin * row_bytes_);
+      end_ = file.data_offset + (own.end * row_bytes_);
+      file_ = std::make_shared<LargeFile>(id, input, std::move(file.file), file.data_offset);
       if (rows < file.declared_rows)
         fault_ = make_failed_piece(
             {id, fmt::format("is cut short: it has {} of its {} rows", rows, file.declared_rows)});
@@ -98,10 +103,11 @@ class Npy final : public Source {
   }
 
   const Inputs* inputs_;
+  Stretch stretch_;
   RowLayout layout_;
   std::uint64_t row_bytes_;
   std::uint64_t piece_bytes_;
-  InputId next_input_ = 0;
+  InputId next_input_;
 
   // The file that is being cut, how far, and what is wrong at its end.
   std::shared_ptr<const LargeFile> file_;

@@ -24,6 +24,8 @@ Field DocumentWriter::file() {
 void DocumentWriter::State::merge(State&& later) {
   for (const Part& part : later.parts) append(parts, part);
   members.merge(std::move(later.members));
+  documents += later.documents;
+  spoilt += later.spoilt;
 }
 
 void DocumentWriter::update(State& state, const Chunk& chunk) const {

@@ -37,16 +37,20 @@ std::vector<Field> RowWriter::files() {
 }
 
 RowWriter::RowWriter(const StageSetup& setup)
-    : is_csv_(setup.options["format"] == "csv"), rows_(setup.rows), folder_(setup.folder) {
-  if (rows_.starts)
+    : is_csv_(setup.options["format"] == "csv"),
+      is_shard_(setup.is_shard),
+      rows_(setup.rows),
+      folder_(setup.folder) {
+  if (rows_.starts && !is_csv_)
     header_ =
         npy_header(rows_.shape.element.code(), rows_.shape.with_rows(rows_.starts->back().present));
 }
 
 void RowWriter::update(State& state, const Chunk& chunk) const {
   state.rows += rows_.count(chunk);
-  if (is_csv_) return add_as_text(chunk.data, rows_.shape, state.text);
+  if (is_csv_) return add_as_text(chunk.data, rows_.shape, state.unplaced);
   if (!rows_.starts) return state.array.add(chunk.data);
+  if (is_shard_) return state.unplaced.add(chunk.data);
   const Segment& segment = chunk.segments.front();
   const std::uint64_t before = rows_.starts->at(segment.input).present * rows_.shape.bytes();
   folder_->write(rows_as_array, segment.data, header_.size() + before + segment.position);
@@ -54,9 +58,9 @@ void RowWriter::update(State& state, const Chunk& chunk) const {
 
 void RowWriter::commit(State& state) const {
   state.array.commit(*folder_, rows_as_array);
-  state.text.drain<std::uint8_t>([&](Bytes text) {
-    folder_->write(rows_as_text, text,
-                   std::exchange(state.text_written, state.text_written + text.size()));
+  state.unplaced.drain<std::uint8_t>([&](Bytes bytes) {
+    folder_->write(is_csv_ ? rows_as_text : rows_as_array, bytes, header_.size() + state.placed);
+    state.placed += bytes.size();
   });
 }
 

@@ -12,19 +12,20 @@ class RowWriter {
 
   struct State {
     std::uint64_t rows = 0;
-    /// CSV, and rows that were made from frames, have no place until those before them are known.
-    Spool text;
-    std::uint64_t text_written = 0;
+    /// CSV, the rows of a shard, and rows that were made from frames, have no place until those
+    /// before them are known.
+    Spool unplaced;
+    std::uint64_t placed = 0;
     ArrayFile array;
 
-    explicit State(const Spool& empty) : text(empty), array(empty) {}
+    explicit State(const Spool& empty) : unplaced(empty), array(empty) {}
     void merge(State&& later) {
       rows += later.rows;
-      text.merge(std::move(later.text));
+      unplaced.merge(std::move(later.unplaced));
       array.merge(std::move(later.array));
     }
-    void save(StateWriter& out) const { out(rows, text, text_written, array); }
-    void load(StateReader& in) { in(rows, text, text_written, array); }
+    void save(StateWriter& out) const { out(rows, unplaced, placed, array); }
+    void load(StateReader& in) { in(rows, unplaced, placed, array); }
   };
 
   explicit RowWriter(const StageSetup& setup);
@@ -35,6 +36,7 @@ class RowWriter {
 
  private:
   bool is_csv_;
+  bool is_shard_;
   RowLayout rows_;
   std::string header_;
   const StageFolder* folder_;

@@ -73,6 +73,8 @@ class Write {
     if (rows_) rows_->update(state.rows, chunk);
   }
 
+  [[nodiscard]] bool writes_in_shards() const { return documents_.has_value(); }
+
   void commit(State& state) const {
     if (documents_) documents_->commit(state.documents);
     if (frames_) frames_->commit(state.frames);

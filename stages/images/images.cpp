@@ -112,6 +112,8 @@ class ImagePiece final : public Piece {
 
 class Images final : public SurveyingSource {
  public:
+  static constexpr bool keeps_to_stretch = true;
+
   static Declaration declare() {
     return {
         .type = "images",
@@ -162,6 +164,7 @@ class Images final : public SurveyingSource {
   }
 
   [[nodiscard]] Pieces split(InputId id) const override {
+    if (!setup_.stretch.has_middle_of(id)) return {};
     const std::unique_ptr<Mapping> mapping = map_whole(setup_.inputs[id]);
     const Bytes file = mapping->bytes();
     Pieces pieces;

@@ -37,10 +37,7 @@ class CutFinder {
   void settle(bool is_end_of_run, const Listener& listener);
 
   void save(StateWriter& out) const { out(clips_, found_, gave_first_); }
-  void load(StateReader& in) {
-    in(clips_, found_);
-    gave_first_ = in.next<std::uint8_t>() != 0;
-  }
+  void load(StateReader& in) { in(clips_, found_, gave_first_); }
 
  private:
   struct Glimpse {

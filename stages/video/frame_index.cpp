@@ -47,10 +47,14 @@ FrameIndex scan_packets(Demuxer& demuxer, Selection selection, const std::atomic
   return index;
 }
 
-std::vector<FrameRun> cut_into_runs(const FrameIndex& index, std::uint64_t least_frames) {
+std::vector<FrameRun> cut_into_runs(const FrameIndex& index, FrameRun within,
+                                    std::uint64_t least_frames) {
+  for (std::uint64_t* const bound : {&within.first, &within.end}) {
+    while (*bound > 0 && *bound < index.size() && !index[*bound].is_entry) ++*bound;
+  }
   std::vector<FrameRun> runs;
   std::uint64_t entry = 0;
-  for (std::uint64_t number = 0; number < index.size(); ++number) {
+  for (std::uint64_t number = within.first; number < within.end; ++number) {
     if (index[number].is_entry) entry = number;
     if (!index[number].is_wanted) continue;
     const bool goes_on =

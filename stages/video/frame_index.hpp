@@ -32,7 +32,9 @@ struct FrameRun {
 };
 
 /// Cuts at entries into runs of about `least_frames` or more, and leaves out what no wanted frame
-/// needs. There is always at least one run, which may be empty.
-std::vector<FrameRun> cut_into_runs(const FrameIndex& index, std::uint64_t least_frames);
+/// needs. Both ends of `within` move on to the next entry. There is always at least one run, which
+/// may be empty.
+std::vector<FrameRun> cut_into_runs(const FrameIndex& index, FrameRun within,
+                                    std::uint64_t least_frames);
 
 }  // namespace headrace::video

@@ -217,7 +217,7 @@ SurveyingSource::Pieces make_mapped_pieces(const std::shared_ptr<const VideoFile
   SurveyingSource::Pieces pieces;
   std::shared_ptr<Window> window;
   const std::uint64_t least_frames = chunks_per_run * file->setup->piece_bytes / layout.stride();
-  for (const FrameRun& run : cut_into_runs(file->index, least_frames)) {
+  for (const FrameRun& run : file->runs(least_frames)) {
     if (!window || layout.start_of(run.end) - window->begin() > Mapping::usual_bytes) {
       window = std::make_shared<Window>(file->input(), layout.start_of(run.first));
     }

@@ -31,6 +31,8 @@ constexpr std::uint64_t chunks_per_piece = 16;
 
 class Video final : public SurveyingSource {
  public:
+  static constexpr bool keeps_to_stretch = true;
+
   static Declaration declare() {
     std::vector<Option> options = Selection::options();
     options.push_back(
@@ -93,8 +95,9 @@ class Video final : public SurveyingSource {
     file->index = scan_packets(demuxer, selection_, setup_.stop);
     const std::uint64_t least_frames =
         chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
-    const std::vector<FrameRun> runs = cut_into_runs(file->index, least_frames);
+    const std::vector<FrameRun> runs = file->runs(least_frames);
     const bool is_whole = file->index.empty();
+    if (is_whole && !setup_.stretch.has_middle_of(id)) return {};
     const std::vector<PieceMaker> makers = is_whole
                                                ? std::vector<PieceMaker>{std::bind_front(
                                                      make_whole_piece, file, selection_, reference)}
@@ -168,7 +171,8 @@ class Video final : public SurveyingSource {
   [[nodiscard]] std::optional<Decoding> with_threads(const VideoFile& file, const Needs& reference,
                                                      std::size_t pieces) const {
     const std::size_t cores =
-        setup_.threads / (setup_.is_read_in_order ? 1 : setup_.inputs.size() * pieces);
+        setup_.threads /
+        (setup_.is_read_in_order ? 1 : (setup_.stretch.end() - setup_.stretch.first()) * pieces);
     const std::uint64_t spare = (setup_.memory - reference.memory - reference.chunk_memory) / 2;
     const std::size_t threads =
         std::min<std::uint64_t>({cores + 1, most_decoder_threads,

@@ -24,6 +24,12 @@ struct VideoFile {
 
   [[nodiscard]] const Input& input() const { return setup->inputs[id]; }
 
+  /// Those of the run's stretch.
+  [[nodiscard]] std::vector<FrameRun> runs(std::uint64_t least_frames) const {
+    const auto [first, end] = setup->stretch.share_of(id, index.size());
+    return cut_into_runs(index, {first, end}, least_frames);
+  }
+
   /// Of its first frame, as displayed.
   [[nodiscard]] Size size() const { return displayed_size(*codec, turn); }
 

@@ -40,7 +40,7 @@ void for_each_batch(Bytes records, std::size_t most, const Take& take) {
 
 Counter::Terms::Terms(const StageSetup& setup)
     : spill(&setup.spill),
-      seed(std::mt19937_64(std::random_device()())()),
+      seed(setup.seed),
       total_bytes(std::max(least_bytes, setup.memory / 2)),
       own_bytes(std::max(least_bytes, total_bytes / setup.threads)) {}
 
@@ -138,16 +138,20 @@ void Counter::merge(Counter&& other) {
   spill_if_full();
 }
 
-// Blocks of records, and then an empty one. It holds no hash, so any later run can load it.
+std::uint64_t Counter::mark_of_hash() const {
+  const std::vector<std::uint8_t> text(100 + kernels::key_padding, 'a');
+  std::uint64_t mark = 0;
+  for (const std::size_t size : {3, 12, 100})
+    mark ^= Key::of(Bytes(text).first(size), terms_.seed).hash;
+  return mark;
+}
+
+// The runs, then blocks of records, and then an empty one. Only a run with the same hash can take
+// over the partitions. Any other counts their records again.
 void Counter::save(StateWriter& out) const {
+  out(mark_of_hash(), std::uint64_t{runs_.size()});
+  for (const Run& run : runs_) run.save(out);
   std::vector<std::uint8_t> block;
-  for (const Run& run : runs_) {
-    for (std::size_t i = 0; i < run.blocks(); ++i) {
-      block.resize(run.read(i, block).size());
-      out(block);
-    }
-  }
-  block.clear();
   for (const KeyTable& table : tables_) {
     table.for_each([&](Bytes key, std::uint64_t count) {
       const Counted record{key, count};
@@ -162,11 +166,31 @@ void Counter::save(StateWriter& out) const {
 
 void Counter::load(StateReader& in) {
   take_all_memory();
-  for (std::vector<std::uint8_t> block; in(block), !block.empty();) {
-    const std::size_t size = block.size();
-    block.resize(size + kernels::key_padding);
-    add_in_turn(Bytes(block).first(size));
+  std::vector<std::uint8_t> records;
+  const auto add_if_over = [&](std::size_t least) {
+    const std::size_t size = records.size();
+    if (size <= least) return;
+    records.resize(size + kernels::key_padding);
+    add_records(Bytes(records).first(size));
+    records.clear();
+  };
+  const auto take = [&](Bytes block) {
+    records.insert(records.end(), block.begin(), block.end());
+    add_if_over(std::min<std::size_t>(most_bytes_ / 64, 4 << 20));
+  };
+
+  const bool hashes_alike = in.next<std::uint64_t>() == mark_of_hash();
+  const auto runs = in.next<std::uint64_t>();
+  for (std::uint64_t run = 0; run < runs; ++run) {
+    if (hashes_alike && runs == partitions) {
+      tables_.resize(partitions);
+      runs_.emplace_back(*terms_.spill).load(in);
+    } else {
+      Run::for_each_saved_block(in, take);
+    }
   }
+  for (std::vector<std::uint8_t> block; in(block), !block.empty();) take(block);
+  add_if_over(0);
 }
 
 std::optional<std::string> Counter::note_on_spill() const {

@@ -19,7 +19,7 @@ class Counter {
     explicit Terms(const StageSetup& setup);
 
     SpillFile* spill;
-    /// New for each run, so that no input can be made to collide.
+    /// New for each job, so that no input can be made to collide.
     std::uint64_t seed;
     /// For a counter that others have been merged into, and for each of those.
     std::uint64_t total_bytes;
@@ -58,6 +58,8 @@ class Counter {
   void add_each(std::size_t count, const RecordAt& record_at);
   void add_some(std::span<const Counted> records);
   void add_in_turn(Bytes records);
+  /// Differs if the seed does, or the function.
+  [[nodiscard]] std::uint64_t mark_of_hash() const;
   void spill_if_full();
   void spill();
   void count_again(std::size_t partition, const std::function<void(Tables)>& take);

@@ -46,4 +46,17 @@ Bytes Run::take(std::size_t block, std::vector<std::uint8_t>& room) const {
   return records;
 }
 
+void Run::save(StateWriter& out) const {
+  out(std::uint64_t{extents_.size()});
+  for (const SpillFile::Extent& extent : extents_) file_->save(extent, out);
+}
+
+void Run::load(StateReader& in) {
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) extents_.push_back(file_->load(in));
+}
+
+void Run::for_each_saved_block(StateReader& in, const std::function<void(Bytes)>& take) {
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) take(SpillFile::read_saved(in));
+}
+
 }  // namespace headrace::words

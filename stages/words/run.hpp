@@ -30,6 +30,11 @@ class Run {
   /// The same, after which the block is gone.
   Bytes take(std::size_t block, std::vector<std::uint8_t>& room) const;
 
+  void save(StateWriter& out) const;
+  void load(StateReader& in);
+  /// In place of load().
+  static void for_each_saved_block(StateReader& in, const std::function<void(Bytes)>& take);
+
  private:
   SpillFile* file_;
   std::vector<SpillFile::Extent> extents_;

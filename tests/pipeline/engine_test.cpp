@@ -5,7 +5,7 @@
 #include <cctype>
 #include <chrono>
 #include <numeric>
-#include <sstream>
+
 #include <thread>
 
 #include "tests/support/fake_device.hpp"
@@ -43,17 +43,19 @@ std::string transformed(const std::string& type, const std::string& stream) {
 }
 
 /// Adds a random tree of stages, in which every transform is read, below a stream.
-void grow_tree(Case& made, const std::string& input, const std::string& stream, int depth) {
+void grow_tree(Case& made, const std::string& input, const std::string& stream, int depth,
+               bool is_sharded) {
   for (int left = *rc::gen::element(1, 2); left > 0; --left) {
     const std::string name = input + std::to_string(left);
     const bool reduces = depth == 0 || *rc::gen::arbitrary<bool>();
-    const auto type =
-        reduces ? *rc::gen::element<std::string>("sum", "join", "host_join", "gather", "queue")
-                : *rc::gen::element<std::string>("twice", "host_upper", "stagger");
+    std::vector<std::string> types{"twice", "host_upper", "stagger"};
+    if (reduces) types = {"sum", "join", "host_join", "gather", "queue"};
+    if (is_sharded) types.pop_back();
+    const std::string type = *rc::gen::elementOf(types);
     // In front, so that stages are listed before those that they read.
     made.pipeline.stages.insert(0, "\n  " + name + ": {type: " + type + ", input: " + input + "}");
     if (!reduces) {
-      grow_tree(made, name, transformed(type, stream), depth - 1);
+      grow_tree(made, name, transformed(type, stream), depth - 1, is_sharded);
     } else if (type == "sum") {
       made.values[name] = Value::Map{{"sum", std::accumulate(stream.begin(), stream.end(), 0)}};
     } else {
@@ -62,8 +64,8 @@ void grow_tree(Case& made, const std::string& input, const std::string& stream, 
   }
 }
 
-Case random_case() {
-  const bool erratic = *rc::gen::weightedElement<bool>({{3, true}, {1, false}});
+Case random_case(bool is_sharded = false) {
+  const bool erratic = !is_sharded && *rc::gen::weightedElement<bool>({{3, true}, {1, false}});
   const auto letter = rc::gen::weightedOneOf<char>(
       {{30, rc::gen::elementOf(std::string("acegikmoqsuw"))}, {1, rc::gen::just('!')}});
   const auto contents =
@@ -80,7 +82,7 @@ Case random_case() {
         fault == std::string::npos ? "ok" : status + ": bad at " + std::to_string(fault));
   }
   made.bytes = stream.size();
-  grow_tree(made, "source", stream, 2);
+  grow_tree(made, "source", stream, 2, is_sharded);
   return made;
 }
 
@@ -110,12 +112,9 @@ RC_GTEST_FIXTURE_PROP(Engine, AnyTreeGivesThatResultHoweverItsChunksAreSharedAmo
   Settings settings = random_settings();
   settings["device"] = "auto";
   FakeGpu::instance().count = *rc::gen::element(1, 3);
-  std::atomic<bool> pause = false;
-  const bool pauses = *rc::gen::arbitrary<bool>();
+  if (*rc::gen::arbitrary<bool>()) settings = saving(settings);
   assert_result(run_with(registry, made.pipeline, settings,
-                         {.on_progress = [&](auto) { pause = pauses; },
-                          .pause = &pause,
-                          .shares = fickle_shares(*rc::gen::arbitrary<unsigned>())}),
+                         {.shares = fickle_shares(*rc::gen::arbitrary<unsigned>())}),
                 made);
 }
 
@@ -143,22 +142,34 @@ RC_GTEST_FIXTURE_PROP(Engine, WithOneJobAnyTreeIsPausedAndRestoredAtEveryChunk, 
   RC_ASSERT(resumed.pauses + 1 >= chunks.as<std::int64_t>());
 }
 
-RC_GTEST_FIXTURE_PROP(Engine, AnyTreeGoesOnAfterEachPauseAndCouldResumeFromAnyOfThem, ()) {
+RC_GTEST_FIXTURE_PROP(Engine, AnyTreeGoesOnAfterEachCheckpoint, ()) {
   const Case made = random_case();
-  std::atomic<bool> pause = false;
-  std::vector<std::string> saved;
-  const auto keep = [&saved](const auto& save) {
-    std::ostringstream stream;
-    save(stream);
-    saved.push_back(stream.str());
+  const Result result = run_with(registry, made.pipeline, saving(random_settings()));
+  assert_result(result, made);
+}
+
+RC_GTEST_FIXTURE_PROP(Engine, AnyTreeThatFailsAtAnyMomentResumesFromItsLastCheckpoint, ()) {
+  const Case made = random_case();
+  std::filesystem::remove_all("out");
+  int left = *rc::gen::inRange(1, 20);
+  const auto fail_in_the_end = [&left](const Progress&) {
+    if (--left == 0) throw std::runtime_error("no more");
   };
-  const RunControl pausing{
-      .on_progress = [&](auto) { pause = true; }, .pause = &pause, .on_drained = keep};
-  assert_result(run_with(registry, made.pipeline, random_settings(), pausing), made);
-  RC_PRE(!saved.empty());
-  std::istringstream middle(saved[saved.size() / 2]);
-  assert_result(run_with(registry, made.pipeline, random_settings(), {.resume_from = &middle}),
-                made);
+  const Settings first = saving(random_settings());
+  const auto running = [&] {
+    run_with(registry, made.pipeline, first, {.on_progress = fail_in_the_end});
+  };
+  RC_PRE(testing::Value(running, fails_with("no more")));
+  Settings second = saving(random_settings());
+  second["resume"] = "true";
+  assert_result(run_with(registry, made.pipeline, second), made);
+}
+
+RC_GTEST_FIXTURE_PROP(Engine, AnyTreeWithNoTotalOrderCanBeShardedAndMerged, ()) {
+  const Case made = random_case(/*is_sharded=*/true);
+  assert_result(
+      run_in_shards(registry, made.pipeline, *rc::gen::element(1, 2, 3, 7), random_settings()),
+      made);
 }
 
 RC_GTEST_FIXTURE_PROP(Engine, AReaderThatThrowsEndsAnyTreeWithItsMessage, ()) {
@@ -262,29 +273,6 @@ TEST_F(Engine, ProgressRisesToTheSizeOfTheInputs) {
   EXPECT_TRUE(std::ranges::is_sorted(done));
   EXPECT_EQ(done.size(), 8U);
   EXPECT_EQ(done.back(), 30U);
-}
-
-TEST_F(Engine, ASavedStateThatIsCutShortOrOfAnotherFormatOrInputIsRefused) {
-  const Pipeline pipeline{"{type: bytes}", "{j: {type: join}}",
-                          write_inputs({std::string(40, 'a')})};
-  const Config config = load(registry, pipeline, {{"chunk_size", "2"}, {"threads", "1"}});
-  std::atomic<bool> stop = false;
-  std::ostringstream saved;
-  const RunControl pausing{.stop = &stop,
-                           .on_progress = [&](auto) { stop = true; },
-                           .on_drained = [&](const auto& save) { save(saved); }};
-  ASSERT_THROW(run(config, registry, pausing), Interrupted);
-
-  const auto resume = [&](const std::string& bytes) {
-    std::istringstream stream(bytes);
-    run(config, registry, {.resume_from = &stream});
-  };
-  for (std::size_t size = 0; size < saved.str().size(); ++size) {
-    EXPECT_THAT([&] { resume(saved.str().substr(0, size)); }, fails_with("cut short"));
-  }
-  EXPECT_THAT([&] { resume("\x7F" + saved.str().substr(1)); }, fails_with("format"));
-  write_inputs({"a"});
-  EXPECT_THAT([&] { resume(saved.str()); }, fails_with("no longer split as they did"));
 }
 
 }  // namespace

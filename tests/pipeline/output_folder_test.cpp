@@ -27,8 +27,8 @@ class OutputFolder : public InScratchFolder {
 
 TEST_F(OutputFolder, GetsTheResultAndTheTables) {
   run_to_out();
-  EXPECT_THAT(tree_of("out"), ElementsAre(".headrace-outputs.json", "c", "c/files.csv",
-                                          "report.html", "result.json"));
+  EXPECT_THAT(tree_of("out"), ElementsAre(".headrace-outputs.json", ".headrace-run.state", "c",
+                                          "c/files.csv", "report.html", "result.json"));
   EXPECT_EQ(read_file("out/c/files.csv"), "path,lines,words,chars,bytes\n\"'=a,b.txt\",1,2,8,8\n");
   EXPECT_THAT(read_file("out/result.json"),
               HasSubstr(R"("c": {"lines":1,"words":2,"chars":8,"bytes":8})"));
@@ -39,8 +39,9 @@ TEST_F(OutputFolder, ARunReplacesTheEarlierOutputsAndTouchesNothingElse) {
   write_file("out/c/notes.txt", "mine");
   write_file("out/.headrace-unfinished/left-by-a-kill", "");
   run_to_out("{c: {type: word_count}}", {{"tables", "jsonl"}});
-  EXPECT_THAT(tree_of("out"), ElementsAre(".headrace-outputs.json", "c", "c/files.jsonl",
-                                          "c/notes.txt", "report.html", "result.json"));
+  EXPECT_THAT(tree_of("out"),
+              ElementsAre(".headrace-outputs.json", ".headrace-run.state", "c", "c/files.jsonl",
+                          "c/notes.txt", "report.html", "result.json"));
   EXPECT_EQ(read_file("out/c/files.jsonl"),
             R"({"path":"=a,b.txt","lines":1,"words":2,"chars":8,"bytes":8})"
             "\n");

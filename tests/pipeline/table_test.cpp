@@ -14,7 +14,7 @@ class Tables : public InScratchFolder {
   static Value::List row(int i) { return {i, i / 4.0, "row\xFF" + std::to_string(i), Value()}; }
 
   static Table empty(const std::optional<std::string>& out) {
-    return {{"t", "", {"a", "b", "c", "d"}}, out.has_value(), out};
+    return {{"t", "", {"a", "b", "c", "d"}}, out.has_value(), std::make_shared<SpillFile>(out)};
   }
 
   static void fill(Table& table, int first, int end) {

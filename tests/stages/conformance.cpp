@@ -209,7 +209,17 @@ TEST_P(Conformance, PausedAndRestoredAtEveryChunk) {
   expect_reference(resumed.result.stages.at(0));
 }
 
-// As shards would: each part has a state of its own, and they are joined as a tree.
+TEST_P(Conformance, InShards) {
+  if (load(registry, pipeline()).stages.at(0).order() == Order::total)
+    GTEST_SKIP() << "it cannot be sharded";
+  for (const int count : {1, 3, 16}) {
+    SCOPED_TRACE(count);
+    expect_reference(
+        run_in_shards(registry, pipeline(), count, {{"chunk_size", "13"}}).stages.at(0));
+  }
+}
+
+// Each part has a state of its own, and they are joined as a tree.
 TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   const Config config = load(registry, pipeline());
   const StageConfig& entry = config.stages.at(0);
@@ -217,8 +227,11 @@ TEST_P(Conformance, SavedLoadedAndMergedInAnyGrouping) {
   if (config.stages.size() > 1) GTEST_SKIP() << "it has no result of its own";
   Result result;
   for (const Sample& sample : samples) result.inputs.push_back({.path = sample.path});
-  headrace::OutputFolder folder_out(config, result.inputs, {}, /*resuming=*/false);
-  StageTree tree(config, registry, result.inputs, 1 << 26, 1 << 27, 1, &folder_out);
+  headrace::OutputFolder folder_out(config, result.inputs, {});
+  folder_out.files().start_afresh();
+  StageTree tree({config, registry, result.inputs, 1 << 26, 1 << 27, 1, &folder_out,
+                  std::make_shared<SpillFile>("."), 1},
+                 RowPlan(config, result.inputs));
   const AnyStage* const stage = &tree.stage(0);
   const auto reloaded = [&stage](const AnyState& state) {
     std::stringstream stream;
@@ -278,10 +291,8 @@ TEST_P(CudaConformance, OnTheCpuAndTheGpuTogether) {
 }
 
 TEST_P(CudaConformance, PausedAgainAndAgain) {
-  std::atomic<bool> pause = false;
-  const Result result =
-      run_with(registry, pipeline(), {{"device", "cuda"}, {"chunk_size", "9"}, {"threads", "2"}},
-               {.on_progress = [&pause](auto) { pause = true; }, .pause = &pause});
+  const Result result = run_with(
+      registry, pipeline(), saving({{"device", "cuda"}, {"chunk_size", "9"}, {"threads", "2"}}));
   expect_reference(result.stages.at(0));
 }
 

@@ -91,6 +91,7 @@ class Video : public OnEachDevice {
     const Inputs inputs{{.path = path}};
     const auto source = config.source->make({.options = config.source_options,
                                              .inputs = inputs,
+                                             .stretch = Stretch(inputs),
                                              .piece_bytes = 1,
                                              .memory = 1 << 30,
                                              .threads = 1,

@@ -80,8 +80,9 @@ TEST_P(WriteStage, ReplacesAllOfItsEarlierFilesAndNoOthers) {
   std::filesystem::remove_all("out/w/day 1");
   write_file("out/w/day 1", "mine");
   EXPECT_THAT(refusals_of([&] { write(); }), ElementsAre(HasSubstr("day 1 is in the way")));
-  EXPECT_THAT(tree_of("out"), ElementsAre(".headrace-outputs.json", "report.html", "result.json",
-                                          "w", "w/day 1", "w/frames.npy", "w/index.csv"));
+  EXPECT_THAT(tree_of("out"),
+              ElementsAre(".headrace-outputs.json", ".headrace-run.state", "report.html",
+                          "result.json", "w", "w/day 1", "w/frames.npy", "w/index.csv"));
 }
 
 TEST_P(WriteStage, AnArrayOfFramesOfTwoSizesNamesTheResizeAndLeavesNothing) {

@@ -34,27 +34,48 @@ std::function<Shares()> fickle_shares(unsigned seed) {
   };
 }
 
+Settings saving(Settings settings) {
+  settings.insert({{"out", "out"}, {"checkpoint", "1e-9"}});
+  return settings;
+}
+
+bool stop_early(const Config& config, Registry& registry, Result* result) {
+  std::atomic<bool> stop = false;
+  try {
+    Result whole = run(config, registry,
+                       {.stop = &stop, .on_progress = [&stop](const Progress&) { stop = true; }});
+    if (result != nullptr) *result = std::move(whole);
+    return false;
+  } catch (const Interrupted&) {
+    return true;
+  }
+}
+
 Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
                         const std::vector<Settings>& settings) {
+  std::filesystem::remove_all("out");
   std::vector<Config> configs;
   configs.reserve(settings.size());
-  for (const Settings& each : settings) configs.push_back(load(registry, pipeline, each));
-  std::string saved;
-  for (int pauses = 0;; ++pauses) {
-    std::atomic<bool> stop = false;
-    std::istringstream earlier(saved);
-    std::ostringstream later;
-    try {
-      return {.result = run(configs[pauses % configs.size()], registry,
-                            {.stop = &stop,
-                             .on_progress = [&stop](const Progress&) { stop = true; },
-                             .on_drained = [&later](const auto& save) { save(later); },
-                             .resume_from = pauses == 0 ? nullptr : &earlier}),
-              .pauses = pauses};
-    } catch (const Interrupted&) {
-      saved = later.str();
-    }
+  for (Settings each : settings) {
+    each.insert({{"out", "out"}, {"resume", "true"}});
+    configs.push_back(load(registry, pipeline, each));
   }
+  Resumed resumed;
+  while (stop_early(configs[resumed.pauses % configs.size()], registry, &resumed.result))
+    ++resumed.pauses;
+  return resumed;
+}
+
+Result run_in_shards(Registry& registry, const Pipeline& pipeline, int count, Settings settings) {
+  std::filesystem::remove_all("shards");
+  std::filesystem::remove_all("out");
+  std::vector<std::string> folders;
+  for (int index = count - 1; index >= 0; --index) {
+    settings["shard"] = std::to_string(index) + '/' + std::to_string(count);
+    settings["out"] = folders.emplace_back("shards/" + std::to_string(index));
+    run_with(registry, pipeline, settings);
+  }
+  return merge(folders, {{"run.out", "out", "--out"}}, registry);
 }
 
 std::string smallest_budget(Registry& registry, const Pipeline& pipeline, Settings settings) {

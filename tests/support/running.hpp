@@ -38,6 +38,12 @@ Result run_with(Registry& registry, const Pipeline& pipeline, const Settings& se
 /// For RunControl: at random, the CPU alone, the GPUs alone, or both.
 std::function<Shares()> fickle_shares(unsigned seed);
 
+/// Adds an output folder, and a checkpoint whenever something has been counted.
+Settings saving(Settings settings);
+
+/// Stops the run as soon as something has been counted. Returns false if it ended first.
+bool stop_early(const Config& config, Registry& registry, Result* result = nullptr);
+
 struct Resumed {
   Result result;
   int pauses = 0;
@@ -47,6 +53,10 @@ struct Resumed {
 /// next of `settings`, in a circle.
 Resumed run_with_pauses(Registry& registry, const Pipeline& pipeline,
                         const std::vector<Settings>& settings);
+
+/// Runs each shard into shards/I, and merges them into out.
+Result run_in_shards(Registry& registry, const Pipeline& pipeline, int count,
+                     Settings settings = {});
 
 /// The least --memory with which the pipeline is not refused, to the next 64 KiB. It has one job.
 std::string smallest_budget(Registry& registry, const Pipeline& pipeline, Settings settings);

@@ -1,0 +1,56 @@
+#include "pipeline/ending.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace headrace {
+namespace {
+
+bool have_all_failed(const Result& result) {
+  return result.problems.size() == result.inputs.size() &&
+         std::ranges::none_of(result.problems,
+                              [](const auto& entry) { return entry.second.gave_data; });
+}
+
+std::string note_on_unselected(const Result& result) {
+  std::size_t count = 0;
+  for (InputId input = 0; result.frames && input < result.inputs.size(); ++input) {
+    if (!result.frames->contains(input) && !result.problems.contains(input)) ++count;
+  }
+  return count == 0 ? ""
+                    : fmt::format(
+                          "{} of {} inputs gave no frame, since the source's options select none "
+                          "of theirs",
+                          count, result.inputs.size());
+}
+
+}  // namespace
+
+Value tell_notes(const std::vector<std::string>& own, const Result& result,
+                 const RunControl& control) {
+  if (!result.shard) control.say(note_on_unselected(result));
+  Value::List notes(own.begin(), own.end());
+  for (const StageResult& stage : result.stages) {
+    for (const std::string& note : stage.report.notes)
+      notes.emplace_back(fmt::format("stage \"{}\" {}", stage.name, note));
+  }
+  for (const Value& note : notes) control.say(note.as<std::string>());
+  return notes;
+}
+
+void publish_result(OutputFolder& out, Result& result, const UnfinishedFiles::Writing& outcome,
+                    const RunControl& control) {
+  result.is_written = !(out.has_earlier_outputs() && have_all_failed(result));
+  if (!result.is_written) {
+    out.files().drop_checkpoint();
+    control.say("no input could be read, so the earlier outputs stay as they are");
+  } else if (const std::size_t removed = out.publish(result, outcome)) {
+    control.say(
+        fmt::format("removed {} of the earlier run's files, which this one does not make; another "
+                    "--out would have kept them",
+                    removed));
+  }
+}
+
+}  // namespace headrace

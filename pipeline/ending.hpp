@@ -1,0 +1,20 @@
+// What a run and a merge both do with their result.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/results/output_folder.hpp"
+#include "pipeline/run.hpp"
+
+namespace headrace {
+
+/// Says the engine's own notes and the stages', and returns them for the result's `run`.
+Value tell_notes(const std::vector<std::string>& own, const Result& result,
+                 const RunControl& control);
+
+/// Publishes the result, unless no input could be read and there are earlier outputs to lose.
+void publish_result(OutputFolder& out, Result& result, const UnfinishedFiles::Writing& outcome,
+                    const RunControl& control);
+
+}  // namespace headrace

@@ -1,0 +1,141 @@
+// Plays the states of a job's shards, in order, into one tree of stages.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/ending.hpp"
+#include "pipeline/engine/budget.hpp"
+#include "pipeline/engine/flow_graph.hpp"
+#include "pipeline/error.hpp"
+#include "pipeline/run.hpp"
+#include "pipeline/saved/shards.hpp"
+#include "pipeline/saved/state_file.hpp"
+
+namespace headrace {
+namespace {
+
+Config config_of(const ShardSet& set, std::vector<Override> overrides, Registry& registry) {
+  const std::string tables = set.identity.config.resolved["run"]["tables"].as<std::string>();
+  overrides.insert(overrides.begin(),
+                   {.key = "run.tables", .value = tables, .origin = "the shards"});
+  Config config = load_config(set.identity.config, overrides, registry);
+  const std::vector<std::string> changes =
+      differences(set.identity, Identity::of(config), {"in the shards", "in the merge"});
+  if (!changes.empty()) throw UsageError(changes);
+  if (!config.run.out || config.run.shard || config.run.resume)
+    throw UsageError("a merge needs run.out, and takes neither run.shard nor run.resume");
+  for (const FinishedShard& shard : set.shards) {
+    if (file_id(shard.folder) == file_id(*config.run.out))
+      throw UsageError(*config.run.out + " is one of the shards; give another --out");
+  }
+  config.run.require_temp();
+  return config;
+}
+
+/// Gives `take` the shard's plan of rows, and the reader at what follows that.
+void open_shard(const FinishedShard& shard, const Config& config, const Inputs& inputs,
+                const std::function<void(RowPlan, StateReader&)>& take) {
+  try {
+    StateFile file(shard.folder / OutputFolder::shard_name);
+    const SpillFile spill(SpillFile::Named{.path = shard.folder / UnfinishedFiles::spill_name,
+                                           .size = file.reader().next<std::uint64_t>(),
+                                           .is_read_only = true});
+    file.set_beside(&spill);
+    take(RowPlan(config, inputs, file.reader()), file.reader());
+  } catch (const DamagedState& error) {
+    throw UsageError(fmt::format("{}; copy the shard {} again, or run it again", error.what(),
+                                 shard.folder.string()));
+  }
+}
+
+void join_files(const std::vector<FinishedShard>& shards, UnfinishedFiles& files,
+                const std::function<void()>& check_stop) {
+  std::multimap<std::string_view, const FinishedShard*> owners;
+  for (const FinishedShard& shard : shards) {
+    for (const auto& [name, size] : shard.files) {
+      const bool is_of_a_stage = name.find('/') != std::string::npos;
+      if (is_of_a_stage) owners.emplace(name, &shard);
+    }
+  }
+  for (auto owner = owners.begin(); owner != owners.end(); check_stop()) {
+    const std::string name(owner->first);
+    std::vector<std::filesystem::path> parts;
+    for (; owner != owners.end() && owner->first == name; ++owner)
+      parts.push_back(owner->second->folder / name);
+    files.join(name, parts);
+  }
+}
+
+/// The counts are of all the shards, and the rest is of the slowest, for which the job waited.
+Value figures_of(const std::vector<FinishedShard>& shards, const Value::Map& of_the_merge) {
+  const auto seconds = [](const FinishedShard& shard) { return shard.run["seconds"].as<double>(); };
+  Value::Map run = std::ranges::max_element(shards, {}, seconds)->run.as<Value::Map>();
+  for (auto& [key, value] : run) {
+    if (key != "resumed_bytes" && key != "uploaded_bytes") continue;
+    std::int64_t sum = 0;
+    for (const FinishedShard& shard : shards) sum += shard.run[key].as<std::int64_t>();
+    value = sum;
+  }
+  for (const auto& [key, value] : of_the_merge) {
+    const auto entry = std::ranges::find(run, key, &Value::Map::value_type::first);
+    (entry != run.end() ? *entry : run.emplace_back(key, Value())).second = value;
+  }
+  return run;
+}
+
+}  // namespace
+
+Result merge(const std::vector<std::string>& folders, const std::vector<Override>& overrides,
+             Registry& registry, const RunControl& control) {
+  const double began = now();
+  ShardSet set = read_shards(folders);
+  const Config config = config_of(set, overrides, registry);
+  Result result{.inputs = std::move(set.inputs)};
+  OutputFolder out(config, result.inputs, config.files_named(), set.identity.config.working_folder);
+  out.files().start_afresh();
+
+  const Budget budget(config, result.inputs);
+  const auto spill = std::make_shared<SpillFile>(config.run.temp);
+  const auto obeying = spill->obey(control.stop);
+  const auto check_stop = [&control] {
+    if (control.stop != nullptr && *control.stop) throw Interrupted();
+  };
+  std::unique_ptr<StageTree> stages;
+  Ledger all(result.inputs.size());
+  const auto join = [&](RowPlan rows, StateReader& in) {
+    check_stop();
+    if (!stages) {
+      stages = std::make_unique<StageTree>(
+          StageTree::Setup{config, registry, result.inputs, budget.stage_share(), budget.total(),
+                           budget.threads(), &out, spill, set.identity.seed},
+          std::move(rows));
+    }
+    Ledger ledger(result.inputs.size());
+    in(ledger);
+    all.merge(ledger);
+    stages->join_shard(in);
+  };
+  in_arena(budget.threads(), [&] {
+    for (const FinishedShard& shard : set.shards) open_shard(shard, config, result.inputs, join);
+    all.findings.skips.require_a_fit({}, /*is_end_of_run=*/true);
+    for (std::size_t stage = 0; stage < stages->size(); ++stage) {
+      if (StageResult done = stages->finish(stage); !done.is_empty())
+        result.stages.push_back(std::move(done));
+    }
+  });
+  stages.reset();
+  join_files(set.shards, out.files(), check_stop);
+
+  all.describe(config.kind == Kind::frames, result);
+  result.run = figures_of(set.shards, {{"bytes", all.bytes},
+                                       {"chunks", all.chunks()},
+                                       {"notes", tell_notes({}, result, control)},
+                                       {"version", version()},
+                                       {"config", config.resolved},
+                                       {"shards", set.shards.size()},
+                                       {"merge_seconds", now() - began}});
+  publish_result(out, result, {}, control);
+  return result;
+}
+
+}  // namespace headrace

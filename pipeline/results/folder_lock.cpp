@@ -1,0 +1,55 @@
+#include "pipeline/results/folder_lock.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "pipeline/error.hpp"
+#include "pipeline/inputs/paths.hpp"
+
+namespace headrace {
+
+// It locks a file, since NFS locks only what is open for writing.
+FolderLock::FolderLock(const std::filesystem::path& folder) : path_(folder / ".headrace-lock") {
+  for (auto path = folder; !path.empty() && !is_there(path); path = path.parent_path())
+    made_.push_back(path);
+  try {
+    take(folder);
+  } catch (const std::system_error& error) {
+    remove_empty_folders();
+    const std::string message =
+        fmt::format("cannot write to the folder {}: {}", folder.string(), error.code().message());
+    if (error.code() == std::errc::no_space_on_device) throw std::runtime_error(message);
+    throw UsageError(message);
+  }
+}
+
+FolderLock::~FolderLock() {
+  unlink(path_.c_str());
+  file_ = {};
+  remove_empty_folders();
+}
+
+// A run that ends removes the file, perhaps after this one has opened it.
+void FolderLock::take(const std::filesystem::path& folder) {
+  struct stat status = {};
+  while (!file_ || file_id(path_) != FileId{status.st_dev, status.st_ino}) {
+    std::filesystem::create_directories(folder);
+    file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
+    if (!file_ || fstat(file_.get(), &status) != 0)
+      throw std::system_error(errno, std::generic_category());
+    if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      throw UsageError(fmt::format(
+          "another run is writing to {}; wait for it, or give another --out", folder.string()));
+    }
+  }
+}
+
+void FolderLock::remove_empty_folders() const {
+  for (const std::filesystem::path& folder : made_) rmdir(folder.c_str());
+}
+
+}  // namespace headrace

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "pipeline/io/descriptor.hpp"
+
+namespace headrace {
+
+/// Holds a folder against other runs, for as long as it or the process lives.
+class FolderLock {
+ public:
+  /// Makes the folder if need be, and removes it again if it stays empty. Throws UsageError if
+  /// another run holds it.
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  void take(const std::filesystem::path& folder);
+  void remove_empty_folders() const;
+
+  std::filesystem::path path_;
+  /// The innermost first.
+  std::vector<std::filesystem::path> made_;
+  Descriptor file_;
+};
+
+}  // namespace headrace

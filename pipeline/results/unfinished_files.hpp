@@ -1,0 +1,87 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <utility>
+#include "pipeline/archive.hpp"
+#include "pipeline/chunk.hpp"
+#include "pipeline/io/sync.hpp"
+#include "pipeline/results/text_sink.hpp"
+
+namespace headrace {
+
+/// Files by their paths below a folder.
+struct FileSizes : std::map<std::string, std::uint64_t> {
+  void save(StateWriter& out) const;
+  void load(StateReader& in);
+};
+
+/// The hidden folder in `--out` where a run's files wait until it has succeeded. It outlasts the
+/// run only if it has a checkpoint.
+class UnfinishedFiles {
+ public:
+  using Writing = std::function<void(TextSink&)>;
+
+  static constexpr const char* folder_name = ".headrace-unfinished";
+  // The engine's own files there.
+  static constexpr const char* checkpoint_name = "checkpoint.state";
+  static constexpr const char* next_state_name = "next.state";
+  static constexpr const char* spill_name = "spill.bin";
+
+  /// It touches nothing until start_afresh(), restore() or take_over().
+  explicit UnfinishedFiles(const std::filesystem::path& out)
+      : out_(out), folder_(out / folder_name) {}
+  UnfinishedFiles(const UnfinishedFiles&) = delete;
+  UnfinishedFiles& operator=(const UnfinishedFiles&) = delete;
+  ~UnfinishedFiles();
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  [[nodiscard]] bool has_checkpoint() const;
+
+  void start_afresh();
+  /// Takes back all that was written after the files had these sizes. Throws DamagedState if some
+  /// is missing that was written before.
+  void restore(FileSizes sizes);
+  /// Leaves them as they are.
+  void take_over(FileSizes sizes);
+  /// Those that are to be published. Not while one is being written.
+  [[nodiscard]] const FileSizes& sizes() const { return sizes_; }
+
+  // These two are thread-safe.
+
+  void write(const std::string& name, Bytes bytes, std::uint64_t offset);
+  /// The file stays until the end, since a checkpoint may count on it.
+  void discard(const std::string& name);
+
+  void write_whole(const std::string& name, const Writing& writing);
+  /// The same for a file that is not to be published. It has to be synced by itself.
+  void write_own(const std::string& name, const Writing& writing) const;
+  /// Publishes a file that something else has written here.
+  void add(const std::string& name);
+  /// Makes a file of others, end to end. A single one is linked if it can be.
+  void join(const std::string& name, const std::vector<std::filesystem::path>& parts);
+
+  /// What has changed since the last call.
+  Unsynced take_unsynced() { return std::exchange(unsynced_, {}); }
+  /// Makes the next state the checkpoint, in one step. All that it counts on must have been synced.
+  void commit_next_state() const;
+  void drop_checkpoint() const;
+
+ private:
+  std::filesystem::path out_;
+  std::filesystem::path folder_;
+  bool is_taken_ = false;
+  std::mutex mutex_;
+  FileSizes sizes_;
+  Unsynced unsynced_;
+};
+
+/// A rename that says what it was for if it fails.
+void move_file(const std::filesystem::path& from, const std::filesystem::path& to);
+
+}  // namespace headrace

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <future>
+
+#include "pipeline/io/spill_file.hpp"
+#include "pipeline/results/unfinished_files.hpp"
+#include "pipeline/saved/identity.hpp"
+
+namespace headrace {
+
+/// Says when a run is to pause for a checkpoint, and saves it. The run goes on while the disk
+/// catches up.
+class Checkpoints {
+ public:
+  /// All of these outlive it.
+  struct Parts {
+    const RunOptions& options;
+    const Identity& identity;
+    const Inputs& inputs;
+    UnfinishedFiles& files;
+    SpillFile& spill;
+  };
+
+  explicit Checkpoints(const Parts& parts);
+
+  /// Call it whenever there is something new to save, from one thread at a time.
+  void look_at_clock();
+  [[nodiscard]] bool is_due() const { return is_due_; }
+
+  /// Call it while nothing moves. Throws what went wrong with the one before, too.
+  void save(const std::function<void(StateWriter&)>& engine);
+  /// Returns once the last one is on the disk.
+  void wait();
+
+  [[nodiscard]] std::uint64_t count() const { return count_; }
+  /// For which the run has stood still, or been draining.
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+ private:
+  void plan_next(double last_pause);
+
+  Parts parts_;
+  double due_at_ = 0;
+  double pausing_since_ = 0;
+  std::atomic<bool> is_due_ = false;
+  std::uint64_t count_ = 0;
+  double seconds_ = 0;
+  /// Last, since it waits for its thread when it is destroyed.
+  std::future<void> syncing_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,196 @@
+#include "pipeline/saved/identity.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "pipeline/inputs/paths.hpp"
+#include "pipeline/io/checksum.hpp"
+#include "pipeline/results/json.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::size_t most_differences = 5;
+constexpr std::int64_t one_second = 1'000'000'000;
+
+/// A file that an option names is known by its content, wherever it lies. One that is larger than
+/// this is known by its start, its size and its time.
+constexpr std::int64_t most_summed_bytes = std::int64_t{64} << 20;
+
+void add_content(const std::string& path, Checksum& sum) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  sum.add(bytes_of(fmt::format("{} {}", status.st_size,
+                               status.st_size > most_summed_bytes ? status.st_mtime : 0)));
+  std::ifstream file(path, std::ios::binary);
+  std::string block(std::size_t{256} << 10, '\0');
+  for (std::int64_t done = 0; file && done < most_summed_bytes; done += file.gcount()) {
+    file.read(block.data(), static_cast<std::streamsize>(block.size()));
+    sum.add(bytes_of(block).first(file.gcount()));
+  }
+}
+
+/// Of a folder, only the arrays and descriptions count, and not the plots or notes beside them.
+Value fingerprint_of(const std::string& path) {
+  Checksum sum;
+  add_content(path, sum);
+  std::set<std::string> entries;
+  std::error_code is_no_folder;
+  for (const auto& entry : std::filesystem::directory_iterator(path, is_no_folder)) {
+    const std::string ending = entry.path().extension();
+    if (ending == ".npy" || ending == ".json") entries.insert(entry.path());
+  }
+  for (const std::string& entry : entries) add_content(entry, sum);
+  return Value::Map{{"content", sum.value()}};
+}
+
+void add_settings(const std::string& prefix, const Declaration& declaration, const Value& options,
+                  Value::Map& settings) {
+  settings.emplace_back(prefix + "type", declaration.type);
+  for (const Option& option : declaration.options) {
+    if (options[option.name] != option.fallback)
+      settings.emplace_back(prefix + option.name, options[option.name]);
+  }
+}
+
+Value settings_of(const Config& config) {
+  Value::List names;
+  for (const StageConfig& stage : config.stages) names.emplace_back(stage.name);
+  Value::Map settings{{"stages", names}};
+  add_settings("source.", config.source->declaration, config.source_options, settings);
+  for (const StageConfig& stage : config.stages) {
+    const std::string prefix = "stages." + stage.name + '.';
+    settings.emplace_back(prefix + "input",
+                          stage.input ? config.stages[*stage.input].name : "source");
+    add_settings(prefix, stage.type->declaration, stage.options, settings);
+  }
+  for (const auto& [key, path] : config.option_paths()) {
+    const auto entry = std::ranges::find(settings, key, &Value::Map::value_type::first);
+    if (entry != settings.end()) entry->second = fingerprint_of(path);
+  }
+  return settings;
+}
+
+std::string difference_in(const std::string& key, const Value* first, const Value* second,
+                          const Sides& sides) {
+  const auto is_file = [](const Value* value) {
+    return value != nullptr && value->is<Value::Map>() && value->find("content") != nullptr;
+  };
+  const auto shown_setting = [&](const Value* value) -> std::string {
+    if (value == nullptr) return "the default";
+    return is_file(value) ? "a file" : to_json(*value);
+  };
+  if (is_file(first) && is_file(second))
+    return fmt::format("what {} names has one content {} and another {}", key, sides.first,
+                       sides.second);
+  return fmt::format("{}: {} {}, and {} {}", key, shown_setting(first), sides.first,
+                     shown_setting(second), sides.second);
+}
+
+Input next_input(StateReader& in) {
+  Input input;
+  in(input.path, input.size, input.modified);
+  return input;
+}
+
+/// Some ways of copying a file keep only the whole seconds of its time.
+bool is_same_time(std::int64_t a, std::int64_t b) {
+  return a == b ||
+         (a / one_second == b / one_second && (a % one_second == 0 || b % one_second == 0));
+}
+
+/// For two lists that agree up to `at`, where the saved one has `path` and then `left` more.
+std::string difference_in_paths(StateReader& in, const std::string& path, std::uint64_t left,
+                                const Inputs& second, std::size_t at, const Sides& sides) {
+  const auto rest = second.begin() + static_cast<std::ptrdiff_t>(at);
+  if (std::ranges::find(rest, second.end(), path, &Input::path) == second.end())
+    return fmt::format("{}: an input {}, but not {}", path, sides.first, sides.second);
+  for (; left > 0; --left) {
+    if (next_input(in).path == rest->path)
+      return "the inputs are in another order, from " + path + " on";
+  }
+  return fmt::format("{}: an input {}, but not {}", rest->path, sides.second, sides.first);
+}
+
+}  // namespace
+
+std::uint64_t random_seed() {
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint64_t>()(random);
+}
+
+Identity Identity::of(const Config& config) {
+  return {.shard = config.run.shard,
+          .config = {config.name, config.resolved, std::filesystem::current_path()},
+          .settings = settings_of(config)};
+}
+
+void Identity::save(StateWriter& out) const {
+  out(shard.value_or(Shard{0, 0}), config.name, config.resolved, config.working_folder, settings,
+      seed);
+}
+
+void Identity::load(StateReader& in) {
+  if (const auto saved = in.next<Shard>(); saved.count > 0) shard = saved;
+  in(config.name, config.resolved, config.working_folder, settings, seed);
+  StateReader::require(settings.is<Value::Map>() && config.resolved.is<Value::Map>() &&
+                       (!shard || (shard->index < shard->count && shard->count <= Shard::most)));
+}
+
+std::vector<std::string> differences(const Identity& first, const Identity& second,
+                                     const Sides& sides) {
+  std::vector<std::string> found;
+  for (const auto& [key, value] : first.settings.as<Value::Map>()) {
+    const Value* const other = second.settings.find(key);
+    if (other != nullptr && *other == value) continue;
+    found.push_back(difference_in(key, &value, other, sides));
+    if (key == "stages" || key.ends_with(".type")) return found;  // The rest follow from that.
+  }
+  for (const auto& [key, value] : second.settings.as<Value::Map>()) {
+    if (first.settings.find(key) == nullptr)
+      found.push_back(difference_in(key, nullptr, &value, sides));
+  }
+  return found;
+}
+
+void save_inputs(const Inputs& inputs, StateWriter& out) {
+  out(std::uint64_t{inputs.size()});
+  for (const Input& input : inputs) out(input.path, input.size, input.modified);
+}
+
+Inputs load_inputs(StateReader& in) {
+  Inputs inputs;
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) inputs.push_back(next_input(in));
+  StateReader::require(!inputs.empty());
+  return inputs;
+}
+
+std::vector<std::string> differences(StateReader& in, const Inputs& second, const Sides& sides) {
+  std::vector<std::string> found;
+  const auto count = in.next<std::uint64_t>();
+  for (std::size_t at = 0; at < count && found.size() < most_differences; ++at) {
+    const Input first = next_input(in);
+    if (at == second.size() || first.path != second[at].path) {
+      found.push_back(difference_in_paths(in, first.path, count - at - 1, second, at, sides));
+      return found;
+    }
+    if (first.size != second[at].size) {
+      found.push_back(fmt::format("{}: {} bytes {}, and {} {}", first.path, first.size, sides.first,
+                                  second[at].size, sides.second));
+    } else if (!is_same_time(first.modified, second[at].modified)) {
+      found.push_back(fmt::format("{}: one time of modification {}, and another {}", first.path,
+                                  sides.first, sides.second));
+    }
+  }
+  if (count < second.size())
+    found.push_back(
+        fmt::format("{}: an input {}, but not {}", second[count].path, sides.second, sides.first));
+  return found;
+}
+
+}  // namespace headrace

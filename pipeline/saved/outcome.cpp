@@ -1,0 +1,83 @@
+#include "pipeline/saved/outcome.hpp"
+
+#include "pipeline/saved/state_file.hpp"
+
+namespace headrace {
+namespace {
+
+void save_stage(const StageResult& stage, StateWriter& out) {
+  out(stage.name, Value(stage.report.values), std::uint64_t{stage.report.charts.size()});
+  for (const BarChart& chart : stage.report.charts) out(chart.x_label, chart.bars);
+  out(std::uint64_t{stage.tables.size()});
+  for (const Table& table : stage.tables) table.save_what_is_shown(out);
+}
+
+StageResult load_stage(StateReader& in, const std::shared_ptr<SpillFile>& spill) {
+  StageResult stage;
+  in(stage.name);
+  const auto values = in.next<Value>();
+  StateReader::require(values.is<Value::Map>());
+  stage.report.values = values.as<Value::Map>();
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
+    BarChart& chart = stage.report.charts.emplace_back();
+    in(chart.x_label, chart.bars);
+  }
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left)
+    stage.tables.push_back(Table::load_what_is_shown(in, spill));
+  return stage;
+}
+
+void save_result(const Result& result, StateWriter& out) {
+  out(result.run, std::uint64_t{result.problems.size()});
+  for (const auto& [input, problem] : result.problems)
+    out(input, problem.gave_data, problem.error, problem.skipped);
+  out(result.frames.has_value());
+  if (result.frames) {
+    out(std::uint64_t{result.frames->size()});
+    for (const auto& [input, facts] : *result.frames) out(facts);
+  }
+  out(std::uint64_t{result.stages.size()});
+  for (const StageResult& stage : result.stages) save_stage(stage, out);
+}
+
+}  // namespace
+
+void write_outcome(const Identity& identity, const FileSizes& files, const Result& result,
+                   TextSink& file) {
+  write_state(file, StateKind::outcome, nullptr, [&](StateWriter& out) {
+    out(identity);
+    save_inputs(result.inputs, out);
+    out(files);
+    save_result(result, out);
+  });
+}
+
+void load_result(StateReader& in, const std::shared_ptr<SpillFile>& spill, Result& result) {
+  in(result.run);
+  StateReader::require(result.run.is<Value::Map>());
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
+    const auto input = in.next<InputId>();
+    StateReader::require(input < result.inputs.size());
+    InputProblem& problem = result.problems[input];
+    in(problem.gave_data, problem.error, problem.skipped);
+  }
+  if (in.next<bool>()) {
+    auto& frames = result.frames.emplace();
+    for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
+      const auto facts = in.next<FrameFacts>();
+      frames[facts.input] = facts;
+    }
+  }
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left)
+    result.stages.push_back(load_stage(in, spill));
+}
+
+std::string first_changed(const FileSizes& files, const std::filesystem::path& folder) {
+  for (const auto& [name, size] : files) {
+    std::error_code is_missing;
+    if (std::filesystem::file_size(folder / name, is_missing) != size) return folder / name;
+  }
+  return "";
+}
+
+}  // namespace headrace

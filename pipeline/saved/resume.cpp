@@ -1,0 +1,110 @@
+#include "pipeline/saved/resume.hpp"
+
+#include <fmt/core.h>
+
+#include "pipeline/error.hpp"
+#include "pipeline/saved/outcome.hpp"
+
+namespace headrace {
+namespace {
+
+/// With a place in the output folder, spills are saved by naming them. A shard hands them on so.
+bool keeps_its_spill(const RunOptions& run) {
+  return run.shard || (run.saves_checkpoints && run.temp == run.out);
+}
+
+SpillFile::Named spill_in(OutputFolder& out, std::uint64_t size) {
+  return {.path = out.files().folder() / UnfinishedFiles::spill_name, .size = size};
+}
+
+Start afresh(const RunOptions& run, OutputFolder& out, std::string note = "") {
+  out.files().start_afresh();
+  return {.spill = keeps_its_spill(run) ? std::make_shared<SpillFile>(spill_in(out, 0))
+                                        : std::make_shared<SpillFile>(run.temp),
+          .note = std::move(note)};
+}
+
+std::vector<std::string> changes_since(StateFile& file, const Identity& saved,
+                                       const Identity& identity, const Inputs& inputs) {
+  const Sides sides{"then", "now"};
+  std::vector<std::string> changes = differences(saved, identity, sides);
+  const auto shard_of = [](const Identity& of) {
+    return of.shard ? of.shard->described() : "none";
+  };
+  if (saved.shard != identity.shard)
+    changes.push_back(
+        fmt::format("run.shard: {} then, and {} now", shard_of(saved), shard_of(identity)));
+  const auto tables_of = [](const Identity& of) {
+    return of.config.resolved["run"]["tables"].as<std::string>();
+  };
+  if (file.kind() == StateKind::outcome && tables_of(saved) != tables_of(identity))
+    changes.push_back(
+        fmt::format("run.tables: {} then, and {} now", tables_of(saved), tables_of(identity)));
+  std::ranges::move(differences(file.reader(), inputs, sides), std::back_inserter(changes));
+  return changes;
+}
+
+Start from_checkpoint(const RunOptions& run, OutputFolder& out, std::unique_ptr<StateFile> file) {
+  out.files().restore(file->reader().next<FileSizes>());
+  const SpillFile::Named named = spill_in(out, file->reader().next<std::uint64_t>());
+  Start start{.spill = {}, .checkpoint = std::move(file)};
+  if (keeps_its_spill(run)) {
+    start.spill = std::make_shared<SpillFile>(named);
+  } else {
+    start.spill = std::make_shared<SpillFile>(run.temp);
+    start.earlier_spill = std::make_unique<SpillFile>(named);
+  }
+  start.checkpoint->set_beside(start.earlier_spill ? start.earlier_spill.get() : start.spill.get());
+  return start;
+}
+
+Start from_outcome(const RunOptions& run, OutputFolder& out, StateFile& file, Result& result) {
+  auto files = file.reader().next<FileSizes>();
+  const bool is_published = !out.files().has_checkpoint();
+  if (const std::string changed = is_published ? first_changed(files, out.path()) : "";
+      !changed.empty())
+    return afresh(run, out, changed + " is no longer as the run left it, so the run starts again");
+
+  Start start{.spill = std::make_shared<SpillFile>(run.temp),
+              .note = "the run had finished, so these are its results again"};
+  load_result(file.reader(), start.spill, result);
+  out.files().take_over(std::move(files));
+  if (!is_published) out.move_in();
+  result.is_written = result.is_repeated = true;
+  return start;
+}
+
+}  // namespace
+
+Start find_start(const Config& config, OutputFolder& out, Identity& identity, Result& result) {
+  const bool has_checkpoint = out.files().has_checkpoint();
+  const std::string path = has_checkpoint ? out.files().folder() / UnfinishedFiles::checkpoint_name
+                                          : out.path() / OutputFolder::outcome_name;
+  if (!config.run.resume || !is_there(path)) return afresh(config.run, out);
+
+  std::vector<std::string> problems;
+  try {
+    auto file = std::make_unique<StateFile>(path);
+    const auto saved = file->reader().next<Identity>();
+    problems = changes_since(*file, saved, identity, result.inputs);
+    if (problems.empty() && file->kind() == StateKind::outcome)
+      return from_outcome(config.run, out, *file, result);
+    if (problems.empty()) {
+      identity.seed = saved.seed;
+      return from_checkpoint(config.run, out, std::move(file));
+    }
+  } catch (const DamagedState& error) {
+    problems = {error.what()};
+  }
+
+  // A run that was to replace the finished one, and was killed early, has left its folder.
+  const bool was_being_replaced = !has_checkpoint && is_there(out.files().folder());
+  if (config.run.overwrite || was_being_replaced)
+    return afresh(config.run, out, "starting again; " + problems[0]);
+  problems.push_back(fmt::format(
+      "so the {} run in {} cannot be resumed; give another --out, or --overwrite to start again",
+      has_checkpoint ? "unfinished" : "finished", out.path().string()));
+  throw UsageError(problems);
+}
+
+}  // namespace headrace

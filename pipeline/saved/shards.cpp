@@ -1,0 +1,125 @@
+#include "pipeline/saved/shards.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/error.hpp"
+#include "pipeline/results/output_folder.hpp"
+#include "pipeline/saved/outcome.hpp"
+#include "pipeline/saved/state_file.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::size_t most_shard_problems = 20;
+
+/// Throws UsageError unless a run has finished there.
+std::string outcome_in(const std::filesystem::path& folder) {
+  const std::string name = folder;
+  if (std::error_code missing; !std::filesystem::is_directory(folder, missing))
+    throw UsageError(name + " is not a folder");
+  const UnfinishedFiles unfinished(folder);
+  const bool has_outcome = is_there(folder / OutputFolder::outcome_name);
+  if (has_outcome && !unfinished.has_checkpoint()) return folder / OutputFolder::outcome_name;
+  if (is_there(unfinished.folder()))
+    throw UsageError(name + " is unfinished; wait for its run, or start that again with --resume");
+  if (is_there(folder / OutputFolder::shard_name))
+    throw UsageError(fmt::format("{} lacks its {}; copy a shard's folder with its hidden files",
+                                 name, OutputFolder::outcome_name));
+  throw UsageError(name + " holds no shard; name the --out folders of runs with --shard");
+}
+
+/// The first shard that is added says what the job is.
+void add_shard(const std::string& folder, ShardSet& set) {
+  StateFile file(outcome_in(folder));
+  StateReader& in = file.reader();
+  const auto identity = in.next<Identity>();
+  if (!identity.shard) throw UsageError(folder + " holds a whole run, and no shard");
+
+  if (set.shards.empty()) {
+    set.identity = identity;
+    set.inputs = load_inputs(in);
+  } else {
+    const std::string first = set.shards[0].folder;
+    const Sides sides{"in " + folder, "in " + first};
+    std::vector<std::string> found = differences(identity, set.identity, sides);
+    const std::uint64_t count = set.identity.shard.value_or(Shard{}).count;
+    if (identity.shard->count != count)
+      found.push_back(
+          fmt::format("it is one of {} shards, not of {}", identity.shard->count, count));
+    if (found.empty()) found = differences(in, set.inputs, sides);
+    if (!found.empty())
+      throw UsageError(fmt::format("{} is of another job than {}; {}", folder, first, found[0]));
+  }
+  set.shards.push_back({folder, identity.shard->index, in.next<FileSizes>(), in.next<Value>()});
+}
+
+/// For shards that are in order.
+void find_gaps_and_repeats(const ShardSet& set, std::vector<std::string>& problems) {
+  const std::uint64_t count = set.identity.shard.value_or(Shard{}).count;
+  std::uint64_t next = 0;
+  const auto expect = [&](std::uint64_t index) {
+    if (index == next + 1) problems.push_back(fmt::format("shard {}/{} is missing", next, count));
+    if (index > next + 1)
+      problems.push_back(
+          fmt::format("shards {0}/{2} to {1}/{2} are missing", next, index - 1, count));
+  };
+  const FinishedShard* before = nullptr;
+  for (const FinishedShard& shard : set.shards) {
+    expect(shard.index);
+    if (before != nullptr && before->index == shard.index)
+      problems.push_back(fmt::format("shard {}/{} is given twice, as {} and {}", shard.index, count,
+                                     before->folder.string(), shard.folder.string()));
+    next = shard.index + 1;
+    before = &shard;
+  }
+  expect(count);
+}
+
+}  // namespace
+
+ShardSet read_shards(const std::vector<std::string>& folders) {
+  if (folders.empty()) throw UsageError("there are no shards to merge");
+  ShardSet set;
+  std::vector<std::string> problems;
+  for (const std::string& folder : folders) {
+    try {
+      add_shard(folder, set);
+      const std::string changed = first_changed(set.shards.back().files, folder);
+      if (!changed.empty()) throw DamagedState(changed + " is no longer as its run left it");
+    } catch (const UsageError& error) {
+      problems.emplace_back(error.what());
+    } catch (const DamagedState& error) {
+      problems.push_back(fmt::format("{}; copy that shard again, or run it again", error.what()));
+    }
+  }
+  std::ranges::stable_sort(set.shards, {}, &FinishedShard::index);
+  if (!set.shards.empty()) find_gaps_and_repeats(set, problems);
+  if (problems.size() > most_shard_problems) {
+    problems[most_shard_problems - 1] =
+        fmt::format("and {} more such problems", problems.size() - most_shard_problems + 1);
+    problems.resize(most_shard_problems);
+  }
+  if (!problems.empty()) throw UsageError(problems);
+  return set;
+}
+
+void require_shardable(const Config& config) {
+  std::vector<std::string> problems;
+  if (!config.source->keeps_to_stretch)
+    problems.push_back(fmt::format("the source ({}) cannot be sharded; leave out --shard",
+                                   config.source->declaration.type));
+  for (const StageConfig& stage : config.stages) {
+    if (stage.order() != Order::total) continue;
+    problems.push_back(fmt::format(
+        "stage \"{}\" cannot be sharded, since it takes all its data in order; leave out --shard{}",
+        stage.name,
+        stage.type->declaration.order_for != nullptr
+            ? ", or see `headrace stages " + stage.type->declaration.type + "` for options that can"
+            : ""));
+  }
+  if (!problems.empty()) throw UsageError(problems);
+}
+
+}  // namespace headrace

@@ -1,0 +1,35 @@
+// The finished shards of a job, as a merge finds them.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "pipeline/results/unfinished_files.hpp"
+#include "pipeline/saved/identity.hpp"
+
+namespace headrace {
+
+struct FinishedShard {
+  std::filesystem::path folder;
+  std::uint64_t index;
+  FileSizes files;
+  /// Its result's `run`.
+  Value run;
+};
+
+struct ShardSet {
+  /// Of one of them.
+  Identity identity;
+  Inputs inputs;
+  /// In order.
+  std::vector<FinishedShard> shards;
+};
+
+/// Throws UsageError, naming each, if a shard is missing, repeated, unfinished, damaged or foreign.
+ShardSet read_shards(const std::vector<std::string>& folders);
+
+/// Throws UsageError if the config has a stage or a source that cannot work on a part of a job.
+void require_shardable(const Config& config);
+
+}  // namespace headrace

@@ -1,0 +1,45 @@
+// The files in which states are stored: "HEADRACE", the format, the kind, the body, and a checksum
+// of all that. docs/formats.md describes the bodies.
+#pragma once
+
+#include <fstream>
+#include <functional>
+#include <string>
+
+#include "pipeline/archive.hpp"
+#include "pipeline/results/text_sink.hpp"
+
+namespace headrace {
+
+enum class StateKind : std::uint32_t {
+  checkpoint = 1,
+  outcome = 2,
+  shard = 3
+};  // NOLINT(*-enum-size): as stored.
+
+/// The body may name blocks of the file `beside` it.
+void write_state(TextSink& file, StateKind kind, const SpillFile* beside,
+                 const std::function<void(StateWriter&)>& body);
+
+class StateFile {
+ public:
+  /// Reads all of it to check it. Throws DamagedState unless it is whole, and in a known format.
+  explicit StateFile(const std::string& path);
+  StateFile(const StateFile&) = delete;
+  StateFile& operator=(const StateFile&) = delete;
+  ~StateFile() = default;
+
+  [[nodiscard]] StateKind kind() const { return kind_; }
+  /// Reads on in the body.
+  StateReader& reader() { return reader_; }
+  void set_beside(const SpillFile* spill) { reader_ = StateReader(stream_, spill); }
+
+ private:
+  void check(const std::string& path);
+
+  std::ifstream stream_;
+  StateReader reader_{stream_};
+  StateKind kind_ = {};
+};
+
+}  // namespace headrace

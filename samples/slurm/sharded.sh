@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Submits a pipeline to Slurm as an array of shards, and a merge that waits for them.
+#
+#   sharded.sh SHARDS FOLDER CONFIG [INPUT...] [FLAG...]
+#
+# The results end up in FOLDER/merged. Every node must see FOLDER and the inputs under the same
+# paths, and have `headrace` on its PATH. A task that is pre-empted goes on from its checkpoint when
+# it is requeued. After any other failure, submit the same line again: finished shards cost nothing.
+#
+# Set these for your cluster. They apply to each shard, and to the merge.
+#SBATCH --cpus-per-task=16
+#SBATCH --mem=32G
+#SBATCH --time=04:00:00
+#SBATCH --requeue
+#SBATCH --open-mode=append
+# A minute before the time limit, SIGTERM has the run save a checkpoint.
+#SBATCH --signal=B:TERM@60
+set -euo pipefail
+
+# Passes SIGTERM on. Exit code 3 means results with some bad inputs, which should not hold up the rest.
+run_headrace() {
+  headrace "$@" &
+  local child=$! code=0
+  trap 'kill -TERM "$child"; wait "$child"' TERM
+  wait "$child" || code=$?
+  ((code == 0 || code == 3)) || exit "$code"
+}
+
+case ${1:-} in
+  shard)
+    shards=$2 folder=$3
+    run_headrace run "${@:4}" --resume --shard "$SLURM_ARRAY_TASK_ID/$shards" \
+      --out "$folder/shard-$SLURM_ARRAY_TASK_ID"
+    ;;
+  merge)
+    run_headrace merge "$2"/shard-* --out "$2/merged"
+    ;;
+  *)
+    if (($# < 3)) || [[ ! $1 =~ ^[1-9][0-9]*$ ]]; then
+      echo "usage: $0 SHARDS FOLDER CONFIG [INPUT...] [FLAG...]" >&2
+      exit 2
+    fi
+    mkdir -p "$2"
+    array=$(sbatch --parsable --array="0-$(($1 - 1))" --output="$2/log-%a.txt" "$0" shard "$@")
+    sbatch --dependency="afterok:${array%%;*}" --kill-on-invalid-dep=yes \
+      --output="$2/log-merge.txt" "$0" merge "$2"
+    ;;
+esac

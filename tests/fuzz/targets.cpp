@@ -1,0 +1,132 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <array>
+
+#include "pipeline/config/config_file.hpp"
+#include "pipeline/error.hpp"
+#include "pipeline/io/checksum.hpp"
+#include "tests/support/folder.hpp"
+#include "tests/support/stored_jobs.hpp"
+
+namespace headrace::test {
+namespace {
+
+std::vector<std::string> config_seeds() {
+  std::vector<std::string> seeds{
+      "source: &s {type: random, kind: rows, shape: [2, 3], size: 1KiB}\nstages:\n  a: &a {type: "
+      "add, with: 2}\n  b: {<<: *a}\n"
+      "run: {checkpoint: 5min, shard: 1/3, gpus: [0], memory: 1.5GB, out: x}\n"};
+  for (const std::string& name : shipped_configs()) seeds.push_back(read_file(find_config(name)));
+  for (const std::string& job : stored_jobs) seeds.push_back(read_file(job + ".yaml"));
+  return seeds;
+}
+
+void feed_config(Registry& registry, const std::string& bytes) {
+  try {
+    load_config({.config = write_file("fuzzed.yaml", bytes)}, registry);
+  } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): a refusal is an answer.
+  }
+}
+
+/// A bad input may be refused or reported, but must not fail the run.
+void run_on_fuzzed_file(Registry& registry, const std::string& yaml, const std::string& input) {
+  try {
+    run(load_config({.config = write_file(
+                         "fuzzed.yaml", yaml + "\nrun: {device: cpu, threads: 1, memory: 256MiB}"),
+                     .inputs = {input}},
+                    registry),
+        registry);
+  } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+std::vector<std::string> npy_seeds() {
+  return {read_file("in/rows/a.npy").substr(0, 200), read_file("in/model/mean.npy")};
+}
+
+void feed_npy(Registry& registry, const std::string& bytes) {
+  run_on_fuzzed_file(registry, "source: {type: npy}\nstages: {w: {type: write}}",
+                     write_file("fuzzed.npy", bytes));
+}
+
+std::vector<std::string> y4m_seeds() {
+  return {"YUV4MPEG2 W2 H2 F25:1 Cmono XCOLORRANGE=FULL\nFRAME\nabcdFRAME\nefgh",
+          "YUV4MPEG2 W3 H2 F30000:1001 Ip A1:1 C420jpeg\nFRAME\n0123456789FRAME Ip\n0123456789",
+          "YUV4MPEG2 W2 H1 F1:1 C444p10\nFRAME\n0123456789ab"};
+}
+
+void feed_y4m(Registry& registry, const std::string& bytes) {
+  // With the signature fixed, FFmpeg's other demuxers stay out of it.
+  const std::string file = "YUV4MPEG2" + bytes.substr(std::min<std::size_t>(9, bytes.size()));
+  run_on_fuzzed_file(
+      registry,
+      "source: {type: video}\nstages: {h: {type: histogram}, c: {type: rgb}, i: {type: histogram}}",
+      write_file("fuzzed.y4m", file));
+}
+
+struct StoredState {
+  std::string job;
+  std::string folder;
+  std::string file;
+
+  [[nodiscard]] std::filesystem::path beside(const std::string& name) const {
+    return fixtures_folder() / "format-1" / job / name;
+  }
+};
+
+std::vector<StoredState> stored_states() {
+  std::vector<StoredState> states{{"counts", "finished", ".headrace-run.state"},
+                                  {"counts", "shard-0", ".headrace-run.state"}};
+  for (const std::string& job : stored_jobs) {
+    states.push_back({job, "stopped", ".headrace-unfinished/checkpoint.state"});
+    if (job != "ccipca") states.push_back({job, "shard-0", "shard.state"});
+  }
+  return states;
+}
+
+/// The first byte says which state it is. The checksum is left off, and made to fit when it is fed.
+std::vector<std::string> state_seeds() {
+  std::vector<std::string> seeds;
+  for (const StoredState& state : stored_states()) {
+    const std::string file = read_file(state.beside(state.folder) / state.file);
+    seeds.push_back(static_cast<char>(seeds.size()) +
+                    file.substr(0, file.size() - sizeof(std::uint64_t)));
+  }
+  return seeds;
+}
+
+void feed_state(Registry& registry, const std::string& bytes) {
+  if (bytes.empty()) return;
+  const StoredState state =
+      stored_states()[static_cast<std::uint8_t>(bytes[0]) % stored_states().size()];
+  const auto sum = std::bit_cast<std::array<char, 8>>(checksum_of(bytes_of(bytes).subspan(1)));
+  copy_folder(state.beside(state.folder), "fuzzed");
+  write_file("fuzzed/" + state.file, bytes.substr(1).append(sum.begin(), sum.end()));
+  std::filesystem::remove_all("merged");
+  std::vector<Override> overrides{{"run.out", "merged", "--out"},
+                                  {"run.threads", "1", "--threads"},
+                                  {"run.memory", "256MiB", "--memory"}};
+  if (state.job == "rows") overrides.push_back({"stages.scores.model", "in/model", "--set"});
+  try {
+    if (state.folder == "shard-0") {
+      merge({"fuzzed", state.beside("shard-1")}, overrides, registry);
+    } else {
+      run(load_job(registry, state.job,
+                   {{"out", "fuzzed"}, {"resume", "true"}, {"threads", "1"}, {"memory", "256MiB"}}),
+          registry);
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): any message will do.
+  }
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> targets{{"config", {config_seeds, feed_config}},
+                                                         {"npy", {npy_seeds, feed_npy}},
+                                                         {"y4m", {y4m_seeds, feed_y4m}},
+                                                         {"state", {state_seeds, feed_state}}};
+  return targets;
+}
+
+}  // namespace headrace::test

@@ -1,0 +1,79 @@
+// What earlier versions stored must open in this one. A folder tests/fixtures/format-N never
+// changes.
+#include "tests/support/outputs.hpp"
+#include "tests/support/running.hpp"
+#include "tests/support/stored_jobs.hpp"
+
+namespace headrace::test {
+namespace {
+
+class StoredFormats : public InScratchFolder, public testing::WithParamInterface<std::string> {
+ protected:
+  StoredFormats() { lay_out_jobs(); }
+
+  static bool can_be_sharded() { return GetParam() != "ccipca"; }
+  Config job(const Settings& settings) { return load_job(registry, GetParam(), settings); }
+
+  std::filesystem::path stored = fixtures_folder() / "format-1" / GetParam();
+};
+
+TEST_P(StoredFormats, ACheckpointResumes) {
+  run(job({{"out", "whole"}}), registry);
+  copy_folder(stored / "stopped", "out");
+  const Result result = run(job({{"out", "out"}, {"resume", "true"}}), registry);
+  EXPECT_GT(result.run["resumed_bytes"].as<std::int64_t>(), 0);
+  EXPECT_LT(result.run["resumed_bytes"].as<std::int64_t>(), result.run["bytes"].as<std::int64_t>());
+  EXPECT_TRUE(same_outputs("out", "whole"));
+}
+
+TEST_P(StoredFormats, ShardsMerge) {
+  if (!can_be_sharded()) GTEST_SKIP() << "it cannot be sharded";
+  run(job({{"out", "whole"}}), registry);
+  std::vector<Override> overrides{{"run.out", "out", "--out"}};
+  if (GetParam() == "rows") overrides.push_back({"stages.scores.model", "in/model", "--set"});
+  std::filesystem::remove_all("in/corpus");  // A merge reads no input.
+  merge({stored / "shard-1", stored / "shard-0"}, overrides, registry);
+  EXPECT_TRUE(same_outputs("out", "whole"));
+}
+
+TEST_F(InScratchFolder, AStoredFinishedRunIsRepeated) {
+  lay_out_jobs();
+  const Result wanted = run(load_job(registry, "counts", {{"out", "whole"}}), registry);
+  copy_folder(fixtures_folder() / "format-1/counts/finished", "out");
+  const Result result =
+      run(load_job(registry, "counts", {{"out", "out"}, {"resume", "true"}}), registry);
+  EXPECT_TRUE(result.is_repeated);
+  EXPECT_EQ(everything_in(result.stages.at(0)), everything_in(wanted.stages.at(0)));
+  EXPECT_EQ(outcomes_of(result), outcomes_of(wanted));
+}
+
+// Makes the fixtures of a new format. It refuses to replace any.
+TEST_P(StoredFormats, DISABLED_Write) {
+  ASSERT_TRUE(std::filesystem::create_directories(stored));
+  const Settings small{{"chunk_size", "200"}, {"threads", "2"}, {"memory", "64MiB"}};
+  const auto into = [&](const std::string& out, Settings settings) {
+    settings.insert(small.begin(), small.end());
+    settings["out"] = out;
+    return job(settings);
+  };
+  std::atomic<bool> stop = false;
+  const auto at_a_third = [&stop](const Progress& progress) {
+    stop = 3 * progress.done_bytes > progress.total_bytes;
+  };
+  ASSERT_THROW(run(into("stopped", {{"threads", "1"}}), registry,
+                   {.stop = &stop, .on_progress = at_a_third}),
+               Interrupted);
+  if (GetParam() == "counts") run(into("finished", {}), registry);
+  for (const std::string index : {"0", "1"}) {
+    if (can_be_sharded()) run(into("shard-" + index, {{"shard", index + "/2"}}), registry);
+  }
+  for (const char* name : {"stopped", "finished", "shard-0", "shard-1"}) {
+    if (std::filesystem::exists(name)) copy_folder(name, stored / name);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, StoredFormats, testing::ValuesIn(stored_jobs),
+                         [](const auto& each) { return each.param; });
+
+}  // namespace
+}  // namespace headrace::test

@@ -1,0 +1,107 @@
+// Preloaded into the program, it spoils one of its calls. TEST_FAULT="KIND N" fails call N of a
+// kind, counted from when the run has locked its folder. The kind `kill` ends the process before
+// its Nth change to the disk. Either makes the file `fault-happened`.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+#include <string_view>
+
+namespace {
+
+std::atomic<long>& calls_left() {
+  static std::atomic<long> left = 0;
+  return left;
+}
+
+std::string_view fault() {
+  static const char* const wish = std::getenv("TEST_FAULT");
+  return wish != nullptr ? wish : "";
+}
+
+bool is_due(std::string_view kind) {
+  if (!fault().starts_with(kind) || calls_left() <= 0 || --calls_left() != 0) return false;
+  close(creat("fault-happened", 0600));
+  return true;
+}
+
+bool change_fails(std::string_view kind, int error) {
+  if (is_due("kill")) static_cast<void>(raise(SIGKILL));
+  if (!is_due(kind)) return false;
+  errno = error;
+  return true;
+}
+
+/// Not standard error, or a file under /proc or /sys.
+bool is_data(int file) {
+  struct stat status = {};
+  struct stat here = {};
+  return file > 2 && fstat(file, &status) == 0 && stat(".", &here) == 0 &&
+         status.st_dev == here.st_dev;
+}
+
+bool read_fails(int file) {
+  if (!is_data(file) || !is_due("read")) return false;
+  errno = EIO;
+  return true;
+}
+
+template <class Result, class... Arguments>
+Result real(const char* name, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(*-inconsistent-declaration-parameter-name, *-new-delete-*, cert-dcl54-cpp)
+extern "C" {
+
+int flock(int file, int how) noexcept {
+  calls_left() = std::strtol(fault().substr(fault().find(' ')).begin(), nullptr, 10);
+  return real<int>("flock", file, how);
+}
+
+ssize_t read(int file, void* to, size_t size) {
+  return read_fails(file) ? -1 : real<ssize_t>("read", file, to, size);
+}
+
+ssize_t pread(int file, void* to, size_t size, off_t at) {
+  return read_fails(file) ? -1 : real<ssize_t>("pread", file, to, size, at);
+}
+
+ssize_t pwrite(int file, const void* from, size_t size, off_t at) {
+  return change_fails("write", ENOSPC) ? -1 : real<ssize_t>("pwrite", file, from, size, at);
+}
+
+int fflush(std::FILE* file) {
+  return file != nullptr && is_data(fileno(file)) && change_fails("write", ENOSPC)
+             ? EOF
+             : real<int>("fflush", file);
+}
+
+// A killed process loses nothing that it has written, so these two can leave the disk alone.
+int fsync(int /*file*/) { return change_fails("sync", EIO) ? -1 : 0; }
+int syncfs(int /*file*/) noexcept { return change_fails("sync", EIO) ? -1 : 0; }
+
+int rename(const char* from, const char* to) noexcept {
+  return change_fails("rename", EIO) ? -1 : real<int>("rename", from, to);
+}
+
+int remove(const char* path) noexcept {
+  return change_fails("remove", EIO) ? -1 : real<int>("remove", path);
+}
+}
+
+void* operator new(std::size_t size) {
+  static const auto next = reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"));
+  if (is_due("allocate")) throw std::bad_alloc();
+  return next(size);
+}
+// NOLINTEND(*-inconsistent-declaration-parameter-name, *-new-delete-*, cert-dcl54-cpp)
