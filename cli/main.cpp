@@ -232,7 +232,24 @@ ExitCode dispatch(int argc, char** argv) {
   return schema_command();
 }
 
+/// Some libraries cannot pass a failed allocation on. The run then ends as if it were killed.
+void end_without_unwinding() {
+  static const std::terminate_handler usual = std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const std::bad_alloc&) {
+      static_cast<void>(std::fputs(
+          "out of memory, with no way to clean up; a lower --memory or fewer --threads take less\n",
+          stderr));
+      std::_Exit(static_cast<int>(ExitCode::failed));
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the usual handler describes it.
+    }
+    usual();
+  });
+}
+
 int exit_code(int argc, char** argv) {
+  end_without_unwinding();
   ExitCode code = ExitCode::failed;
   try {
     return static_cast<int>(dispatch(argc, argv));

@@ -4,10 +4,9 @@
 #include <string_view>
 #include <vector>
 
-// For a plain loop that the compiler can vectorise: it is built for AVX2 too.
-#if defined(__x86_64__) && defined(__clang__)
-#define HEADRACE_VECTORISED [[gnu::target_clones("avx2", "default")]]
-#elif defined(__x86_64__)
+// For a plain loop that the compiler can vectorise: it is built for AVX2 too. Clang 19 leaves out
+// the inline functions that such a clone calls.
+#if defined(__x86_64__) && !defined(__clang__)
 #define HEADRACE_VECTORISED [[gnu::target_clones("avx2", "default"), gnu::flatten]]
 #else
 #define HEADRACE_VECTORISED

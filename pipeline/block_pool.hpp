@@ -25,13 +25,15 @@ class BlockPool {
   Block take(std::size_t size);
 
  private:
-  Block reuse_or_make_room(std::size_t size);
+  using Idle = std::multimap<std::size_t, Block>;
+
+  Idle::node_type reuse_or_make_room(std::size_t size);
 
   Allocate allocate_;
   std::uint64_t limit_;
   std::mutex mutex_;
   std::uint64_t total_ = 0;
-  std::multimap<std::size_t, Block> idle_;
+  Idle idle_;
 };
 
 Block allocate_on_host(std::size_t size);

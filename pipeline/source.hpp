@@ -35,6 +35,10 @@ struct Bookmark {
   std::uint64_t input = 0;
   std::uint64_t offset = 0;
 
+  /// The start of a piece that stands for all that is left of an input, which could not be split.
+  /// The cause may be gone when the run is resumed.
+  static constexpr Bookmark rest_of(std::uint64_t input) { return {input, UINT64_MAX}; }
+
   bool operator==(const Bookmark&) const = default;
 };
 
@@ -121,6 +125,8 @@ struct SourceSetup {
   std::size_t threads;
   /// Whether a stage takes the chunks of all pieces in order, so that few pieces are read at once.
   bool is_read_in_order = false;
+  /// Whether a stage writes the stream out.
+  bool is_written = false;
   /// Set when the run is being stopped. It may be null.
   const std::atomic<bool>* stop;
   /// Set once chunks may go to a GPU, and null if they never will.

@@ -5,9 +5,14 @@
 namespace headrace {
 namespace {
 
-constexpr std::streamoff block_bytes = std::streamoff{64} << 10;
+constexpr std::streamoff table_block_bytes = std::streamoff{64} << 10;
 
 }  // namespace
+
+Table::Table(TableField field, bool is_written, std::shared_ptr<SpillFile> file)
+    : field_(std::move(field)), is_written_(is_written), file_(std::move(file)) {
+  recent_.exceptions(std::ios::badbit);  // It would otherwise swallow a failed allocation.
+}
 
 void Table::add(const Value::List& cells) {
   if (cells.size() != columns().size()) {
@@ -24,7 +29,7 @@ void Table::add(const Value::List& cells) {
 }
 
 void Table::spill_if_full() {
-  if (recent_.tellp() < block_bytes) return;
+  if (recent_.tellp() < table_block_bytes) return;
   spilled_.push_back(file_->append(bytes_of(recent_.view())));
   recent_.str("");
 }

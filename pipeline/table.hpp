@@ -28,8 +28,7 @@ class Table {
   static constexpr std::uint64_t first_rows = 10;
 
   /// It `is_written` if the run has an output folder.
-  Table(TableField field, bool is_written, std::shared_ptr<SpillFile> file)
-      : field_(std::move(field)), is_written_(is_written), file_(std::move(file)) {}
+  Table(TableField field, bool is_written, std::shared_ptr<SpillFile> file);
 
   /// A table that its stage never opens is left out of the result.
   void open() { is_open_ = true; }

@@ -28,6 +28,9 @@ struct SaveValue {
 
 }  // namespace
 
+Value::Value(const Value& other)
+    : held_(other.visit([](auto copy) { return decltype(held_)(std::move(copy)); })) {}
+
 const Value* Value::find(std::string_view key) const {
   for (const auto& [name, value] : as<Map>()) {
     if (name == key) return &value;

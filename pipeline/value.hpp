@@ -33,6 +33,13 @@ class Value {
   Value(Map map) : held_(std::move(map)) {}
   // NOLINTEND(*-explicit-*)
 
+  /// GCC 12's own copy of the variant crashes if an allocation fails.
+  Value(const Value& other);
+  Value(Value&&) = default;
+  Value& operator=(const Value& other) { return *this = Value(other); }
+  Value& operator=(Value&&) = default;
+  ~Value() = default;
+
   template <class Range>
   static Value list_of(const Range& items) {
     return List(items.begin(), items.end());

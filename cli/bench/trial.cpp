@@ -59,12 +59,12 @@ std::string last_line_of(const std::string& path) {
 }
 
 Trial read_trial(const std::string& path, double seconds) {
-  using Json = nlohmann::json;
-  const auto only_the_run = [](int depth, Json::parse_event_t event, const Json& parsed) {
-    return depth != 1 || event != Json::parse_event_t::key || parsed == "run";
+  using nlohmann::json;
+  const auto only_the_run = [](int depth, json::parse_event_t event, const json& parsed) {
+    return depth != 1 || event != json::parse_event_t::key || parsed == "run";
   };
-  const Json run = Json::parse(std::ifstream(path), only_the_run).at("run");
-  const Json& time = run.at("time");
+  const json run = json::parse(std::ifstream(path), only_the_run).at("run");
+  const json& time = run.at("time");
   const double cpu_chunks = run.at("chunks").at("cpu");
   const double gpu_chunks = run.at("chunks").at("cuda");
   const double finishing = time.at("finishing");
@@ -79,7 +79,7 @@ Trial read_trial(const std::string& path, double seconds) {
       .bottleneck = run.at("bottleneck"),
       .gpu = run.at("gpu").is_null() ? "" : run.at("gpu").get<std::string>(),
       .decodes = time.at("decoding").at("busy") > 0};
-  for (const Json& stage : time.at("stages")) {
+  for (const json& stage : time.at("stages")) {
     trial.kernels += gpu_chunks > 0
                          ? stage.at("gpu").get<double>()
                          : stage.at("busy").get<double>() / run.at("threads").get<double>();

@@ -59,6 +59,9 @@ class Engine {
          .memory = budget_.most_for_one_piece(),
          .threads = threads_,
          .is_read_in_order = stages_.has_total_order(),
+         .is_written = std::ranges::any_of(
+             config.stages,
+             [](const StageConfig& stage) { return stage.type->declaration.must_write; }),
          .stop = control.stop,
          .has_gpu = config.run.device == DeviceChoice::cpu ? nullptr : &feeds_gpu_,
          .only_on_gpus = config.run.device == DeviceChoice::cuda,

@@ -23,7 +23,9 @@ constexpr std::size_t pieces_per_session = 3;
 constexpr std::size_t usual_decoders = 5;
 
 [[noreturn]] void fail_other_pieces() {
-  throw std::runtime_error("the inputs no longer split as they did when the state was saved");
+  throw std::runtime_error(
+      "an input that the checkpoint is in cannot be read as it was then; resume once it can, or "
+      "start again with --overwrite");
 }
 
 }  // namespace
@@ -189,9 +191,17 @@ void Scheduler::open_a_piece() {
     fail_other_pieces();
   }
   if (source_ended_) return;
-  const Bookmark start = reader->start();
+  Bookmark start = reader->start();
+  if (start.input == counted_input_) return;
+  const auto is_counted_as = [&](const Bookmark& counted) {
+    if (counted == Bookmark::rest_of(start.input)) {
+      counted_input_ = start.input;
+      start = counted;
+    }
+    return start == counted;
+  };
   if (pieces_ < earlier_.whole_pieces) {
-    if (start == earlier_.last_whole_start) pieces_ = earlier_.whole_pieces;
+    if (is_counted_as(earlier_.last_whole_start)) pieces_ = earlier_.whole_pieces;
     return;
   }
   const std::uint64_t number = pieces_++;
@@ -199,7 +209,9 @@ void Scheduler::open_a_piece() {
   const std::uint64_t index = number - earlier_.whole_pieces;
   const PieceProgress earlier =
       index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
-  if (earlier.bookmark && start != earlier.start) fail_other_pieces();
+  if (earlier.bookmark &&
+      !(earlier.finished ? is_counted_as(earlier.start) : start == earlier.start))
+    fail_other_pieces();
   if (earlier.finished && pieces_have_states_) {
     reader = make_empty_piece(start);  // It has been read, but not yet merged.
   } else if (earlier.finished) {

@@ -79,6 +79,8 @@ class Scheduler {
 
   Source* source_;
   Counted earlier_;
+  /// One that an earlier run counted to its end, whatever pieces it has now.
+  std::optional<std::uint64_t> counted_input_;
   std::vector<Pool> lanes_;
   Shares shares_;
   bool pieces_have_states_ = false;

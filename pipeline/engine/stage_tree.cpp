@@ -250,6 +250,7 @@ void StageTree::join_shard(StateReader& in) {
     as_stage(stage, [&] {
       const std::unique_ptr<AnyState> later = stages_[stage]->make_state();
       later->load(saved);
+      if (configs_[stage].order() == Order::piece) stages_[stage]->close(*later);
       totals_[stage]->merge(*later);
       stages_[stage]->commit(*totals_[stage]);
     });

@@ -24,7 +24,7 @@ std::unique_ptr<Piece> make_empty_piece(Bookmark start) {
 }
 
 std::unique_ptr<Piece> make_failed_piece(const Fault& fault) {
-  return std::make_unique<EmptyPiece>(Bookmark{.input = fault.input}, std::vector{fault});
+  return std::make_unique<EmptyPiece>(Bookmark::rest_of(fault.input), std::vector{fault});
 }
 
 }  // namespace headrace

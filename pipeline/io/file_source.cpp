@@ -36,8 +36,7 @@ std::unique_ptr<Piece> FileSource::next_piece() {
     try {
       if (!is_small(id) && start_large_file(id)) continue;
     } catch (const InputError& error) {
-      // A reader of the whole file meets that again, and reports it.
-      if (!setup_.stretch.has_all_of(id)) return make_failed_piece({id, error.what()});
+      return make_failed_piece({id, error.what()});
     }
     if (setup_.stretch.has_middle_of(id)) return next_whole_files(id);
   }
@@ -67,14 +66,15 @@ bool FileSource::start_large_file(InputId id) {
   if (input.type != Input::Type::file || cut() == Cut::nowhere) return false;
   Descriptor file = open_input(input);
   std::array<std::uint8_t, head_bytes> head{};
-  const auto look_at = [&](std::uint64_t offset) {
-    const ssize_t size = pread(file.get(), head.data(), head.size(), static_cast<off_t>(offset));
-    if (size < 0) throw InputError(read_failure(offset, errno));
-    if (size == 0) throw InputError("is shorter than it was when the run began");
-    return Bytes(head).first(size);
-  };
-  look_at(input.size - 1);  // Files under /sys claim a size that they do not have.
-  const std::optional<std::size_t> start = data_offset(look_at(0));
+  // Files under /sys claim a size that they do not have. A reader of the whole finds out which it
+  // is.
+  if (pread(file.get(), head.data(), 1, static_cast<off_t>(input.size - 1)) == 0) {
+    if (setup_.stretch.has_all_of(id)) return false;
+    throw InputError("is shorter than it was when the run began");
+  }
+  const ssize_t size = pread(file.get(), head.data(), head.size(), 0);
+  if (size < 0) throw InputError(read_failure(0, errno));
+  const std::optional<std::size_t> start = data_offset(Bytes(head).first(size));
   if (!start || *start >= input.size) return false;
 
   offset_ = std::max(*start, setup_.stretch.bytes_of(id).begin);

@@ -86,7 +86,11 @@ class RangePiece final : public Piece {
       if (got == 0) fail_shrunk(file.input());
       if (got < 0 && errno == EINTR) continue;
       if (got < 0) {
-        faults.push_back({file.id(), read_failure(offset_, errno)});
+        const std::string failure = read_failure(offset_, errno);
+        if (range_.is_needed_whole)
+          throw std::runtime_error(fmt::format("{}: {}, which would leave a gap in what is written",
+                                               file.input().path, failure));
+        faults.push_back({file.id(), failure});
         if (position() % range_.unit != 0) chunk.clear();
         return;
       }

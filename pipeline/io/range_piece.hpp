@@ -36,6 +36,8 @@ struct FileRange {
   std::uint64_t end;
   /// Each chunk is a multiple of this.
   std::uint64_t unit = 1;
+  /// Whether a failed read fails the run, and not only the input.
+  bool is_needed_whole = false;
 };
 
 /// Lends mapped pages, or copies them where it may not. Small chunks are read instead. If the file

@@ -10,7 +10,8 @@ std::function<void()> SurveyingSource::next_survey() {
   return [this, input = next_input_++, &survey = surveys_.emplace_back()] {
     try {
       survey.pieces = split(input);
-      if (survey.pieces.empty()) survey.pieces.push_back(make_empty_piece({.input = input}));
+      if (survey.pieces.empty())
+        survey.pieces.push_back(make_empty_piece(Bookmark::rest_of(input)));
     } catch (const InputError& error) {
       survey.pieces.push_back(make_failed_piece({input, error.what()}));
     }

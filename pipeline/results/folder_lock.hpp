@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include <string>
 #include "pipeline/io/descriptor.hpp"
 
 namespace headrace {
@@ -21,7 +22,7 @@ class FolderLock {
   void take(const std::filesystem::path& folder);
   void remove_empty_folders() const;
 
-  std::filesystem::path path_;
+  std::string path_;
   /// The innermost first.
   std::vector<std::filesystem::path> made_;
   Descriptor file_;

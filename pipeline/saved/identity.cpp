@@ -8,6 +8,7 @@
 #include <fstream>
 #include <random>
 
+#include <cerrno>
 #include "pipeline/inputs/paths.hpp"
 #include "pipeline/io/checksum.hpp"
 #include "pipeline/results/json.hpp"
@@ -33,6 +34,8 @@ void add_content(const std::string& path, Checksum& sum) {
     file.read(block.data(), static_cast<std::streamsize>(block.size()));
     sum.add(bytes_of(block).first(file.gcount()));
   }
+  if (const int error = errno; file.bad())
+    throw std::system_error(error, std::generic_category(), "cannot read " + path);
 }
 
 /// Of a folder, only the arrays and descriptions count, and not the plots or notes beside them.

@@ -94,7 +94,8 @@ ShardSet read_shards(const std::vector<std::string>& folders) {
       problems.push_back(fmt::format("{}; copy that shard again, or run it again", error.what()));
     }
   }
-  std::ranges::stable_sort(set.shards, {}, &FinishedShard::index);
+  std::ranges::sort(set.shards, {},
+                    [](const FinishedShard& shard) { return std::tie(shard.index, shard.folder); });
   if (!set.shards.empty()) find_gaps_and_repeats(set, problems);
   if (problems.size() > most_shard_problems) {
     problems[most_shard_problems - 1] =

@@ -59,6 +59,7 @@ class Npy final : public Source {
         layout_(setup.rows),
         row_bytes_(layout_.shape.bytes()),
         piece_bytes_(std::max(row_bytes_, setup.piece_bytes / row_bytes_ * row_bytes_)),
+        is_written_(setup.is_written),
         next_input_(stretch_.first()) {}
 
   std::unique_ptr<Piece> next_piece() override {
@@ -76,7 +77,8 @@ class Npy final : public Source {
       mapping_ = std::make_shared<Mapping>(file_->descriptor(), mapping_begin_,
                                            mapping_end_ - mapping_begin_);
     }
-    return make_range_piece({file_, mapping_, mapping_begin_, begin, offset_, row_bytes_});
+    return make_range_piece(
+        {file_, mapping_, mapping_begin_, begin, offset_, row_bytes_, is_written_});
   }
 
  private:
@@ -107,6 +109,7 @@ class Npy final : public Source {
   RowLayout layout_;
   std::uint64_t row_bytes_;
   std::uint64_t piece_bytes_;
+  bool is_written_;
   InputId next_input_;
 
   // The file that is being cut, how far, and what is wrong at its end.

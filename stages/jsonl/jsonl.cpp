@@ -91,7 +91,8 @@ class Jsonl final : public TextReader {
     dom::element root;
     simdjson::error_code error =
         parser.parse(record.data(), record.size(), /*realloc_if_needed=*/false).get(root);
-    if (error != simdjson::SUCCESS) error = parser.parse(made_strict(record)).get(root);
+    if (error != simdjson::SUCCESS && error != simdjson::MEMALLOC)
+      error = parser.parse(made_strict(record)).get(root);
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
     if (error != simdjson::SUCCESS) {
       skips.skip(why_not_json(error, record));

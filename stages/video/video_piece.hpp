@@ -20,7 +20,9 @@ class VideoPiece : public Piece {
  public:
   VideoPiece(std::shared_ptr<const VideoFile> file, std::uint64_t first, Decoding decoding);
 
-  [[nodiscard]] Bookmark start() const final { return {file_->id, first_}; }
+  [[nodiscard]] Bookmark start() const final {
+    return file_->index.empty() ? Bookmark::rest_of(file_->id) : Bookmark{file_->id, first_};
+  }
   [[nodiscard]] Needs needs() const final { return decoding_.needs; }
   void resume(const Bookmark& bookmark) final { counted_ = bookmark.offset; }
   Reading read(ChunkBuilder& chunk) final;

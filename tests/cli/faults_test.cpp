@@ -31,8 +31,10 @@ class Faults : public InScratchFolder, public testing::WithParamInterface<std::s
   /// more.
   void try_each(const std::string& kind, unsigned widest_step,
                 const std::function<void(const Ended&)>& check) {
+    const bool tries_every_call = std::getenv("HEADRACE_EVERY_FAULT") != nullptr;
     std::mt19937 random(1);
-    for (unsigned call = 1; !HasFailure(); call += 1 + (random() % widest_step)) {
+    for (unsigned call = 1; !HasFailure();
+         call += tries_every_call ? 1 : 1 + (random() % widest_step)) {
       copy_folder("start", "out");
       const Ended ended = shell(
           fmt::format("timeout 60 env ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 "
@@ -69,7 +71,7 @@ class Faults : public InScratchFolder, public testing::WithParamInterface<std::s
 };
 
 TEST_P(Faults, SlowAKillBeforeAnyChangeToTheDisk) {
-  try_each("kill", 3, [this](const Ended& ended) {
+  try_each("kill", 8, [this](const Ended& ended) {
     EXPECT_EQ(ended.code, 137);
     expect_it_resumes();
   });
@@ -80,7 +82,7 @@ TEST_P(Faults, SlowAFailedWriteSyncOrRename) {
        std::map<std::string, std::string>{{"write", "No space left on device"},
                                           {"sync", "Input/output error"},
                                           {"rename", "Input/output error"}}) {
-    try_each(kind, 4, [this, &cause = cause](const Ended& ended) {
+    try_each(kind, 8, [this, &cause = cause](const Ended& ended) {
       expect_a_clean_failure(ended, HasSubstr(cause));
     });
   }
@@ -88,7 +90,10 @@ TEST_P(Faults, SlowAFailedWriteSyncOrRename) {
 
 TEST_P(Faults, SlowAFailedRead) {
   try_each("read", 3, [this](const Ended& ended) {
-    if (ended.code == 1) return expect_a_clean_failure(ended, HasSubstr("Input/output error"));
+    if (ended.code == 1)
+      return expect_a_clean_failure(
+          ended, AnyOf(HasSubstr("Input/output error"), HasSubstr("cannot be read as it was"),
+                       HasSubstr("changed during the run")));
     if (ended.code == wanted && same_outputs("out", "whole")) return;  // It was read again.
     EXPECT_THAT(ended.code, AnyOf(2, 3));
     EXPECT_THAT(ended.err, HasSubstr("Input/output error"));
@@ -97,8 +102,10 @@ TEST_P(Faults, SlowAFailedRead) {
 }
 
 TEST_P(Faults, SlowAFailedAllocation) {
-  try_each("allocate", 500, [this](const Ended& ended) {
+  try_each("allocate", 40, [this](const Ended& ended) {
     if (ended.code == wanted) return expect_it_resumes();
+    if (ended.code == 1 && ended.err.find("no way to clean up") != std::string::npos)
+      return expect_it_resumes();
     expect_a_clean_failure(ended, HasSubstr("out of memory"));
   });
 }

@@ -61,12 +61,12 @@ TEST_F(Resume, EveryJobEndsAsAnUnbrokenRunDoes) {
 }
 
 TEST_F(Resume, InsideCompressedVideo) {
-  clip("clips/a.mp4", open_groups);
-  clip("clips/b.ts", h264, 20);
+  clip("in/a.mp4", open_groups);
+  clip("in/b.ts", h264, 20);
   expect_the_same_with_pauses(
       {"{type: video, every: 2}",
        "{c: {type: scene_cuts}, h: {type: histogram, per_frame: true}, w: {type: write}}",
-       {"clips"}},
+       {"in/?.*"}},
       {finest, {{"threads", "1"}, {"chunk_size", "100KB"}}});
 }
 
@@ -163,6 +163,7 @@ TEST_F(Resume, IsAskedForBeforeACheckpointIsDropped) {
 }
 
 TEST_F(Resume, TakesNoPipeAndNeedsAFolder) {
+  stop_in_the_middle("counts");
   EXPECT_THAT(refusal_of("echo | headrace run word_count - --out out --resume"),
               HasSubstr("a pipe can be read only once"));
   EXPECT_THAT(refusal_of("headrace run word_count --resume"), HasSubstr("--resume needs --out"));
@@ -233,6 +234,26 @@ TEST_F(Resume, AfterAStageHasFailedInAnyOfItsMethods) {
                 ElementsAre(".headrace-unfinished", ".headrace-unfinished/checkpoint.state"));
     hook() = [](const std::string&) {};
     EXPECT_EQ(values_of(run(config, registry), "j")["text"], read_file("text"));
+  }
+}
+
+TEST_F(Resume, AnInputThatFailedStaysFailedThoughItCanNowBeRead) {
+  const Pipeline pipeline{"{type: bytes}", "{h: {type: histogram}}",
+                          write_inputs(std::vector<std::string>(3, std::string(4000, 'a')))};
+  const Config config = load(registry, pipeline,
+                             saving({{"chunk_size", "100"}, {"threads", "1"}, {"resume", "true"}}));
+  for (const std::uint64_t stop_at : {3900, 4000, 4100}) {
+    std::filesystem::remove_all("out");
+    std::atomic<bool> stop = false;
+    const auto hide_and_stop = [&](const Progress& progress) {
+      if (std::filesystem::exists("in/1")) std::filesystem::rename("in/1", "hidden");
+      stop = progress.done_bytes >= stop_at;
+    };
+    ASSERT_THROW(run(config, registry, {.stop = &stop, .on_progress = hide_and_stop}), Interrupted);
+    std::filesystem::rename("hidden", "in/1");
+    const Result result = run(config, registry);
+    EXPECT_EQ(values_of(result, "h")["total"], result.problems.empty() ? 12'000 : 8000) << stop_at;
+    EXPECT_TRUE(stop_at <= 4000 || !result.problems.empty());
   }
 }
 

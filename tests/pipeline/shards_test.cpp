@@ -81,15 +81,14 @@ TEST_F(Shards, OfEveryJobMergeIntoASingleRunEvenIfTheyWereStopped) {
 }
 
 TEST_F(Shards, SplitVideoAtKeyFrames) {
-  clip("clips/a.mp4", open_groups, 90);
-  clip("clips/b.ts", h264, 20);
-  write_file("clips/c.mp4", "no video");
+  clip("in/a.mp4", open_groups, 90);
+  clip("in/b.ts", h264, 20);
+  write_file("in/c.mp4", "no video");
   expect_a_single_run(
       {"{type: video, every: 3}",
        "{c: {type: scene_cuts}, h: {type: histogram, per_frame: true}, w: {type: write}}",
-       {"clips"}});
-  EXPECT_GT(shell("grep -l a.mp4 shards/*/result.json").out.size(),
-            2 * std::string("shards/0/result.json").size());
+       {"in/?.*"}});
+  EXPECT_GT(std::stoi(shell("ls -d shards/*/w/a.mp4 | wc -l").out), 2);
 }
 
 TEST_F(Shards, KeepImagesInOneSequence) {
@@ -130,7 +129,7 @@ TEST_F(Shards, ThatAreMissingRepeatedUnfinishedOrForeignAreRefusedByName) {
   };
   EXPECT_THAT(merging("true", ""), HasSubstr("shard 2/3 is missing"));
   EXPECT_THAT(merging("cp -r s1 again", "again s2"),
-              HasSubstr("shard 1/3 is given twice, as s1 and again"));
+              HasSubstr("shard 1/3 is given twice, as again and s1"));
   EXPECT_THAT(merging("true", "whole"), HasSubstr("whole holds a whole run"));
   EXPECT_THAT(merging("true", "in"), HasSubstr("in holds no shard"));
   EXPECT_THAT(merging("headrace run counts.yaml --shard 2/4 --out four", "four"),

@@ -68,6 +68,14 @@ int flock(int file, int how) noexcept {
   return real<int>("flock", file, how);
 }
 
+// Libraries make tens of thousands of allocations as they load, which would crowd out the run's.
+void* dlopen(const char* path, int how) noexcept {
+  const long left = calls_left().exchange(0);
+  void* const library = real<void*>("dlopen", path, how);
+  calls_left() += left;
+  return library;
+}
+
 ssize_t read(int file, void* to, size_t size) {
   return read_fails(file) ? -1 : real<ssize_t>("read", file, to, size);
 }
@@ -101,7 +109,8 @@ int remove(const char* path) noexcept {
 
 void* operator new(std::size_t size) {
   static const auto next = reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"));
-  if (is_due("allocate")) throw std::bad_alloc();
+  // std::filesystem::path does not survive the failure of its small ones.
+  if (size >= 1024 && is_due("allocate")) throw std::bad_alloc();
   return next(size);
 }
 // NOLINTEND(*-inconsistent-declaration-parameter-name, *-new-delete-*, cert-dcl54-cpp)
