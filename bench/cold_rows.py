@@ -48,7 +48,11 @@ def cold_seconds(files: list[Path], action: Callable[[], object]) -> float:
 
 def beside_a_plain_read(bench: Bench) -> Iterator[Row]:
     whole = bench.text("english").repeated(bench.scratch, 2e9).path
-    for name, size, count in (("one file of 2 GB", 0, 1), ("20 MB files", 20e6, 100), ("200 KB files", 2e5, 4000)):
+    for name, size, count in (
+        ("one file of 2 GB", 0, 1),
+        ("20 MB files", 20e6, 100),
+        ("200 KB files", 2e5, 4000),
+    ):
         folder = bench.scratch / str(count)
         folder.mkdir()
         files = [folder / str(number) for number in range(count)]
@@ -64,5 +68,7 @@ def beside_a_plain_read(bench: Bench) -> Iterator[Row]:
             [cold_seconds(files, action) for action in (count_words, partial(read_plainly, files))]
             for _ in range(3)
         ]
-        ours, plain = (gigabytes / statistics.median(seconds) for seconds in zip(*rounds, strict=True))
+        ours, plain = (
+            gigabytes / statistics.median(seconds) for seconds in zip(*rounds, strict=True)
+        )
         yield rate_row(f"`word_count` from disk, {name}", ours, "plain read", plain, 0.9)

@@ -27,7 +27,14 @@ CONFIGS = {
     "text": ["byte_histogram", "text_profile", "word_count", "word_frequency"],
     "jsonl": ["clean_corpus", "corpus_report"],
     "npy": ["array_pca", "array_scores", "matrix_multiply", "vector_add"],
-    "y4m": ["extract_frames", "scene_cuts", "unusual_frames", "video_ccipca", "video_histogram", "video_pca"],
+    "y4m": [
+        "extract_frames",
+        "scene_cuts",
+        "unusual_frames",
+        "video_ccipca",
+        "video_histogram",
+        "video_pca",
+    ],
     "pgm": ["image_histogram"],
 }
 
@@ -39,7 +46,16 @@ class Job:
     flags: tuple[str, ...] = ()
 
     def command(self, bench: Bench, out: Path, *flags: str) -> Command:
-        return [bench.programs / "headrace", "run", self.config, self.path, "--out", out, *self.flags, *flags]
+        return [
+            bench.programs / "headrace",
+            "run",
+            self.config,
+            self.path,
+            "--out",
+            out,
+            *self.flags,
+            *flags,
+        ]
 
     @property
     def inexact(self) -> list[str]:
@@ -49,7 +65,19 @@ class Job:
 def short_clip(bench: Bench) -> Path:
     path = bench.texts / "short_clip.mp4"
     if not path.exists():
-        encode = ["-an", "-t", "40", "-s", "640x360", "-c:v", "libx264", "-preset", "veryfast", "-g", "48"]
+        encode = [
+            "-an",
+            "-t",
+            "40",
+            "-s",
+            "640x360",
+            "-c:v",
+            "libx264",
+            "-preset",
+            "veryfast",
+            "-g",
+            "48",
+        ]
         output_of([*FFMPEG, "-i", footage(bench), *encode, path])
     return path
 
@@ -57,7 +85,9 @@ def short_clip(bench: Bench) -> Path:
 def gray_pixels(bench: Bench) -> bytes:
     """Frames of 160x90."""
     out = bench.scratch / "gray"
-    stages = "s: {type: resize, width: 160, height: 90}, g: {type: gray}, w: {type: write, format: npy}"
+    stages = (
+        "s: {type: resize, width: 160, height: 90}, g: {type: gray}, w: {type: write, format: npy}"
+    )
     output_of(bench.pipeline("video", stages, short_clip(bench), "--device", "cpu", "--out", out))
     return bytes(np.load(out / "w/frames.npy").tobytes())
 
@@ -69,7 +99,9 @@ def records(bench: Bench) -> list[bytes]:
 
 def points(count: int, seed: int = 0) -> np.typing.NDArray[np.float32]:
     """Of as many numbers as the sample's."""
-    return np.random.default_rng(seed).standard_normal((count, 6), np.float32) * np.arange(1, 7, dtype=np.float32)
+    return np.random.default_rng(seed).standard_normal((count, 6), np.float32) * np.arange(
+        1, 7, dtype=np.float32
+    )
 
 
 def y4m(pixels: bytes) -> bytes:
@@ -84,7 +116,9 @@ def one_large_file(bench: Bench, kind: str) -> Path:
     if kind == "npy":
         np.save(path, points(8_000_000))
     else:
-        path.write_bytes(y4m(gray_pixels(bench) * 16) if kind == "y4m" else b"".join(records(bench)) * 8)
+        path.write_bytes(
+            y4m(gray_pixels(bench) * 16) if kind == "y4m" else b"".join(records(bench)) * 8
+        )
     return path
 
 
@@ -112,7 +146,11 @@ def plain_jobs(bench: Bench, make: Callable[[Bench, str], Path], *kinds: str) ->
         path = make(bench, kind)
         for config in CONFIGS[kind]:
             addend = path if path.is_file() else 0.5
-            yield Job(config, path, ("--set", f"stages.sum.with={addend}") if config == "vector_add" else ())
+            yield Job(
+                config,
+                path,
+                ("--set", f"stages.sum.with={addend}") if config == "vector_add" else (),
+            )
 
 
 def mixed_jobs(bench: Bench) -> Iterator[Job]:

@@ -67,7 +67,19 @@ def kill_until_done(bench: Bench, job: Job, chance: random.Random, kills: Kills)
     out, whole = fresh(bench, "killed"), run_in(bench.scratch / "unbroken")
     for attempt in range(sys.maxsize):
         threads, every = chance.choice("124"), f"{whole['streaming_seconds'] / 20:.4f}"
-        process = start(job.command(bench, out, "--resume", "--device", "cpu", "--threads", threads, "--checkpoint", every))
+        process = start(
+            job.command(
+                bench,
+                out,
+                "--resume",
+                "--device",
+                "cpu",
+                "--threads",
+                threads,
+                "--checkpoint",
+                every,
+            )
+        )
         patience = (0.3 + attempt / 20) * whole["seconds"]
         time.sleep(whole["time"]["start_up"] + 0.03 + chance.random() * patience)
         process.kill()
@@ -100,7 +112,9 @@ def between_devices(bench: Bench) -> Iterator[Row]:
         wanted, shares = unbroken(bench, job), []
         for first, second in (("cuda", "cpu"), ("cpu", "cuda")):
             out = fresh(bench, "moved")
-            process = start(job.command(bench, out, "--device", first, "--threads", "2", "--checkpoint", "1ms"))
+            process = start(
+                job.command(bench, out, "--device", first, "--threads", "2", "--checkpoint", "1ms")
+            )
             while process.poll() is None and not (out / CHECKPOINT).exists():
                 time.sleep(0.001)
             process.kill()
@@ -109,7 +123,12 @@ def between_devices(bench: Bench) -> Iterator[Row]:
             expect_same(out, wanted, job.inexact)
             shares.append(run_in(out)["resumed_bytes"] / run_in(out)["bytes"])
         where = " and ".join(f"{share:.2%}" for share in shares)
-        yield Row(f"`{job.config}` from `cuda` to `cpu`, and back", f"moved at {where}", target="in mid-input", met=all(0 < share < 1 for share in shares))
+        yield Row(
+            f"`{job.config}` from `cuda` to `cpu`, and back",
+            f"moved at {where}",
+            target="in mid-input",
+            met=all(0 < share < 1 for share in shares),
+        )
 
 
 def largest_share(bench: Bench, job: Job, count: int) -> float:
@@ -121,7 +140,12 @@ def largest_share(bench: Bench, job: Job, count: int) -> float:
     merged = fresh(bench, "merged")
     output_of([bench.programs / "headrace", "merge", *shards, "--out", merged])
     # The group pca-accuracy holds merged components of frames to their thresholds.
-    expect_same(merged, bench.scratch / "unbroken", job.inexact, ["pca"] if job.config == "video_pca" else [])
+    expect_same(
+        merged,
+        bench.scratch / "unbroken",
+        job.inexact,
+        ["pca"] if job.config == "video_pca" else [],
+    )
     sizes = [run_in(out)["bytes"] for out in shards]
     return float(max(sizes) * count / sum(sizes))
 
@@ -129,14 +153,19 @@ def largest_share(bench: Bench, job: Job, count: int) -> float:
 def sharded(bench: Bench) -> Iterator[Row]:
     for what, jobs in (
         ("one large file", plain_jobs(bench, one_large_file, "text", "jsonl", "npy", "y4m")),
-        ("10,000 small files", plain_jobs(bench, small_files, "text", "jsonl", "npy", "y4m", "pgm")),
+        (
+            "10,000 small files",
+            plain_jobs(bench, small_files, "text", "jsonl", "npy", "y4m", "pgm"),
+        ),
     ):
         shares = []
         for job in jobs:
             if job.config != "video_ccipca":
                 unbroken(bench, job)
                 shares.append(max(largest_share(bench, job, count) for count in (1, 3, 16)))
-        job_name = f"1, 3 and 16 shards of {what}, for {len(shares)} configs: the largest over its share"
+        job_name = (
+            f"1, 3 and 16 shards of {what}, for {len(shares)} configs: the largest over its share"
+        )
         yield Row(job_name, f"{max(shares):.3f}", target="≤ 1.1", met=max(shares) <= 1.1)
 
 
@@ -156,4 +185,9 @@ def interrupted(bench: Bench) -> Iterator[Row]:
         tries = [seconds_to_stop(bench, job, seconds * tenth / 10) for tenth in (1, 3, 5, 7, 9)]
         waits += [(wait, job.config) for wait in tries if wait is not None]
     wait, config = max(waits)
-    yield Row(f"The longest of {len(waits)} waits after SIGINT, with the save", f"{wait:.2f} s, in `{config}`", target="< 1 s", met=wait < 1)
+    yield Row(
+        f"The longest of {len(waits)} waits after SIGINT, with the save",
+        f"{wait:.2f} s, in `{config}`",
+        target="< 1 s",
+        met=wait < 1,
+    )

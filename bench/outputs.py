@@ -57,7 +57,9 @@ def names_in(folder: Path) -> set[Path]:
     return {path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file()}
 
 
-def differences(ours: Path, theirs: Path, inexact: Collection[str], unlike: Collection[str]) -> list[str]:
+def differences(
+    ours: Path, theirs: Path, inexact: Collection[str], unlike: Collection[str]
+) -> list[str]:
     """The stages named in `inexact` work in floats. Those in `unlike` need only have the same files."""
     found = [str(name) for name in names_in(ours) ^ names_in(theirs)]
     mine, other = (json.loads((folder / "result.json").read_text()) for folder in (ours, theirs))
@@ -78,6 +80,8 @@ def differences(ours: Path, theirs: Path, inexact: Collection[str], unlike: Coll
     return found
 
 
-def expect_same(ours: Path, theirs: Path, inexact: Collection[str], unlike: Collection[str] = ()) -> None:
+def expect_same(
+    ours: Path, theirs: Path, inexact: Collection[str], unlike: Collection[str] = ()
+) -> None:
     if found := differences(ours, theirs, inexact, unlike):
         sys.exit(f"{ours} and {theirs} differ in {', '.join(sorted(found)[:10])}")

@@ -19,26 +19,48 @@ def result_of(bench: Bench, config: str, path: Path, *flags: str) -> Any:
 
 
 def checkpoint_cost(bench: Bench) -> Iterator[Row]:
-    for config, path in (("corpus_report", one_large_file(bench, "jsonl")), ("video_pca", short_clip(bench))):
+    for config, path in (
+        ("corpus_report", one_large_file(bench, "jsonl")),
+        ("video_pca", short_clip(bench)),
+    ):
         short = result_of(bench, config, path)["run"]
         expect("checkpoints of a short run", short["checkpoints"]["count"], 0)
         repeat = f"source.repeat={int(150 / short['streaming_seconds'])}"
         run = result_of(bench, config, path, "--set", repeat)["run"]
         count, seconds = run["checkpoints"]["count"], run["checkpoints"]["seconds"]
         share = seconds / count / 60
-        yield Row(f"`{config}`, {run['seconds']:.0f} s: a checkpoint's pause, of its 60 s", f"{share:.2%}", target="< 2%", met=share < 0.02)
+        yield Row(
+            f"`{config}`, {run['seconds']:.0f} s: a checkpoint's pause, of its 60 s",
+            f"{share:.2%}",
+            target="< 2%",
+            met=share < 0.02,
+        )
 
 
 def growth_rows(what: str, tenth: Any, whole: Any) -> Iterator[Row]:
     ratio = whole["seconds"] / tenth["seconds"] / 10
-    yield Row(f"`word_count`, {what}", f"{whole['seconds']:.1f} s", f"a tenth of it: {tenth['seconds']:.2f} s", f"{ratio:.2f}", "≤ 1.25", ratio <= 1.25)
+    yield Row(
+        f"`word_count`, {what}",
+        f"{whole['seconds']:.1f} s",
+        f"a tenth of it: {tenth['seconds']:.2f} s",
+        f"{ratio:.2f}",
+        "≤ 1.25",
+        ratio <= 1.25,
+    )
     peak = whole["peak_memory"] / 2**20
-    yield Row("Its peak resident memory", f"{peak:.0f} MiB", target=f"≤ {BUDGET_MIB} MiB", met=peak <= BUDGET_MIB)
+    yield Row(
+        "Its peak resident memory",
+        f"{peak:.0f} MiB",
+        target=f"≤ {BUDGET_MIB} MiB",
+        met=peak <= BUDGET_MIB,
+    )
 
 
 def growth(bench: Bench) -> Iterator[Row]:
     def count(path: Path, size: int) -> Any:
-        result = result_of(bench, "word_count", path, "--memory", f"{BUDGET_MIB}MiB", "--device", "cpu")
+        result = result_of(
+            bench, "word_count", path, "--memory", f"{BUDGET_MIB}MiB", "--device", "cpu"
+        )
         expect("bytes", result["results"]["counts"]["bytes"], size)
         return result["run"]
 

@@ -22,11 +22,11 @@ std::atomic<std::chrono::steady_clock::duration> first_at;
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
   const auto now = std::chrono::steady_clock::now().time_since_epoch();
   if (auto first = decltype(now)::zero(); !first_at.compare_exchange_strong(first, now)) {
-    if (now - first >= least_gap) _exit(128 + signal);
+    if (now - first >= least_gap && signal != SIGHUP) _exit(128 + signal);
     return;
   }
   caught = signal;
-  from_keyboard = info->si_code == SI_KERNEL;
+  from_keyboard = signal == SIGINT && info->si_code == SI_KERNEL;
   stop = true;
 }
 
@@ -38,6 +38,8 @@ StopOnSignal::StopOnSignal() {
   action.sa_flags = SA_SIGINFO;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN)
+    sigaction(SIGHUP, &action, nullptr);  // Not under nohup.
   // A write past `ulimit -f` then fails like one to a full disk.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 }

@@ -1,8 +1,8 @@
 #include "pipeline/archive.hpp"
 
 #include <istream>
+#include <new>
 #include <ostream>
-#include <stdexcept>
 
 #include "pipeline/error.hpp"
 
@@ -10,7 +10,7 @@ namespace headrace {
 
 void StateWriter::write(const void* data, std::size_t size) {
   if (!stream_->write(static_cast<const char*>(data), static_cast<std::streamsize>(size))) {
-    throw std::runtime_error("a state could not be saved");
+    throw std::bad_alloc();  // A string's stream swallows that, and a file's throws its own error.
   }
 }
 
@@ -18,6 +18,11 @@ void StateReader::read(void* data, std::size_t size) {
   if (!stream_->read(static_cast<char*>(data), static_cast<std::streamsize>(size))) {
     throw DamagedState("the saved state is cut short");
   }
+}
+
+void StateReader::read_version(std::uint32_t known) {
+  get(version_);
+  if (version_ > known) throw DamagedState("a saved state is from a later version of its stage");
 }
 
 void StateReader::require(bool is_sound) {

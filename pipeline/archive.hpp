@@ -69,6 +69,10 @@ class StateReader {
       : stream_(&stream), beside_(beside) {}
 
   [[nodiscard]] const SpillFile* beside() const { return beside_; }
+  /// For the load() of a stage's state: the `State::version` of the stage that saved it.
+  [[nodiscard]] std::uint32_t version() const { return version_; }
+  /// Reads that. Throws DamagedState if it is later than the one that is `known`.
+  void read_version(std::uint32_t known);
   /// For a load(): throws DamagedState unless what it has read `is_sound`.
   static void require(bool is_sound);
 
@@ -112,6 +116,7 @@ class StateReader {
 
   std::istream* stream_;
   const SpillFile* beside_;
+  std::uint32_t version_ = 1;
 };
 
 }  // namespace headrace

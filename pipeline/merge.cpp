@@ -19,15 +19,24 @@ Config config_of(const ShardSet& set, std::vector<Override> overrides, Registry&
   overrides.insert(overrides.begin(),
                    {.key = "run.tables", .value = tables, .origin = "the shards"});
   Config config = load_config(set.identity.config, overrides, registry);
+  for (const auto& [key, path] : config.option_paths()) {
+    if (!is_there(path))
+      throw UsageError(
+          fmt::format("{} does not exist; say where it is now with --set {}=PATH", path, key));
+  }
   const std::vector<std::string> changes =
       differences(set.identity, Identity::of(config), {"in the shards", "in the merge"});
   if (!changes.empty()) throw UsageError(changes);
   if (!config.run.out || config.run.shard || config.run.resume)
-    throw UsageError("a merge needs run.out, and takes neither run.shard nor run.resume");
+    throw UsageError("a merge needs --out, and can be neither sharded nor resumed");
   for (const FinishedShard& shard : set.shards) {
     if (file_id(shard.folder) == file_id(*config.run.out))
       throw UsageError(*config.run.out + " is one of the shards; give another --out");
   }
+  if (!config.run.overwrite && UnfinishedFiles(*config.run.out).has_checkpoint())
+    throw UsageError(*config.run.out +
+                     " holds the checkpoint of an unfinished run; give another --out, or "
+                     "--overwrite to drop it");
   config.run.require_temp();
   return config;
 }
@@ -37,14 +46,19 @@ void open_shard(const FinishedShard& shard, const Config& config, const Inputs& 
                 const std::function<void(RowPlan, StateReader&)>& take) {
   try {
     StateFile file(shard.folder / OutputFolder::shard_name);
-    const SpillFile spill(SpillFile::Named{.path = shard.folder / UnfinishedFiles::spill_name,
-                                           .size = file.reader().next<std::uint64_t>(),
-                                           .is_read_only = true});
+    if (file.kind() != StateKind::shard || file.reader().next<std::uint64_t>() != shard.seed)
+      throw DamagedState((shard.folder / OutputFolder::shard_name).string() +
+                         " is of another run than the rest of its folder");
+    const auto spilled = shard.files.find(UnfinishedFiles::spill_name);
+    const SpillFile spill(
+        SpillFile::Named{.path = shard.folder / UnfinishedFiles::spill_name,
+                         .size = spilled != shard.files.end() ? spilled->second : 0,
+                         .is_read_only = true});
     file.set_beside(&spill);
     take(RowPlan(config, inputs, file.reader()), file.reader());
   } catch (const DamagedState& error) {
-    throw UsageError(fmt::format("{}; copy the shard {} again, or run it again", error.what(),
-                                 shard.folder.string()));
+    throw UsageError(fmt::format("{}; copy the shard {} again, or run it again with no --resume",
+                                 error.what(), shard.folder.string()));
   }
 }
 
@@ -62,7 +76,7 @@ void join_files(const std::vector<FinishedShard>& shards, UnfinishedFiles& files
     std::vector<std::filesystem::path> parts;
     for (; owner != owners.end() && owner->first == name; ++owner)
       parts.push_back(owner->second->folder / name);
-    files.join(name, parts);
+    files.join(name, parts, check_stop);
   }
 }
 
@@ -102,21 +116,37 @@ Result merge(const std::vector<std::string>& folders, const std::vector<Override
   };
   std::unique_ptr<StageTree> stages;
   Ledger all(result.inputs.size());
-  const auto join = [&](RowPlan rows, StateReader& in) {
+  const auto join = [&](const FinishedShard& shard, const RowPlan& rows, StateReader& in) {
     check_stop();
     if (!stages) {
       stages = std::make_unique<StageTree>(
           StageTree::Setup{config, registry, result.inputs, budget.stage_share(), budget.total(),
                            budget.threads(), &out, spill, set.identity.seed},
-          std::move(rows));
+          rows);
     }
     Ledger ledger(result.inputs.size());
     in(ledger);
+    std::optional<InputId> unlike = rows.first_difference(stages->rows());
+    for (const auto& [input, seen] : ledger.findings.surveys) {
+      if (all.findings.surveys.try_emplace(input, seen).first->second != seen) unlike = input;
+    }
+    if (unlike) {
+      throw UsageError(fmt::format(
+          "{} and an earlier shard did not see {} alike, as happens when a read fails; run again, "
+          "with no --resume, the shards that have a part of it or could not read it",
+          shard.folder.string(), result.inputs.at(*unlike).path));
+    }
+    if (std::ranges::any_of(ledger.findings.faults, is_lack_of_memory,
+                            [](const auto& fault) { return fault.second; }))
+      control.say(fmt::format(
+          "{} left out data for lack of memory; run that shard again with more, and no --resume",
+          shard.folder.string()));
     all.merge(ledger);
     stages->join_shard(in);
   };
   in_arena(budget.threads(), [&] {
-    for (const FinishedShard& shard : set.shards) open_shard(shard, config, result.inputs, join);
+    for (const FinishedShard& shard : set.shards)
+      open_shard(shard, config, result.inputs, std::bind_front(join, std::cref(shard)));
     all.findings.skips.require_a_fit({}, /*is_end_of_run=*/true);
     for (std::size_t stage = 0; stage < stages->size(); ++stage) {
       if (StageResult done = stages->finish(stage); !done.is_empty())

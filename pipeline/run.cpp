@@ -41,6 +41,15 @@ const char* flag_that_saves(const RunOptions& run) {
   return run.resume ? "--resume" : nullptr;
 }
 
+/// Among the inputs and the files that options name, or "".
+std::string first_pipe(const Config& config, const Inputs& inputs) {
+  for (const auto& [key, path] : config.option_paths()) {
+    if (std::error_code missing; std::filesystem::is_other(path, missing)) return path;
+  }
+  const auto pipe = std::ranges::find_if(inputs, &Input::is_pipe);
+  return pipe != inputs.end() ? pipe->path : "";
+}
+
 class OneRun {
  public:
   OneRun(const Config& config, Registry& registry, const RunControl& control)
@@ -50,12 +59,11 @@ class OneRun {
         listing_(inputs_of(config, control.stop)),
         result_{.inputs = std::move(listing_.inputs), .shard = config.run.shard} {
     control.say(listing_.passed_over.described());
-    const auto pipe = std::ranges::find_if(result_.inputs, &Input::is_pipe);
-    if (const char* const flag = flag_that_saves(config.run);
-        flag != nullptr && pipe != result_.inputs.end())
+    const std::string pipe = first_pipe(config, result_.inputs);
+    if (const char* const flag = flag_that_saves(config.run); flag != nullptr && !pipe.empty())
       throw UsageError(fmt::format(
-          "{} cannot take {}, since a pipe can be read only once; name files", flag, pipe->path));
-    can_be_saved_ = config.run.out && pipe == result_.inputs.end();
+          "{} cannot take {}, since a pipe can be read only once; name files", flag, pipe));
+    can_be_saved_ = config.run.out && pipe.empty();
     if (!config.run.out) return;
     listing_.files_read.merge(config.files_named());
     out_ = std::make_unique<OutputFolder>(config, result_.inputs, listing_.files_read);
@@ -63,7 +71,10 @@ class OneRun {
 
   Result to_the_end() {
     open_trace();
-    if (can_be_saved_) identity_ = Identity::of(*config_);
+    if (can_be_saved_) {
+      identity_ = Identity::of(*config_);
+      identity_.names = out_->mark_of_names();
+    }
     Start start = out_ ? find_start(*config_, *out_, identity_, result_)
                        : Start{.spill = std::make_shared<SpillFile>(config_->run.temp)};
     control_->say(start.note);

@@ -35,4 +35,8 @@ Needs SourceSetup::needs_for(Size frames, std::uint64_t decoder_memory) const {
               std::min(chunk_memory + (has_gpu != nullptr ? planes : 0), memory - decoder_memory)};
 }
 
+bool is_lack_of_memory(std::string_view message) {
+  return message.find("raise --memory") != std::string_view::npos;
+}
+
 }  // namespace headrace

@@ -58,6 +58,9 @@ struct Reading {
   std::vector<Fault> faults = {};
   /// Set if the chunk has frames, which are then all of one input.
   std::optional<FrameFacts> facts = {};
+  /// For an input that shards share, and that each has looked through: a number that stands for
+  /// what it saw. A merge refuses shards that disagree.
+  std::optional<std::pair<InputId, std::uint64_t>> survey = {};
   std::unique_ptr<Loan> loan = {};
   /// Whether the piece needs more than the spare memory to go on. The next call
   /// comes once it is the oldest, and its chunks are done.
@@ -200,6 +203,9 @@ void add_source(Module& module) {
   if constexpr (requires { T::keeps_to_stretch; })
     module.sources.back().keeps_to_stretch = T::keeps_to_stretch;
 }
+
+/// Whether a fault's message has what SourceSetup::lack_of_memory gives.
+bool is_lack_of_memory(std::string_view message);
 
 }  // namespace headrace
 

@@ -8,6 +8,7 @@
 //       void merge(State&& later);
 //       void save(StateWriter&) const;
 //       void load(StateReader&);
+//       static constexpr std::uint32_t version = 1;         // optional; of what save writes
 //     };
 //     void update(State&, const Chunk&) const;
 //     std::size_t working_bytes(std::size_t) const;         // optional; what update takes
@@ -147,11 +148,27 @@ class StateOf final : public AnyState {
  public:
   explicit StateOf(const T& stage) : state_(construct<typename T::State>(stage)) {}
   void merge(AnyState& later) override { state_.merge(std::move(state_of<T>(later))); }
-  void save(StateWriter& out) const override { state_.save(out); }
-  void load(StateReader& in) override { state_.load(in); }
+  void save(StateWriter& out) const override {
+    out(version());
+    state_.save(out);
+    out(end_mark);
+  }
+  void load(StateReader& in) override {
+    in.read_version(version());
+    state_.load(in);
+    StateReader::require(in.next<std::uint32_t>() == end_mark);
+  }
   void* object() override { return &state_; }
 
  private:
+  /// It shows up a load that reads more or less than was saved.
+  static constexpr std::uint32_t end_mark = 0x2E444E45;  // "END."
+
+  static constexpr std::uint32_t version() {
+    if constexpr (requires { T::State::version; }) return T::State::version;
+    return 1;
+  }
+
   typename T::State state_;
 };
 

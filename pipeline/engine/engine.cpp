@@ -86,7 +86,7 @@ class Engine {
   void stream() {
     streaming_from_ = now();
     stored_before_ = bytes_from_storage();
-    Scheduler scheduler(*source_, budget_.reader_memory(), reduction_.counted());
+    Scheduler scheduler(*source_, *inputs_, budget_.reader_memory(), reduction_.counted());
     ReadAhead ahead(*inputs_, std::min(read_ahead_bytes, budget_.total() / 4));
     Checkpoints* const checkpoints = with_.checkpoints;
     const auto on_counted = [&] {
@@ -178,17 +178,23 @@ class Engine {
   void finish_shard(Result& result) {
     in_arena(threads_, [this] { stages_.finish_shard(); });
     at_the_end_.resize(at_the_end_.size() + stages_.size());
+    try {
+      reduction_.ledger().findings.skips.require_a_fit({}, /*is_end_of_run=*/true);
+    } catch (const UsageError&
+                 error) {  // Whether that holds for the whole job, only the merge can tell.
+      for (const std::string& line : error.problems()) control_->say(line);
+    }
     for (auto& [input, problem] : result.problems) {
       if (problem.skipped > 0) problem.error += where_lines_start(input);
     }
     UnfinishedFiles& files = with_.out->files();
     files.write_whole(OutputFolder::shard_name, [this](TextSink& file) {
       write_state(file, StateKind::shard, with_.spill.get(), [this](StateWriter& out) {
-        out(with_.spill->size(), stages_.rows(), reduction_.ledger());
+        out(with_.seed, stages_.rows(), reduction_.ledger());
         stages_.save_shard(out);
       });
     });
-    if (with_.spill->size() > 0) files.add(UnfinishedFiles::spill_name);
+    if (with_.spill->has_been_named()) files.add(UnfinishedFiles::spill_name);
   }
 
   [[nodiscard]] const char* where_lines_start(InputId input) const {
@@ -218,20 +224,27 @@ class Engine {
   }
 
   void save(StateWriter& out) const {
-    out(piece_bytes_);
+    out(stages_.rows(), piece_bytes_, std::max(budget_.total(), resumed_.budget));
     stages_.save_totals(out);
     reduction_.save(out);
   }
 
   void load(StateReader& in) {
     const auto obeying = with_.spill->obey(control_->stop);
+    if (const auto input = stages_.rows().first_difference(RowPlan(*config_, *inputs_, in))) {
+      throw UsageError(
+          fmt::format("{} cannot be read as it was when the checkpoint was saved; resume once it "
+                      "can, or start again with --overwrite and no --resume",
+                      inputs_->at(*input).path));
+    }
     in(piece_bytes_);  // Pieces must be cut as they were, whatever size the chunks have now.
-    StateReader::require(piece_bytes_ > 0);
+    StateReader::require(piece_bytes_ > 0 && piece_bytes_ < std::uint64_t{1} << 48);
+    const auto budget = in.next<std::uint64_t>();
     in_arena(threads_, [&] {
       stages_.load_totals(in);
       reduction_.load(in);
     });
-    resumed_ = {reduction_.ledger().bytes, reduction_.ledger().consumed};
+    resumed_ = {reduction_.ledger().bytes, reduction_.ledger().consumed, budget};
     control_->say(fmt::format("resuming after {} of {}",
                               shown_bytes(static_cast<double>(resumed_.consumed)),
                               shown_bytes(static_cast<double>(total_bytes_.value_or(0)))));
@@ -253,6 +266,10 @@ class Engine {
   }
 
   void stop_if_asked(const Fault& fault) const {
+    if (budget_.total() < resumed_.budget && is_lack_of_memory(fault.message)) {
+      throw std::runtime_error(fmt::format("{}: {} (stopped, since the run began with more memory)",
+                                           inputs_->at(fault.input).path, fault.message));
+    }
     if (!config_->run.stop_on_error) return;
     throw std::runtime_error(fmt::format("{}: {} (stopped, since on_error is \"stop\")",
                                          inputs_->at(fault.input).path, fault.message));
@@ -280,6 +297,8 @@ class Engine {
   struct {
     std::uint64_t bytes = 0;
     std::uint64_t consumed = 0;
+    /// The largest that any of them had.
+    std::uint64_t budget = 0;
   } resumed_;
   double generating_ = 0;
   double streaming_from_ = 0;

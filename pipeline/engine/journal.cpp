@@ -7,7 +7,6 @@ namespace headrace {
 bool Journal::add_if_large(std::uint64_t stage, const AnyState& state) {
   constexpr std::size_t spools_of_a_state = 4;
   std::ostringstream entry;
-  entry.exceptions(std::ios::badbit);
   StateWriter(entry, spill_)(stage, state);
   if (entry.view().size() <= spools_of_a_state * entries_.most_in_memory()) return false;
   entries_.add(bytes_of(entry.view()));

@@ -15,6 +15,7 @@ void Findings::merge(const Findings& later) {
   faults.insert(later.faults.begin(), later.faults.end());
   for (const auto& [input, facts] : later.frames) add(facts);
   skips.merge(later.skips);
+  surveys.insert(later.surveys.begin(), later.surveys.end());
 }
 
 void Findings::save(StateWriter& out) const {
@@ -22,7 +23,8 @@ void Findings::save(StateWriter& out) const {
   for (const auto& [input, message] : faults) out(input, message);
   out(std::uint64_t{frames.size()});
   for (const auto& [input, facts] : frames) out(facts);
-  out(skips);
+  out(skips, std::uint64_t{surveys.size()});
+  for (const auto& [input, seen] : surveys) out(input, seen);
 }
 
 void Findings::load(StateReader& in) {
@@ -30,6 +32,8 @@ void Findings::load(StateReader& in) {
     faults.insert(faults.end(), {in.next<InputId>(), in.next<std::string>()});
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) add(in.next<FrameFacts>());
   in(skips);
+  for (auto left = in.next<std::uint64_t>(); left > 0; --left)
+    surveys.insert({in.next<InputId>(), in.next<std::uint64_t>()});
 }
 
 void Ledger::merge(const Ledger& later) {

@@ -16,6 +16,8 @@ struct Findings {
   std::map<InputId, std::string> faults;
   std::map<InputId, FrameFacts> frames;
   Skips skips;
+  /// See Reading::survey.
+  std::map<InputId, std::uint64_t> surveys;
 
   /// The earliest facts of an input stand, and the counts add up.
   void add(const FrameFacts& later);

@@ -66,6 +66,7 @@ void Reduction::count(Job& job, PieceSum& piece) {
   for (const Fault& fault : job.reading.faults)
     piece.findings.faults.try_emplace(fault.input, fault.message);
   piece.findings.skips.merge(job.reading.skips);
+  if (job.reading.survey) piece.findings.surveys.insert(*job.reading.survey);
 
   const Chunk chunk = job.input.chunk();
   for (const Segment& segment : chunk.segments) {

@@ -33,6 +33,15 @@ RowPlan::RowPlan(const Config& config, const Inputs& inputs, StateReader& in)
     : outputs_(config.stages.size()) {
   source_.inputs = &inputs;
   in(source_.shape.element.of, source_.shape.element.bytes, source_.shape.axes, first_size_);
+  const Element element = source_.shape.element;
+  const double row_bytes = std::accumulate(source_.shape.axes.begin(), source_.shape.axes.end(),
+                                           static_cast<double>(element.bytes), std::multiplies());
+  StateReader::require(
+      std::string_view("uif").find(static_cast<char>(element.of)) != std::string_view::npos &&
+      std::has_single_bit(element.bytes) && element.bytes <= 8 &&
+      (element.bytes > 1 || !element.is_real()) && row_bytes > 0 && row_bytes <= 0x1p30 &&
+      std::max(first_size_.width, first_size_.height) <= most_pixels && first_size_.pixels() > 0 &&
+      first_size_.pixels() <= most_pixels);
   auto starts = in.next<std::vector<RowLayout::Start>>();
   StateReader::require(
       starts.size() ==
@@ -46,6 +55,16 @@ void RowPlan::save(StateWriter& out) const {
       source_.starts ? *source_.starts : std::vector<RowLayout::Start>(),
       source_.fault.has_value());
   if (source_.fault) out(source_.fault->input, source_.fault->message);
+}
+
+std::optional<InputId> RowPlan::first_difference(const RowPlan& other) const {
+  for (InputId input = 0; source_.starts && input < source_.inputs->size(); ++input) {
+    if (source_.starts->at(input + 1).present != other.source_.starts->at(input + 1).present ||
+        source_.starts->at(input + 1).declared != other.source_.starts->at(input + 1).declared)
+      return input;
+  }
+  if (source_.shape == other.source_.shape && first_size_ == other.first_size_) return std::nullopt;
+  return source_.fault.value_or(other.source_.fault.value_or(Fault{})).input;
 }
 
 void RowPlan::find_first_size(const Config& config) {

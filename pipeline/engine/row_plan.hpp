@@ -16,6 +16,8 @@ class RowPlan {
   /// Takes what another run saw in them from its save(), and so needs none of the files.
   RowPlan(const Config& config, const Inputs& inputs, StateReader& in);
   void save(StateWriter& out) const;
+  /// The first input that the two have not seen alike, so that their rows lie differently.
+  [[nodiscard]] std::optional<InputId> first_difference(const RowPlan& other) const;
 
   [[nodiscard]] const RowLayout& of_source() const { return source_; }
   /// `colour` is that of the frames, if it is fed frames.

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <fmt/core.h>
 #include "pipeline/io/empty_piece.hpp"
 
 namespace headrace {
@@ -22,16 +23,14 @@ constexpr std::size_t pieces_per_session = 3;
 /// How many pieces a GPU is taken to decode at full speed, until it has been started.
 constexpr std::size_t usual_decoders = 5;
 
-[[noreturn]] void fail_other_pieces() {
-  throw std::runtime_error(
-      "an input that the checkpoint is in cannot be read as it was then; resume once it can, or "
-      "start again with --overwrite");
-}
-
 }  // namespace
 
-Scheduler::Scheduler(Source& source, std::uint64_t reader_memory, Counted earlier)
-    : source_(&source), earlier_(std::move(earlier)), free_reader_memory_(reader_memory) {}
+Scheduler::Scheduler(Source& source, const Inputs& inputs, std::uint64_t reader_memory,
+                     Counted earlier)
+    : source_(&source),
+      inputs_(&inputs),
+      earlier_(std::move(earlier)),
+      free_reader_memory_(reader_memory) {}
 
 void Scheduler::add_lane(const Lane& lane) {
   Pool pool{
@@ -184,15 +183,25 @@ GpuDecoding Scheduler::gpu_decoding() const {
   return decoding;
 }
 
+void Scheduler::refuse_other_pieces(std::uint64_t input) const {
+  throw std::runtime_error(
+      fmt::format("{} cannot be read as it was when the checkpoint was saved{}{}",
+                  inputs_->at(std::min(input, inputs_->size() - 1)).path,
+                  last_failure_.empty() ? "" : ": it ", last_failure_));
+}
+
 void Scheduler::open_a_piece() {
   std::unique_ptr<Piece> reader = source_->next_piece();
   source_ended_ = reader == nullptr;
   if (source_ended_ && pieces_ < earlier_.whole_pieces + earlier_.later_pieces.size()) {
-    fail_other_pieces();
+    refuse_other_pieces(earlier_.last_whole_start.input);
   }
   if (source_ended_) return;
   Bookmark start = reader->start();
   if (start.input == counted_input_) return;
+  if (pieces_ < earlier_.whole_pieces && start.input > earlier_.last_whole_start.input)
+    refuse_other_pieces(earlier_.last_whole_start.input);
+  last_failure_ = failure_of(*reader);
   const auto is_counted_as = [&](const Bookmark& counted) {
     if (counted == Bookmark::rest_of(start.input)) {
       counted_input_ = start.input;
@@ -211,7 +220,7 @@ void Scheduler::open_a_piece() {
       index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
   if (earlier.bookmark &&
       !(earlier.finished ? is_counted_as(earlier.start) : start == earlier.start))
-    fail_other_pieces();
+    refuse_other_pieces(std::min(start.input, earlier.start.input));
   if (earlier.finished && pieces_have_states_) {
     reader = make_empty_piece(start);  // It has been read, but not yet merged.
   } else if (earlier.finished) {

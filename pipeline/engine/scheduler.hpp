@@ -32,7 +32,7 @@ class Scheduler {
 
   /// Passes over what `earlier` says has been counted. The source may leave out the inputs before
   /// its last whole piece.
-  Scheduler(Source& source, std::uint64_t reader_memory, Counted earlier);
+  Scheduler(Source& source, const Inputs& inputs, std::uint64_t reader_memory, Counted earlier);
 
   /// The first is the CPU's, which may have no jobs. The others may come at any time.
   void add_lane(const Lane& lane);
@@ -73,12 +73,16 @@ class Scheduler {
   [[nodiscard]] bool is_under_share() const;
 
   void open_a_piece();
+  [[noreturn]] void refuse_other_pieces(std::uint64_t input) const;
   /// Takes what the piece needs for one more job, or returns false.
   bool afford(OpenPiece& piece);
   void end_session(OpenPiece& piece);
 
   Source* source_;
+  const Inputs* inputs_;
   Counted earlier_;
+  /// Of the latest piece, for when it is not the one that was expected.
+  std::string last_failure_;
   /// One that an earlier run counted to its end, whatever pieces it has now.
   std::optional<std::uint64_t> counted_input_;
   std::vector<Pool> lanes_;

@@ -105,8 +105,9 @@ void SpillFile::release(const std::vector<Extent>& extents) const {
 }
 
 void SpillFile::save(const Extent& extent, StateWriter& out) const {
-  if (out.beside() == this && is_named()) return out(SavedAs::extent, extent);
-  out(SavedAs::bytes, read(extent));
+  if (out.beside() != this || !is_named()) return out(SavedAs::bytes, read(extent));
+  has_been_named_ = true;
+  out(SavedAs::extent, extent);
 }
 
 SpillFile::Extent SpillFile::load(StateReader& in) {

@@ -50,6 +50,8 @@ class SpillFile {
   static std::vector<std::uint8_t> read_saved(StateReader& in);
 
   [[nodiscard]] bool is_named() const { return !path_.empty(); }
+  /// Whether any state that this process has saved names a block of it.
+  [[nodiscard]] bool has_been_named() const { return has_been_named_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   /// For a checkpoint: keeps every block that there is now. Returns those that only the checkpoint
   /// before it names, for release() once that has been replaced.
@@ -76,6 +78,7 @@ class SpillFile {
   std::mutex mutex_;
   Descriptor file_;
   std::atomic<std::uint64_t> size_ = 0;
+  mutable std::atomic<bool> has_been_named_ = false;
   std::uint64_t held_size_ = 0;
   std::vector<Extent> discarded_;
   const std::atomic<bool>* stop_ = nullptr;

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "pipeline/error.hpp"
+#include "pipeline/io/checksum.hpp"
 #include "pipeline/page/page.hpp"
 #include "pipeline/results/escape.hpp"
 #include "pipeline/results/json.hpp"
@@ -172,6 +173,13 @@ std::string OutputFolder::obstacle_to(const std::string& name) const {
   return fmt::format(
       "{} is in the way, and no run of Headrace wrote it; move it, or give another --out",
       (folder_ / there).string());
+}
+
+std::uint64_t OutputFolder::mark_of_names() const {
+  Checksum sum;
+  for (InputId input = 0; mirror_ && input < mirror_->size(); ++input)
+    sum.add(bytes_of(mirror_->of(input) + '\n'));
+  return sum.value();
 }
 
 bool OutputFolder::may_publish(const fs::path& path) const {

@@ -33,6 +33,8 @@ class OutputFolder {
   /// Whether the path is one of its own files, or lies in a stage's folder.
   [[nodiscard]] bool may_publish(const std::filesystem::path& path) const;
   [[nodiscard]] bool has_earlier_outputs() const { return !earlier_.empty(); }
+  /// A checksum of the names that the outputs for each input have.
+  [[nodiscard]] std::uint64_t mark_of_names() const;
   /// Only if a stage declares files for each input.
   [[nodiscard]] const Mirror& mirror() const {
     if (!mirror_) throw std::logic_error("it declares no file for each input");

@@ -21,10 +21,11 @@ void make_way_for(const fs::path& path) {
   fs::create_directories(path.parent_path(), ignored);
 }
 
-void copy_to_end(const fs::path& from, TextSink& out) {
+void copy_to_end(const fs::path& from, TextSink& out, const std::function<void()>& between_blocks) {
   const Descriptor file(open(from.c_str(), O_RDONLY | O_CLOEXEC));
   std::string block(std::size_t{1} << 20, '\0');
   for (ssize_t size = 1; size > 0; out << std::string_view(block).substr(0, size)) {
+    between_blocks();
     size = file ? read(file.get(), block.data(), block.size()) : -1;
     if (const int error = errno; size < 0)
       throw std::system_error(error, std::generic_category(), "cannot read " + from.string());
@@ -117,15 +118,16 @@ void UnfinishedFiles::add(const std::string& name) {
   unsynced_.add(name);
 }
 
-void UnfinishedFiles::join(const std::string& name, const std::vector<fs::path>& parts) {
+void UnfinishedFiles::join(const std::string& name, const std::vector<fs::path>& parts,
+                           const std::function<void()>& between_blocks) {
   if (sizes_.contains(name))
     throw std::logic_error(name + " was written by a shard, and by the merge too");
   make_way_for(folder_ / name);
   if (parts.size() == 1 && linkat(AT_FDCWD, parts[0].c_str(), AT_FDCWD, (folder_ / name).c_str(),
                                   AT_SYMLINK_FOLLOW) == 0)
     return add(name);
-  write_whole(name, [&parts](TextSink& out) {
-    for (const fs::path& part : parts) copy_to_end(part, out);
+  write_whole(name, [&](TextSink& out) {
+    for (const fs::path& part : parts) copy_to_end(part, out, between_blocks);
   });
 }
 

@@ -64,7 +64,8 @@ class UnfinishedFiles {
   /// Publishes a file that something else has written here.
   void add(const std::string& name);
   /// Makes a file of others, end to end. A single one is linked if it can be.
-  void join(const std::string& name, const std::vector<std::filesystem::path>& parts);
+  void join(const std::string& name, const std::vector<std::filesystem::path>& parts,
+            const std::function<void()>& between_blocks);
 
   /// What has changed since the last call.
   Unsynced take_unsynced() { return std::exchange(unsynced_, {}); }

@@ -9,16 +9,16 @@ namespace headrace {
 namespace {
 
 constexpr double usual_checkpoint_seconds = 60;
-/// By default a run works for at least so many times as long as it has paused.
-constexpr double work_per_pause = 100;
+/// By default a run works for at least so many times as long as its last save took.
+constexpr double work_per_save = 100;
 
 }  // namespace
 
 Checkpoints::Checkpoints(const Parts& parts) : parts_(parts) { plan_next(0); }
 
-void Checkpoints::plan_next(double last_pause) {
+void Checkpoints::plan_next(double last_save) {
   due_at_ = now() + parts_.options.checkpoint_seconds.value_or(
-                        std::max(usual_checkpoint_seconds, work_per_pause * last_pause));
+                        std::max(usual_checkpoint_seconds, work_per_save * last_save));
   is_due_ = false;
 }
 
@@ -31,6 +31,7 @@ void Checkpoints::look_at_clock() {
 void Checkpoints::save(const std::function<void(StateWriter&)>& engine) {
   if (!is_due_) pausing_since_ = now();
   wait();
+  const double began = now();
   const std::uint64_t spilled = parts_.spill.is_named() ? parts_.spill.size() : 0;
   parts_.files.write_own(UnfinishedFiles::next_state_name, [&](TextSink& file) {
     write_state(file, StateKind::checkpoint, &parts_.spill, [&](StateWriter& out) {
@@ -50,10 +51,9 @@ void Checkpoints::save(const std::function<void(StateWriter&)>& engine) {
     parts_.spill.release(unneeded);
   });
 
-  const double pause = now() - pausing_since_;
   ++count_;
-  seconds_ += pause;
-  plan_next(pause);
+  seconds_ += now() - pausing_since_;
+  plan_next(now() - began);
 }
 
 void Checkpoints::wait() {

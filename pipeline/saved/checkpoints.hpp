@@ -39,7 +39,7 @@ class Checkpoints {
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
-  void plan_next(double last_pause);
+  void plan_next(double last_save);
 
   Parts parts_;
   double due_at_ = 0;

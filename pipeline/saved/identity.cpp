@@ -111,6 +111,10 @@ bool is_same_time(std::int64_t a, std::int64_t b) {
 std::string difference_in_paths(StateReader& in, const std::string& path, std::uint64_t left,
                                 const Inputs& second, std::size_t at, const Sides& sides) {
   const auto rest = second.begin() + static_cast<std::ptrdiff_t>(at);
+  if (rest != second.end() && file_id(path) && file_id(path) == file_id(rest->path))
+    return fmt::format(
+        "an input is spelt {} {}, and {} {}; give the same paths, since results have them", path,
+        sides.first, rest->path, sides.second);
   if (std::ranges::find(rest, second.end(), path, &Input::path) == second.end())
     return fmt::format("{}: an input {}, but not {}", path, sides.first, sides.second);
   for (; left > 0; --left) {
@@ -135,12 +139,12 @@ Identity Identity::of(const Config& config) {
 
 void Identity::save(StateWriter& out) const {
   out(shard.value_or(Shard{0, 0}), config.name, config.resolved, config.working_folder, settings,
-      seed);
+      names, seed);
 }
 
 void Identity::load(StateReader& in) {
   if (const auto saved = in.next<Shard>(); saved.count > 0) shard = saved;
-  in(config.name, config.resolved, config.working_folder, settings, seed);
+  in(config.name, config.resolved, config.working_folder, settings, names, seed);
   StateReader::require(settings.is<Value::Map>() && config.resolved.is<Value::Map>() &&
                        (!shard || (shard->index < shard->count && shard->count <= Shard::most)));
 }
@@ -159,6 +163,14 @@ std::vector<std::string> differences(const Identity& first, const Identity& seco
       found.push_back(difference_in(key, nullptr, &value, sides));
   }
   return found;
+}
+
+std::vector<std::string> differences_in_names(const Identity& first, const Identity& second,
+                                              const Sides& sides) {
+  if (first.names == second.names) return {};
+  return {fmt::format(
+      "the working directory, from which the outputs take their names: {} {}, and {} {}",
+      first.config.working_folder, sides.first, second.config.working_folder, sides.second)};
 }
 
 void save_inputs(const Inputs& inputs, StateWriter& out) {

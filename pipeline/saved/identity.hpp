@@ -19,6 +19,8 @@ struct Identity {
   /// The options that decide the results, by their keys in full. Those at their defaults are left
   /// out, so that a later version may add some.
   Value settings;
+  /// See OutputFolder::mark_of_names.
+  std::uint64_t names = 0;
   /// For the stages.
   std::uint64_t seed = random_seed();
 
@@ -38,6 +40,10 @@ struct Sides {
 /// A phrase for each setting that differs.
 std::vector<std::string> differences(const Identity& first, const Identity& second,
                                      const Sides& sides);
+
+/// For two runs of the same inputs: a phrase if their outputs would have other names, or none.
+std::vector<std::string> differences_in_names(const Identity& first, const Identity& second,
+                                              const Sides& sides);
 
 void save_inputs(const Inputs& inputs, StateWriter& out);
 Inputs load_inputs(StateReader& in);

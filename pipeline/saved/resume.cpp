@@ -41,7 +41,7 @@ std::vector<std::string> changes_since(StateFile& file, const Identity& saved,
     changes.push_back(
         fmt::format("run.tables: {} then, and {} now", tables_of(saved), tables_of(identity)));
   std::ranges::move(differences(file.reader(), inputs, sides), std::back_inserter(changes));
-  return changes;
+  return changes.empty() ? differences_in_names(saved, identity, sides) : changes;
 }
 
 Start from_checkpoint(const RunOptions& run, OutputFolder& out, std::unique_ptr<StateFile> file) {
@@ -70,6 +70,7 @@ Start from_outcome(const RunOptions& run, OutputFolder& out, StateFile& file, Re
   load_result(file.reader(), start.spill, result);
   out.files().take_over(std::move(files));
   if (!is_published) out.move_in();
+  if (!result.problems.empty()) start.note += "; a run with no --resume would try its inputs anew";
   result.is_written = result.is_repeated = true;
   return start;
 }
@@ -97,13 +98,11 @@ Start find_start(const Config& config, OutputFolder& out, Identity& identity, Re
     problems = {error.what()};
   }
 
-  // A run that was to replace the finished one, and was killed early, has left its folder.
-  const bool was_being_replaced = !has_checkpoint && is_there(out.files().folder());
-  if (config.run.overwrite || was_being_replaced)
-    return afresh(config.run, out, "starting again; " + problems[0]);
-  problems.push_back(fmt::format(
-      "so the {} run in {} cannot be resumed; give another --out, or --overwrite to start again",
-      has_checkpoint ? "unfinished" : "finished", out.path().string()));
+  if (config.run.overwrite) return afresh(config.run, out, "starting again; " + problems[0]);
+  problems.push_back(
+      fmt::format("so the {} run in {} cannot be resumed as things are; give another --out, or "
+                  "--overwrite to start again",
+                  has_checkpoint ? "unfinished" : "finished", out.path().string()));
   throw UsageError(problems);
 }
 

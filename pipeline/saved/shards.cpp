@@ -49,10 +49,23 @@ void add_shard(const std::string& folder, ShardSet& set) {
       found.push_back(
           fmt::format("it is one of {} shards, not of {}", identity.shard->count, count));
     if (found.empty()) found = differences(in, set.inputs, sides);
+    if (found.empty()) found = differences_in_names(identity, set.identity, sides);
     if (!found.empty())
       throw UsageError(fmt::format("{} is of another job than {}; {}", folder, first, found[0]));
   }
-  set.shards.push_back({folder, identity.shard->index, in.next<FileSizes>(), in.next<Value>()});
+  set.shards.push_back(
+      {folder, identity.shard->index, identity.seed, in.next<FileSizes>(), in.next<Value>()});
+}
+
+bool is_walked_from(const std::filesystem::path& input, const std::filesystem::path& out) {
+  std::error_code missing;
+  const auto below = std::filesystem::relative(std::filesystem::absolute(out), input, missing);
+  // That covers ".." as well as hidden names.
+  const auto is_passed_over = [](const std::filesystem::path& name) {
+    return name.native().starts_with('.');
+  };
+  return std::filesystem::is_directory(input, missing) && !below.empty() &&
+         std::none_of(below.begin(), below.end(), is_passed_over);
 }
 
 /// For shards that are in order.
@@ -91,7 +104,8 @@ ShardSet read_shards(const std::vector<std::string>& folders) {
     } catch (const UsageError& error) {
       problems.emplace_back(error.what());
     } catch (const DamagedState& error) {
-      problems.push_back(fmt::format("{}; copy that shard again, or run it again", error.what()));
+      problems.push_back(
+          fmt::format("{}; copy that shard again, or run it again with no --resume", error.what()));
     }
   }
   std::ranges::sort(set.shards, {},
@@ -108,6 +122,14 @@ ShardSet read_shards(const std::vector<std::string>& folders) {
 
 void require_shardable(const Config& config) {
   std::vector<std::string> problems;
+  for (const std::string& path : config.inputs.paths) {
+    if (config.run.out &&
+        is_walked_from(std::filesystem::path(config.inputs.base) / path, *config.run.out))
+      problems.push_back(
+          fmt::format("{} lies in the input {}, so the other shards would read it; give an --out "
+                      "somewhere else",
+                      *config.run.out, path));
+  }
   if (!config.source->keeps_to_stretch)
     problems.push_back(fmt::format("the source ({}) cannot be sharded; leave out --shard",
                                    config.source->declaration.type));

@@ -13,6 +13,8 @@ namespace headrace {
 struct FinishedShard {
   std::filesystem::path folder;
   std::uint64_t index;
+  /// Its state has the same, which ties the two.
+  std::uint64_t seed;
   FileSizes files;
   /// Its result's `run`.
   Value run;

@@ -82,10 +82,11 @@ void StateFile::check(const std::string& path) {
   }
   const bool is_whole = reader_.next<std::uint64_t>() == sum.value();
   stream_.seekg(0);
-  if (!is_whole || reader_.next<Magic>() != state_magic) throw DamagedState(path + " is damaged");
-  if (const auto format = reader_.next<std::uint32_t>(); format != state_format)
-    throw DamagedState(
-        fmt::format("{} is in format {}, which needs a later Headrace", path, format));
+  const bool is_ours = reader_.next<Magic>() == state_magic;
+  if (const auto format = reader_.next<std::uint32_t>(); is_ours && format != state_format)
+    throw DamagedState(fmt::format("{} is {}in format {}, which needs a later Headrace", path,
+                                   is_whole ? "" : "damaged, or ", format));
+  if (!is_whole || !is_ours) throw DamagedState(path + " is damaged");
   reader_(kind_);
 }
 

@@ -13,27 +13,30 @@
 #SBATCH --time=04:00:00
 #SBATCH --requeue
 #SBATCH --open-mode=append
-# A minute before the time limit, SIGTERM has the run save a checkpoint.
-#SBATCH --signal=B:TERM@60
+# A minute before the time limit, a shard saves a checkpoint and is requeued. The merge must fit.
+#SBATCH --signal=B:USR1@60
 set -euo pipefail
 
-# Passes SIGTERM on. Exit code 3 means results with some bad inputs, which should not hold up the rest.
+# Exit code 3 means results with some bad inputs, which should not hold up the rest.
 run_headrace() {
   headrace "$@" &
   local child=$! code=0
-  trap 'kill -TERM "$child"; wait "$child"' TERM
+  trap 'kill -TERM "$child"; wait "$child" || true' TERM
+  [[ $1 == merge ]] ||
+    trap 'kill -TERM "$child"; wait "$child" || true; scontrol requeue "$SLURM_JOB_ID"' USR1
   wait "$child" || code=$?
   ((code == 0 || code == 3)) || exit "$code"
 }
 
 case ${1:-} in
   shard)
-    shards=$2 folder=$3
-    run_headrace run "${@:4}" --resume --shard "$SLURM_ARRAY_TASK_ID/$shards" \
-      --out "$folder/shard-$SLURM_ARRAY_TASK_ID"
+    run_headrace run "${@:4}" --resume --shard "$SLURM_ARRAY_TASK_ID/$2" \
+      --out "$3/shard-$SLURM_ARRAY_TASK_ID"
     ;;
   merge)
-    run_headrace merge "$2"/shard-* --out "$2/merged"
+    folders=()
+    for ((index = 0; index < $2; index++)); do folders+=("$3/shard-$index"); done
+    run_headrace merge "${folders[@]}" --out "$3/merged"
     ;;
   *)
     if (($# < 3)) || [[ ! $1 =~ ^[1-9][0-9]*$ ]]; then
@@ -43,6 +46,6 @@ case ${1:-} in
     mkdir -p "$2"
     array=$(sbatch --parsable --array="0-$(($1 - 1))" --output="$2/log-%a.txt" "$0" shard "$@")
     sbatch --dependency="afterok:${array%%;*}" --kill-on-invalid-dep=yes \
-      --output="$2/log-merge.txt" "$0" merge "$2"
+      --output="$2/log-merge.txt" "$0" merge "$1" "$2"
     ;;
 esac

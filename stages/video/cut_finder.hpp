@@ -58,7 +58,11 @@ class CutFinder {
     std::vector<Glimpse> tail = {};
 
     void save(StateWriter& out) const { out(frames, head, tail); }
-    void load(StateReader& in) { in(frames, head, tail); }
+    void load(StateReader& in) {
+      in(frames, head, tail);
+      StateReader::require(frames > 0 && head.size() == std::min(frames, edge) &&
+                           tail.size() == head.size());
+    }
   };
 
   [[nodiscard]] bool continues(const Moment& moment) const;

@@ -3,6 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include <algorithm>
+#include <cmath>
 #include "pipeline/archive.hpp"
 #include "pipeline/frame.hpp"
 
@@ -38,6 +40,9 @@ struct Moment {
     is_still = in.next<std::uint8_t>() != 0;
     in(frame, seconds, end_seconds, preview_size);
     preview = std::make_shared<Pixels>(in.next<Pixels>());
+    StateReader::require(std::max(preview_size.width, preview_size.height) <= most_pixels &&
+                         preview->size() == 3 * preview_size.pixels() &&
+                         std::abs(seconds) + std::abs(end_seconds) < 1e15);
   }
 };
 

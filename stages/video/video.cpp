@@ -4,6 +4,7 @@ extern "C" {
 
 #include <algorithm>
 
+#include "pipeline/io/empty_piece.hpp"
 #include "pipeline/io/surveying_source.hpp"
 #include "stages/video/cpu_decoder.hpp"
 #include "stages/video/indexed_piece.hpp"
@@ -87,6 +88,14 @@ class Video final : public SurveyingSource {
     if (avcodec_parameters_copy(file->codec.get(), demuxer.stream().codecpar) < 0)
       throw std::bad_alloc();
 
+    Pieces pieces = pieces_of(file, demuxer);
+    if (!setup_.stretch.has_all_of(id))
+      pieces.push_front(make_survey_piece(id, file->index.size()));
+    return pieces;
+  }
+
+  /// Fills in the file's index, if it can be split.
+  [[nodiscard]] Pieces pieces_of(const std::shared_ptr<VideoFile>& file, Demuxer& demuxer) const {
     if (const std::optional<RawLayout> layout = find_raw_layout(*file)) {
       file->index = index_of(*layout, demuxer, selection_);
       return make_mapped_pieces(file, *layout);
@@ -97,7 +106,7 @@ class Video final : public SurveyingSource {
         chunks_per_piece * setup_.piece_bytes / std::max<std::uint64_t>(1, file->size().pixels());
     const std::vector<FrameRun> runs = file->runs(least_frames);
     const bool is_whole = file->index.empty();
-    if (is_whole && !setup_.stretch.has_middle_of(id)) return {};
+    if (is_whole && !setup_.stretch.has_middle_of(file->id)) return {};
     const std::vector<PieceMaker> makers = is_whole
                                                ? std::vector<PieceMaker>{std::bind_front(
                                                      make_whole_piece, file, selection_, reference)}

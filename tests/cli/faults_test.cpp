@@ -96,7 +96,7 @@ TEST_P(Faults, SlowAFailedRead) {
                        HasSubstr("changed during the run")));
     if (ended.code == wanted && same_outputs("out", "whole")) return;  // It was read again.
     EXPECT_THAT(ended.code, AnyOf(2, 3));
-    EXPECT_THAT(ended.err, HasSubstr("Input/output error"));
+    EXPECT_THAT(ended.err, AnyOf(HasSubstr("Input/output error"), HasSubstr("cannot be read as it was")));
     if (ended.code == 2) expect_it_resumes();
   });
 }

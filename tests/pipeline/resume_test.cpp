@@ -144,6 +144,8 @@ TEST_F(Resume, NamesWhatHasChangedInTheConfig) {
 TEST_F(Resume, NamesWhatHasChangedInTheInputs) {
   stop_in_the_middle("counts");
   const std::string line = "; headrace run counts.yaml --out out --resume";
+  EXPECT_THAT(refusal_of("true" + line + " ./in/corpus"),
+              HasSubstr("is spelt in/corpus/a.jsonl then, and ./in/corpus/a.jsonl now"));
   EXPECT_THAT(refusal_of("echo >in/corpus/0" + line),
               HasSubstr("in/corpus/0: an input now, but not then"));
   EXPECT_THAT(refusal_of("rm in/corpus/0; mv in/corpus/a.jsonl ." + line),
@@ -166,6 +168,10 @@ TEST_F(Resume, TakesNoPipeAndNeedsAFolder) {
   stop_in_the_middle("counts");
   EXPECT_THAT(refusal_of("echo | headrace run word_count - --out out --resume"),
               HasSubstr("a pipe can be read only once"));
+  EXPECT_THAT(
+      refusal_of(
+          "headrace run word_frequency --out out --resume --set stages.words.stop_words=<(echo a)"),
+      HasSubstr("a pipe can be read only once"));
   EXPECT_THAT(refusal_of("headrace run word_count --resume"), HasSubstr("--resume needs --out"));
 }
 
@@ -199,8 +205,41 @@ TEST_F(Resume, RefusesIfAFileThatWasBegunIsGone) {
       HasSubstr("products/rows.npy is missing"));
 }
 
+TEST_F(Resume, RefusesIfRowsWouldLieElsewhere) {
+  stop_in_the_middle("rows");
+  EXPECT_THAT(refusal_of("cp -a in/rows/b.npy b; printf X | dd of=in/rows/b.npy conv=notrunc; "
+                         "touch -r b in/rows/b.npy; headrace run rows.yaml --out out --resume"),
+              HasSubstr("in/rows/b.npy cannot be read as it was"));
+}
+
+TEST_F(Resume, RefusesIfOutputsWouldGetOtherNames) {
+  const Pipeline pipeline{"{type: jsonl}",
+                          "{w: {type: write}}",
+                          {std::filesystem::absolute("in/corpus/a.jsonl"), "c.jsonl"}};
+  const Settings settings{{"out", std::filesystem::absolute("out")}, {"resume", "true"}};
+  shell("mkdir first second; cp -a in/corpus/c.jsonl first; cp -a in/corpus/c.jsonl second");
+  std::filesystem::current_path("first");
+  ASSERT_TRUE(stop_early(load(registry, pipeline, settings), registry));
+  std::filesystem::current_path("../second");
+  EXPECT_THAT(refusals_of([&] { run_with(registry, pipeline, settings); }),
+              Contains(HasSubstr("from which the outputs take their names")));
+}
+
+TEST_F(Resume, WithTooLittleMemoryForAnInputKeepsTheCheckpoint) {
+  const Pipeline pipeline{"{type: text}", "{d: {type: document_stats}}",
+                          write_inputs({std::string(99'999, '\n'), std::string(2'000'000, 'a')})};
+  Settings settings{{"out", "out"}, {"resume", "true"}, {"chunk_size", "4KiB"}, {"threads", "1"}};
+  ASSERT_TRUE(stop_early(load(registry, pipeline, settings), registry));
+  settings["memory"] = "8MiB";
+  EXPECT_THAT([&] { run_with(registry, pipeline, settings); },
+              fails_with("the run began with more memory"));
+  settings.erase("memory");
+  EXPECT_TRUE(run_with(registry, pipeline, settings).problems.empty());
+}
+
 TEST_F(Resume, AfterASignal) {
-  for (const auto& [signal, code] : std::map<std::string, int>{{"INT", 130}, {"TERM", 143}}) {
+  for (const auto& [signal, code] :
+       std::map<std::string, int>{{"HUP", 129}, {"INT", 130}, {"TERM", 143}}) {
     const std::string line =
         "headrace run word_count big --out out --device cpu --threads 1 --resume";
     const Ended ended =

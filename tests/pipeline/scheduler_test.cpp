@@ -54,7 +54,8 @@ TEST(Scheduler, NeverPassesItsMemoryOrItsSessionsAndNeverStalls) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     NeedySource source(seed);
     std::vector<Job> jobs(1 + (seed % 9));
-    Scheduler scheduler(source, 100, {});
+    const Inputs none;
+    Scheduler scheduler(source, none, 100, {});
     scheduler.add_lane({jobs});
     Holdings holdings;
     std::map<std::pair<std::uint64_t, std::uint64_t>, Job*> out;
@@ -111,7 +112,8 @@ TEST(Scheduler, AGpuDecodesNewPiecesFirstAndThenTakesOverThoseThatItWouldFinishS
   const std::unique_ptr<Device> device = open_fake_device(0);
   std::vector<Job> cpu_jobs(8);
   std::vector<Job> gpu_jobs(8);
-  Scheduler scheduler(source, 0, {});
+  const Inputs none;
+  Scheduler scheduler(source, none, 0, {});
   scheduler.add_lane({cpu_jobs});
   const std::array begun{scheduler.next_job()->piece, scheduler.next_job()->piece};
   const auto lane_after_reading = [&](std::size_t piece, double share) {

@@ -142,6 +142,9 @@ TEST_F(Shards, ThatAreMissingRepeatedUnfinishedOrForeignAreRefusedByName) {
   EXPECT_THAT(
       merging("cp -r s2 bad; printf X | dd of=bad/shard.state bs=1 seek=40 conv=notrunc", "bad"),
       HasSubstr("bad/shard.state is damaged"));
+  EXPECT_THAT(
+      merging("headrace run counts.yaml --shard 2/3 --out mixed; cp s2/shard.state mixed", "mixed"),
+      HasSubstr("mixed/shard.state is of another run"));
   ASSERT_TRUE(
       stop_early(load_job(registry, "counts", {{"out", "half"}, {"shard", "2/3"}}), registry));
   EXPECT_THAT(merging("true", "half"), HasSubstr("half is unfinished"));
@@ -150,12 +153,29 @@ TEST_F(Shards, ThatAreMissingRepeatedUnfinishedOrForeignAreRefusedByName) {
               HasSubstr("holds the outputs of shard 1/3"));
 }
 
+// The file is spoilt for one shard, and keeps its size and its time, as if a read had failed.
+TEST_F(Shards, ThatSawAnInputDifferentlyAreRefused) {
+  const auto merging = [](const std::string& run, const std::string& file,
+                          const std::string& spoil) {
+    return refusal_of("rm -rf s0 s1; F=" + file + "; " + run +
+                      " --shard 0/2 --out s0; cp -a $F kept; " + spoil + "; touch -r kept $F; " +
+                      run + " --shard 1/2 --out s1; headrace merge s0 s1 --out out");
+  };
+  EXPECT_THAT(
+      merging("headrace run rows.yaml", "in/rows/a.npy", "printf X | dd of=$F conv=notrunc"),
+      HasSubstr("did not see in/rows/a.npy alike"));
+  EXPECT_THAT(merging("headrace run frames.yaml", "in/clips/a.y4m", "sed -i 's/W16 H8/W16 H9/' $F"),
+              HasSubstr("did not see in/clips/a.y4m alike"));
+}
+
 TEST_F(Shards, ThatCannotBeAreRefusedBeforeAnyWork) {
   EXPECT_THAT(refusal_of("headrace run ccipca.yaml --shard 0/2 --out out"),
               HasSubstr("stage \"pca\" cannot be sharded"));
   EXPECT_THAT(refusal_of("echo | headrace run word_count - --shard 0/2 --out out"),
               HasSubstr("a pipe"));
   EXPECT_THAT(refusal_of("headrace run word_count --shard 0/2"), HasSubstr("--shard needs --out"));
+  EXPECT_THAT(refusal_of("headrace run word_count . --shard 0/2 --out out/0"),
+              HasSubstr("the other shards would read it"));
   for (const std::string wrong : {"2/2", "1", "0/0", "-1/2", "a/b"})
     EXPECT_THAT(refusal_of("headrace run word_count --out out --shard=" + wrong),
                 HasSubstr("I from 0 to N - 1"));
