@@ -114,7 +114,7 @@ def one_large_file(bench: Bench, kind: str) -> Path:
     if kind == "text":
         return bench.text("english").repeated(bench.scratch, 1e9).path
     if kind == "npy":
-        np.save(path, points(8_000_000))
+        np.save(path, points(4_000_000))
     else:
         path.write_bytes(
             y4m(gray_pixels(bench) * 16) if kind == "y4m" else b"".join(records(bench)) * 8

@@ -5,7 +5,6 @@ import random
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,11 +17,12 @@ from rows import Bench, Row
 from timing import Command, expect, output_of
 
 KILLS_OF_A_JOB = 12
+KILLS_IN_A_ROW = 4
 CHECKPOINT = ".headrace-unfinished/checkpoint.state"
 
 
-def run_in(folder: Path) -> Any:
-    return json.loads((folder / "result.json").read_text())["run"]
+def run_in(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / "result.json").read_text())["run"])
 
 
 def start(command: Command) -> subprocess.Popen[str]:
@@ -65,30 +65,19 @@ def look_at_checkpoint(bench: Bench, job: Job, out: Path, whole_bytes: int, kill
 
 def kill_until_done(bench: Bench, job: Job, chance: random.Random, kills: Kills) -> None:
     out, whole = fresh(bench, "killed"), run_in(bench.scratch / "unbroken")
-    for attempt in range(sys.maxsize):
-        threads, every = chance.choice("124"), f"{whole['streaming_seconds'] / 20:.4f}"
-        process = start(
-            job.command(
-                bench,
-                out,
-                "--resume",
-                "--device",
-                "cpu",
-                "--threads",
-                threads,
-                "--checkpoint",
-                every,
-            )
-        )
-        patience = (0.3 + attempt / 20) * whole["seconds"]
-        time.sleep(whole["time"]["start_up"] + 0.03 + chance.random() * patience)
+    every = f"{whole['streaming_seconds'] / 20:.4f}"
+    for _ in range(KILLS_IN_A_ROW):
+        flags = ["--device", "cpu", "--threads", chance.choice("124"), "--checkpoint", every]
+        process = start(job.command(bench, out, "--resume", *flags))
+        time.sleep(whole["time"]["start_up"] + 0.03 + chance.random() * whole["seconds"] / 2)
         process.kill()
         messages = process.communicate()[1]
         if process.returncode == 0:
-            return expect_same(out, bench.scratch / "unbroken", job.inexact)
+            break
         expect(f"{job.config}: {messages}", process.returncode, -signal.SIGKILL)
         look_at_checkpoint(bench, job, out, whole["bytes"], kills)
-    return None
+    output_of(job.command(bench, out, "--resume", "--device", "cpu"))
+    expect_same(out, bench.scratch / "unbroken", job.inexact)
 
 
 def killed(bench: Bench) -> Iterator[Row]:

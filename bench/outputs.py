@@ -7,7 +7,6 @@ import subprocess
 import sys
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ UNPACKERS = {".gz": "gzip", ".zst": "zstd"}
 TOLERANCE = 1e-4
 
 
-def are_close(ours: Any, theirs: Any) -> bool:
+def are_close(ours: object, theirs: object) -> bool:
     if isinstance(ours, dict) and isinstance(theirs, dict):
         return list(ours) == list(theirs) and are_close([*ours.values()], [*theirs.values()])
     if isinstance(ours, list) and isinstance(theirs, list):
@@ -60,7 +59,7 @@ def names_in(folder: Path) -> set[Path]:
 def differences(
     ours: Path, theirs: Path, inexact: Collection[str], unlike: Collection[str]
 ) -> list[str]:
-    """The stages named in `inexact` work in floats. Those in `unlike` need only have the same files."""
+    """The stages in `inexact` work in floats. Those in `unlike` need only have the same files."""
     found = [str(name) for name in names_in(ours) ^ names_in(theirs)]
     mine, other = (json.loads((folder / "result.json").read_text()) for folder in (ours, theirs))
     if mine["inputs"] != other["inputs"] or list(mine["results"]) != list(other["results"]):

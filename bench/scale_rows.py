@@ -10,12 +10,15 @@ from long_jobs import one_large_file, short_clip
 from rows import Bench, Row
 from timing import expect, output_of
 
+Json = dict[str, Any]
 BUDGET_MIB = 512
 
 
-def result_of(bench: Bench, config: str, path: Path, *flags: str) -> Any:
+def result_of(bench: Bench, config: str, path: Path, *flags: str) -> Json:
     out = ["--out", str(bench.scratch / "out"), "--overwrite", "--json"]
-    return json.loads(output_of([bench.programs / "headrace", "run", config, path, *out, *flags]))
+    return dict(
+        json.loads(output_of([bench.programs / "headrace", "run", config, path, *out, *flags]))
+    )
 
 
 def checkpoint_cost(bench: Bench) -> Iterator[Row]:
@@ -37,7 +40,7 @@ def checkpoint_cost(bench: Bench) -> Iterator[Row]:
         )
 
 
-def growth_rows(what: str, tenth: Any, whole: Any) -> Iterator[Row]:
+def growth_rows(what: str, tenth: Json, whole: Json) -> Iterator[Row]:
     ratio = whole["seconds"] / tenth["seconds"] / 10
     yield Row(
         f"`word_count`, {what}",
@@ -57,12 +60,12 @@ def growth_rows(what: str, tenth: Any, whole: Any) -> Iterator[Row]:
 
 
 def growth(bench: Bench) -> Iterator[Row]:
-    def count(path: Path, size: int) -> Any:
+    def count(path: Path, size: int) -> Json:
         result = result_of(
             bench, "word_count", path, "--memory", f"{BUDGET_MIB}MiB", "--device", "cpu"
         )
         expect("bytes", result["results"]["counts"]["bytes"], size)
-        return result["run"]
+        return dict(result["run"])
 
     runs = []
     folder, line = bench.scratch / "many", b"The race leads water to the wheel.\n"

@@ -103,7 +103,9 @@ set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace)
 target_compile_definitions(headrace_engine PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_compile_options(headrace_engine PRIVATE ${HEADRACE_PLUMBING_FLAGS})
 target_include_directories(headrace_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-set_source_files_properties(io/checksum.cpp io/records.cpp PROPERTIES
+# xxHash does not compile under -Og.
+set_source_files_properties(io/checksum.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(io/records.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 # Binding the library's calls to itself here saves looking each one up at start-up.
 target_link_options(headrace_engine PRIVATE LINKER:-Bsymbolic-functions)

@@ -80,7 +80,7 @@ void Timeline::start_frame(const Frame& frame, std::size_t inputs) {
 
 void Timeline::add_level(std::size_t channel, double level) {
   if (channel == channels_.size()) channels_.emplace_back();
-  channels_[channel].add(x_, level);
+  channels_.at(channel).add(x_, level);
 }
 
 std::string Timeline::described() const {
@@ -98,6 +98,7 @@ Plot Timeline::plot(const std::vector<Channel>& channels, const Inputs& inputs) 
             .y_top = 255};
   for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
     const Brightness& brightness = channels_[channel];
+StateReader::require(channel < channels.size());
     const bool shows_range = is_gray && brightness.frames_per_point() > 1;
     const std::string label =
         shows_range ? fmt::format("mean of {} frames", brightness.frames_per_point()) : "";

@@ -88,7 +88,7 @@ void FrameStatistics::add_row(Table& table, Value::List cells, const Statistics&
                               std::size_t channel) const {
   const auto& [mean, deviation, entropy, p1, p50, p99, black, white] = statistics;
   cells.insert(cells.end(), {mean, deviation, entropy, p1, p50, p99, black, white});
-  if (channels_.size() > 1) cells.emplace_back(channels_[channel].name);
+  if (channels_.size() > 1) cells.emplace_back(channels_.at(channel).name);
   table.add(cells);
 }
 

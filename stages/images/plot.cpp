@@ -54,14 +54,15 @@ class Figure {
   explicit Figure(const Plot& plot) : plot_(&plot) {
     for (const Plot::Series& series : plot.series) {
       for (const auto [x, y] : series.points) {
+if (!(std::abs(x) + std::abs(y) < 1e100)) throw std::runtime_error("a plot has a point that is not a finite number");
         x_ = {std::min(x_.low, x), std::max(x_.high, x)};
         y_.high = std::max(y_.high, y);
       }
     }
     if (x_.low > x_.high) x_ = {0, 1};
     if (plot.x_scale == Plot::Scale::powers) x_ = {std::floor(x_.low), std::floor(x_.high) + 1};
-    if (x_.low == x_.high) x_ = {x_.low - 1, x_.high + 1};
-    y_.high = plot.y_top.value_or(y_.high > 0 ? 1.05 * y_.high : 1);
+    if (const double least = 1e-9 * std::abs(x_.low); x_.high - x_.low <= least + 1e-100) x_ = {x_.low - least - 1, x_.high + least + 1};
+    y_.high = plot.y_top.value_or(y_.high > 1e-100 ? 1.05 * y_.high : 1);
   }
 
   cv::Mat draw() {
@@ -75,8 +76,8 @@ class Figure {
 
  private:
   [[nodiscard]] cv::Point place(double x, double y) const {
-    return {field.x + cvRound(field.width * x_.share(x)),
-            field.br().y - cvRound(field.height * std::min(1.0, y_.share(y)))};
+    return {field.x + cvRound(field.width * std::clamp(x_.share(x), -1.0, 2.0)),
+            field.br().y - cvRound(field.height * std::clamp(y_.share(y), -1.0, 1.0))};
   }
 
   static cv::Scalar colour_of(const Plot::Series& series) {

@@ -29,6 +29,16 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
   return 0;
 }
 
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* bytes, std::size_t size, std::size_t most);
+
+// Nearly any change of length spoils all of a state behind it, so most mutations stay in place.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* bytes, std::size_t size, std::size_t most, unsigned seed) {
+  constexpr std::size_t window = 8;
+  if (size <= window || seed % 4 == 0) return LLVMFuzzerMutate(bytes, size, most);
+  LLVMFuzzerMutate(bytes + (seed / 4 % (size - window)), window, window);
+  return size;
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   static Registry registry;
   chosen_target().feed(registry, std::string(bytes, bytes + size));

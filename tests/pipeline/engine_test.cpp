@@ -1,4 +1,5 @@
 // The scheduling of both lanes, with sources and stages that exist to make it hard.
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
