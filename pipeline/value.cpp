@@ -59,7 +59,9 @@ Value Value::loaded(StateReader& in, int depth) {
   Map map;
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) {
     if (type == SavedType::list) list.push_back(loaded(in, depth + 1));
-    if (type == SavedType::map) map.push_back({in.next<std::string>(), loaded(in, depth + 1)});
+    if (type != SavedType::map) continue;
+    auto key = in.next<std::string>();
+    map.emplace_back(std::move(key), loaded(in, depth + 1));
   }
   return type == SavedType::list ? Value(std::move(list)) : Value(std::move(map));
 }

@@ -27,6 +27,13 @@ constexpr std::size_t most_settings = 256;
 /// A shorter run is mostly its start.
 constexpr double least_steady_seconds = 0.05;
 
+void require_sweepable(const std::string& key, const std::string& as_typed) {
+  if (same_word(key, "run.device"))
+    throw UsageError("bench tries each device by itself; --device picks one");
+  if (same_word(key, "run.out") || same_word(key, "run.trace"))
+    throw UsageError("bench cannot sweep " + as_typed);
+}
+
 /// Every way to take one value from each sweep, as rows with no device.
 std::vector<Row> settings_of(const std::vector<std::string>& sweeps) {
   std::vector<Row> all(1);
@@ -37,10 +44,7 @@ std::vector<Row> settings_of(const std::vector<std::string>& sweeps) {
       throw UsageError("--sweep takes KEY=VALUES, such as threads=1,2,4, not " + in_quotes(sweep));
     const std::string name = sweep.substr(0, equals);
     const std::string key = name.find('.') == std::string::npos ? "run." + name : name;
-    if (same_word(key, "run.device"))
-      throw UsageError("bench tries each device by itself; --device picks one");
-    if (same_word(key, "run.out") || same_word(key, "run.trace"))
-      throw UsageError("bench cannot sweep " + name);
+    require_sweepable(key, name);
     if (!keys.insert(folded(key)).second)
       throw UsageError(name + " is swept twice; give all its values to one --sweep");
     std::vector<Row> longer;
@@ -109,6 +113,9 @@ void time_rows(const Workload& workload, const Wishes& wishes, const Scratch& sc
       }
     }
   }
+}
+
+void note_doubts(Findings& findings) {
   if (findings.rows[0].median().streaming < least_steady_seconds)
     findings.notes.emplace_back("the runs are too short for a steady rate; give more data");
   if (findings.rows[0].median().had_bad_inputs)
@@ -206,6 +213,7 @@ ExitCode bench_command(const ConfigRequest& request, const Wishes& wishes) {
     findings.notes.emplace_back(
         "the inputs are tiny, so this times opening them; name larger ones");
   time_rows(workload, wishes, scratch, findings);
+  note_doubts(findings);
   if (baseline) baseline->judge(findings);
   look_closer(workload, wishes, registry, scratch, findings);
   give(findings, wishes, registry);

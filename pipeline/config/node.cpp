@@ -15,7 +15,7 @@ Node Node::of(const Value& value) {
   value.visit([&node]<class Held>(const Held& held) {
     if constexpr (std::is_same_v<Held, Value::Map>) {
       node.shape = Shape::map;
-      for (const auto& [key, item] : held) node.children.emplace_back(of(item)).key = key;
+      for (const auto& [name, item] : held) node.children.emplace_back(of(item)).key = name;
     } else if constexpr (std::is_same_v<Held, Value::List>) {
       node.shape = Shape::list;
       for (const Value& item : held) node.children.push_back(of(item));

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <sys/stat.h>
 #include <compare>
 #include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
-
-struct stat;
 
 namespace headrace {
 

@@ -59,7 +59,7 @@ std::unique_ptr<Gpus::Started> Gpus::start(std::size_t ordinal,
   }
   if (is_needless) return nullptr;
   BoundedDevice& device = parts_.devices.emplace_back(std::move(opened), parts_.run.gpu_memory);
-  const std::size_t sharing = parts_.stages.takes_turns() ? 1 : ordinals_->size();
+  const std::size_t sharing = ordinals_ && !parts_.stages.takes_turns() ? ordinals_->size() : 1;
   const Buffers buffers =
       parts_.budget.for_a_gpu(parts_.stages, sharing, /*is_first=*/!has_one_, device.bound());
   // NOLINTNEXTLINE(modernize-make-unique): a lane cannot be moved.

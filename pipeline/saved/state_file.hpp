@@ -11,11 +11,8 @@
 
 namespace headrace {
 
-enum class StateKind : std::uint32_t {
-  checkpoint = 1,
-  outcome = 2,
-  shard = 3
-};  // NOLINT(*-enum-size): as stored.
+// NOLINTNEXTLINE(*-enum-size): as it is stored.
+enum class StateKind : std::uint32_t { checkpoint = 1, outcome = 2, shard = 3 };
 
 /// The body may name blocks of the file `beside` it.
 void write_state(TextSink& file, StateKind kind, const SpillFile* beside,

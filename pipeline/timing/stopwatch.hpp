@@ -12,6 +12,7 @@ double now();
 double thread_seconds();
 
 /// What time is spent on. The stages follow, in the config's order.
+// NOLINTNEXTLINE(*-enum-size): there may be 256 stages.
 enum class Part : std::uint16_t { reading, decoding, upload, reduction, first_stage };
 
 constexpr std::size_t index_of(Part part) { return static_cast<std::size_t>(part); }
@@ -20,15 +21,15 @@ constexpr Part part_of(std::size_t stage) { return Part(index_of(Part::first_sta
 struct Span {
   enum class Where : std::uint8_t { worker, engine_thread, gpu, queue };
 
-  Part part;
-  Where where;
+  Part part = {};
+  Where where = {};
   /// How many like it it stands for, since only some chunks are timed on a GPU.
   std::uint8_t weight = 1;
   /// Which thread, or which of the GPU's streams.
   std::uint16_t track = 0;
   std::uint16_t lane = 0;
-  double begin;
-  double end;
+  double begin = 0;
+  double end = 0;
 
   [[nodiscard]] double seconds() const { return weight * (end - begin); }
 };

@@ -98,7 +98,7 @@ Plot Timeline::plot(const std::vector<Channel>& channels, const Inputs& inputs) 
             .y_top = 255};
   for (std::size_t channel = 0; channel < channels_.size(); ++channel) {
     const Brightness& brightness = channels_[channel];
-StateReader::require(channel < channels.size());
+    StateReader::require(channel < channels.size());
     const bool shows_range = is_gray && brightness.frames_per_point() > 1;
     const std::string label =
         shows_range ? fmt::format("mean of {} frames", brightness.frames_per_point()) : "";

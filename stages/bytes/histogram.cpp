@@ -64,7 +64,11 @@ class Histogram {
       frames.merge(std::move(later.frames));
     }
     void save(StateWriter& out) const { out(counts, frames); }
-    void load(StateReader& in) { const std::size_t channels = counts.size(); in(counts, frames); StateReader::require(counts.size() == channels); }
+    void load(StateReader& in) {
+      const std::size_t channels = counts.size();
+      in(counts, frames);
+      StateReader::require(counts.size() == channels);
+    }
   };
 
   void update(State& state, const Chunk& chunk) const {

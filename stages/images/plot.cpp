@@ -54,14 +54,16 @@ class Figure {
   explicit Figure(const Plot& plot) : plot_(&plot) {
     for (const Plot::Series& series : plot.series) {
       for (const auto [x, y] : series.points) {
-if (!(std::abs(x) + std::abs(y) < 1e100)) throw std::runtime_error("a plot has a point that is not a finite number");
+        if (!(std::abs(x) + std::abs(y) < 1e100))
+          throw std::runtime_error("a plot has a point that is not a finite number");
         x_ = {std::min(x_.low, x), std::max(x_.high, x)};
         y_.high = std::max(y_.high, y);
       }
     }
     if (x_.low > x_.high) x_ = {0, 1};
     if (plot.x_scale == Plot::Scale::powers) x_ = {std::floor(x_.low), std::floor(x_.high) + 1};
-    if (const double least = 1e-9 * std::abs(x_.low); x_.high - x_.low <= least + 1e-100) x_ = {x_.low - least - 1, x_.high + least + 1};
+    if (const double least = 1e-9 * std::abs(x_.low); x_.high - x_.low <= least + 1e-100)
+      x_ = {x_.low - least - 1, x_.high + least + 1};
     y_.high = plot.y_top.value_or(y_.high > 1e-100 ? 1.05 * y_.high : 1);
   }
 

@@ -117,7 +117,7 @@ Value::List ErrorList::cells_of(const Entry& entry) const {
 void ErrorList::draw_sheet(const std::vector<Outlier>& top) const {
   Sheet sheet{.title = "The frames that the model explains least, with their errors"};
   for (const auto& [entry, preview] : top | std::views::take(most_in_the_picture)) {
-StateReader::require(preview.size() == 3 * preview_size_.pixels());
+    StateReader::require(preview.size() == 3 * preview_size_.pixels());
     const std::string& path = rows_.inputs->at(entry.input).path;
     sheet.tiles.push_back(
         {Plane::packed(preview.data(), preview_size_, 3),

@@ -82,8 +82,8 @@ TEST_P(Faults, SlowAFailedWriteSyncOrRename) {
        std::map<std::string, std::string>{{"write", "No space left on device"},
                                           {"sync", "Input/output error"},
                                           {"rename", "Input/output error"}}) {
-    try_each(kind, 8, [this, &cause = cause](const Ended& ended) {
-      expect_a_clean_failure(ended, HasSubstr(cause));
+    try_each(kind, 8, [this, message = HasSubstr(cause)](const Ended& ended) {
+      expect_a_clean_failure(ended, message);
     });
   }
 }
@@ -96,7 +96,8 @@ TEST_P(Faults, SlowAFailedRead) {
                        HasSubstr("changed during the run")));
     if (ended.code == wanted && same_outputs("out", "whole")) return;  // It was read again.
     EXPECT_THAT(ended.code, AnyOf(2, 3));
-    EXPECT_THAT(ended.err, AnyOf(HasSubstr("Input/output error"), HasSubstr("cannot be read as it was")));
+    EXPECT_THAT(ended.err,
+                AnyOf(HasSubstr("Input/output error"), HasSubstr("cannot be read as it was")));
     if (ended.code == 2) expect_it_resumes();
   });
 }

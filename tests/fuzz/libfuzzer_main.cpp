@@ -32,7 +32,8 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** words) {
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* bytes, std::size_t size, std::size_t most);
 
 // Nearly any change of length spoils all of a state behind it, so most mutations stay in place.
-extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* bytes, std::size_t size, std::size_t most, unsigned seed) {
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* bytes, std::size_t size,
+                                               std::size_t most, unsigned seed) {
   constexpr std::size_t window = 8;
   if (size <= window || seed % 4 == 0) return LLVMFuzzerMutate(bytes, size, most);
   LLVMFuzzerMutate(bytes + (seed / 4 % (size - window)), window, window);

@@ -27,7 +27,8 @@ std::string_view fault() {
 }
 
 bool is_due(std::string_view kind) {
-  if (!fault().starts_with(kind) || calls_left() <= 0 || --calls_left() != 0) return false;
+  if (!fault().starts_with(kind) || calls_left() <= 0 || calls_left().fetch_sub(1) != 1)
+    return false;
   close(creat("fault-happened", 0600));
   return true;
 }
