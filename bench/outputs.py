@@ -62,6 +62,8 @@ def differences(
     """The stages in `inexact` work in floats. Those in `unlike` need only have the same files."""
     found = [str(name) for name in names_in(ours) ^ names_in(theirs)]
     mine, other = (json.loads((folder / "result.json").read_text()) for folder in (ours, theirs))
+    for entry in mine["inputs"] + other["inputs"]:
+        entry.pop("decoder", None)  # It tells of the device.
     if mine["inputs"] != other["inputs"] or list(mine["results"]) != list(other["results"]):
         return ["the inputs or the stages"]
     for stage, values in other["results"].items():

@@ -76,10 +76,12 @@ class Engine {
     if (inputs.at(0).type == Input::Type::generated) generating_ = now() - made_at_;
     std::optional<std::uint64_t> left = total_bytes_;
     if (left) *left -= std::min(*left, reduction_.ledger().consumed);
-    lanes_ = std::make_unique<Lanes>(config,
-                                     Gpus::Parts{config.run, registry, budget_, stages_, *source_,
-                                                 devices_, with.trace != nullptr},
-                                     meter_, left, feeds_gpu_, control.shares);
+    lanes_ = std::make_unique<Lanes>(
+        config,
+        Gpus::Parts{config.run, registry, budget_, stages_, *source_, devices_,
+                    with.trace != nullptr,
+                    config.run.device == DeviceChoice::automatic && !control.shares},
+        meter_, left, feeds_gpu_, control.shares);
   }
 
   /// Runs the flow graph to the end, and again after each pause.

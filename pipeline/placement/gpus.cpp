@@ -51,7 +51,7 @@ std::unique_ptr<Gpus::Started> Gpus::start_next(const std::atomic<bool>& is_need
 std::unique_ptr<Gpus::Started> Gpus::start(std::size_t ordinal,
                                            const std::atomic<bool>& is_needless) {
   std::unique_ptr<Device> opened = parts_.registry.open_device(ordinal);
-  if (parts_.run.device == DeviceChoice::automatic) {
+  if (parts_.are_optional) {
     if (opened->is_busy()) throw std::runtime_error("another process keeps it busy");
     const std::uint64_t free = opened->free_memory();
     if (free < least_free_bytes + std::min(parts_.stages.memory_of_pieces(), least_free_bytes))

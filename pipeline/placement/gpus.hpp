@@ -26,6 +26,8 @@ class Gpus {
     Source& source;
     Devices& devices;
     bool is_tracing;
+    /// Whether the run can do without them, and so leaves busy or full ones alone.
+    bool are_optional;
   };
 
   struct Started {

@@ -11,7 +11,7 @@ class GpuLane : public InScratchFolder {
 
   /// On 1,000 bytes in 10 chunks.
   Result run_stages(const std::string& stages, Settings settings = {}) {
-    settings.insert({{"device", "cuda"}, {"chunk_size", "100"}});
+    settings.insert({{"device", "cuda"}, {"chunk_size", "100"}, {"threads", "2"}});
     return run_with(registry, {"{type: bytes}", stages, write_inputs({std::string(1000, 'a')})},
                     settings);
   }
@@ -51,7 +51,7 @@ TEST_F(GpuLane, OneWorkerKeepsSeveralChunksOnTheirWay) {
 
 TEST_F(GpuLane, PinsNoMoreThanHalfTheBudget) {
   run_stages("{t: {type: twice}, s: {type: sum}}",
-             {{"memory", "32MiB"}, {"chunk_size", "1MiB"}, {"threads", "16"}});
+             {{"memory", "32MiB"}, {"chunk_size", "1MiB"}, {"threads", "2"}});
   EXPECT_GT(gpu.pinned_bytes, 8U << 20);
   EXPECT_LE(gpu.pinned_bytes, 16U << 20);
 }
