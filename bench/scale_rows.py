@@ -75,7 +75,9 @@ def growth(bench: Bench) -> Iterator[Row]:
             (folder / str(thousand) / f"{number}.txt").write_bytes(line)
         if thousand + 1 in (100, 1000):
             os.sync()
-            runs.append(count(folder, (thousand + 1) * 1000 * len(line)))
+            size = (thousand + 1) * 1000 * len(line)
+            count(folder, size)  # The first files may have left the page cache by now.
+            runs.append(count(folder, size))
     yield from growth_rows("a million files", *runs)
 
     runs = []
