@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(Headrace VERSION 0.1.0 LANGUAGES CXX)
+project(Headrace VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Streams text, video and arrays through CPU and GPU stages")
 
 set(HEADRACE_CUDA AUTO CACHE STRING "Build the CUDA modules: ON, OFF, or AUTO if there is a Toolkit")
+option(HEADRACE_INSTALL "Add the rules for `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(HEADRACE_TESTS "Build the tests" OFF)
 option(HEADRACE_BENCHMARKS "Build the benchmarks" OFF)
 set(HEADRACE_SANITIZE "" CACHE STRING "The sanitizers to build with, such as address,undefined")
@@ -10,6 +12,7 @@ include(cmake/Compiler.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Media.cmake)
 include(cmake/Modules.cmake)
+include(cmake/Plugins.cmake)
 include(cmake/Text.cmake)
 
 find_package(CLI11 2.1 REQUIRED)
@@ -25,12 +28,16 @@ add_subdirectory(pipeline)
 add_subdirectory(kernels)
 add_subdirectory(stages)
 add_subdirectory(cli)
+add_subdirectory(conformance)
 headrace_write_module_index()
 
 # The program finds these from its library, as it would in an installed tree.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/headrace)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/headrace/configs SYMBOLIC)
 
+if(HEADRACE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 if(HEADRACE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -33,9 +33,9 @@ DeviceArray<T> device_array(std::size_t count) {
   return {memory, cudaFree};
 }
 
-template <class Result>
-Result fetch(const void* on_device) {
-  Result result;
+template <class Outcome>
+Outcome fetch(const void* on_device) {
+  Outcome result;
   check(cudaMemcpy(&result, on_device, sizeof result, cudaMemcpyDeviceToHost), "copy back");
   return result;
 }

@@ -1,21 +1,18 @@
-add_executable(headrace
-  main.cpp
-  commands.cpp
-  environment.cpp
-  progress_line.cpp
-  signals.cpp
-  bench/agreement.cpp
-  bench/baseline.cpp
-  bench/bench.cpp
-  bench/difference.cpp
-  bench/findings.cpp
-  bench/limits.cpp
-  bench/own_stages.cpp
-  bench/raw_read.cpp
-  bench/trial.cpp
-  bench/workload.cpp)
-target_link_libraries(headrace PRIVATE
-  headrace_engine headrace_kernels CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-target_compile_options(headrace PRIVATE ${HEADRACE_PLUMBING_FLAGS})
-set_source_files_properties(bench/raw_read.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
+add_compile_options(${HEADRACE_PLUMBING_FLAGS})
+
+add_library(headrace_grammar OBJECT grammar.cpp)
+target_link_libraries(headrace_grammar PUBLIC headrace_engine fmt::fmt PRIVATE CLI11::CLI11)
+
+add_executable(headrace main.cpp commands.cpp progress_line.cpp signals.cpp)
+target_link_libraries(headrace PRIVATE headrace_grammar Headrace::headrace)
+
+add_executable(headrace_manuals manuals.cpp)
+target_link_libraries(headrace_manuals PRIVATE headrace_grammar)
+set(manuals ${PROJECT_BINARY_DIR}/manuals)
+file(GLOB configs ${PROJECT_SOURCE_DIR}/configs/*.yaml)
+get_property(modules GLOBAL PROPERTY HEADRACE_MODULES)
+add_custom_command(OUTPUT ${manuals}/headrace/config.schema.json
+  COMMAND ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0 $<TARGET_FILE:headrace_manuals> ${manuals}
+  DEPENDS headrace_manuals ${modules} ${configs}
+  COMMENT "Writing the manual page, the completions and the schema")
+add_custom_target(headrace_write_manuals ALL DEPENDS ${manuals}/headrace/config.schema.json)

@@ -1,159 +1,107 @@
 #include "cli/commands.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <cerrno>
+#include <span>
+#include <system_error>
 
-#include "cli/environment.hpp"
 #include "cli/messages.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/signals.hpp"
-#include "pipeline/describe/diagram.hpp"
-#include "pipeline/describe/reference.hpp"
-#include "pipeline/describe/schema.hpp"
-#include "pipeline/results/escape.hpp"
-#include "pipeline/results/json.hpp"
-#include "pipeline/results/stats.hpp"
-#include "pipeline/results/terminal.hpp"
-#include "pipeline/run.hpp"
 
 namespace headrace::cli {
 namespace {
 
-TextSink standard_output() { return {stdout, "to standard output"}; }
-
 ExitCode print(const std::string& text) {
-  (standard_output() << text).flush();
+  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size() || std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   return ExitCode::ok;
 }
 
-Result run_watched(const Config& config, Registry& registry) {
+Pipeline checked(const Request& request) {
+  Pipeline pipeline(request);
+  std::ranges::for_each(pipeline.warnings(), say);
+  return pipeline;
+}
+
+/// Gives `work` a Control that stops at a signal, and that speaks on standard error.
+auto watched(const auto& work) {
   const StopOnSignal signals;
   ProgressLine line;
-  return run(config, registry,
-             {.stop = &StopOnSignal::flag(),
-              .on_progress = [&line](const Progress& progress) { line.show(progress); },
-              .on_note = say});
+  return work(Control{.stop = &StopOnSignal::flag(),
+                      .on_progress = [&line](const Progress& progress) { line.show(progress); },
+                      .on_note = say,
+                      .keeps_everything = false});
 }
 
-bool is_sample(const std::string& path, const Config& config) {
-  std::error_code is_no_file;
-  const auto in_full = [&](const std::filesystem::path& of) {
-    return std::filesystem::canonical(of, is_no_file);
-  };
-  return in_full(path).native().starts_with(
-      (in_full(config.file).parent_path().parent_path() / "samples/").native());
-}
-
-/// A shipped config's own paths lead to samples, which are not what someone with inputs means.
-void note_sample_options(const Config& config) {
-  for (const StageConfig& stage : config.stages) {
-    for (const auto& [key, value] : stage.options.as<Value::Map>()) {
-      if (!value.is<std::string>() || !is_sample(value.as<std::string>(), config)) continue;
-      say(fmt::format(
-          R"(stage "{0}" uses a sample as its "{1}"; give your own with --set stages.{0}.{1}=PATH)",
-          stage.name, key));
-    }
-  }
-}
-
-void print_result(const Result& result, bool json) {
-  TextSink out = standard_output();
-  (json ? write_json : write_for_terminal)(result, out);
-  out.flush();
-}
-
-void say_where_it_is(const Result& result, const std::string& folder) {
-  if (result.shard) {
+void say_where_it_is(const Result& result) {
+  if (result.folder().empty()) return;
+  if (const Value* const shard = result.run()["config"]["run"].find("shard")) {
     say(fmt::format("shard {} is in {}; `headrace merge` joins all the shards' folders",
-                    result.shard->described(), folder));
-  } else if (result.is_written) {
-    say((result.is_repeated ? "the results are in " : "wrote the results to ") + folder);
+                    shard->as<std::string>(), result.folder()));
+  } else {
+    say((result.is_repeated() ? "the results are in " : "wrote the results to ") + result.folder());
   }
 }
 
 ExitCode report_problems(const Result& result) {
-  if (result.problems.empty()) return ExitCode::ok;
   constexpr std::size_t most_shown = 20;
-  std::size_t shown = 0;
-  for (const auto& [input, problem] : result.problems) {
-    if (shown++ == most_shown) break;
-    say(fmt::format("{}: {}: {}", result.inputs[input].path, problem.status(), problem.error));
-  }
-  say(fmt::format("{} of {} inputs could not be read whole{}", result.problems.size(),
-                  result.inputs.size(), shown > most_shown ? "; --json lists them all" : ""));
+  const std::vector<BadInput> bad = result.bad_inputs();
+  if (bad.empty()) return ExitCode::ok;
+  for (const BadInput& input : std::span(bad).first(std::min(bad.size(), most_shown)))
+    say(fmt::format("{}: {}: {}", input.path, input.status, input.error));
+  say(fmt::format("{} of {} inputs could not be read whole{}", bad.size(), result.input_count(),
+                  bad.size() > most_shown ? "; --json lists them all" : ""));
   return ExitCode::bad_inputs;
+}
+
+ExitCode present(const Result& result, const Call& call) {
+  result.write(stdout, call.json ? Result::Format::json : Result::Format::text);
+  if (call.stats) result.write(stderr, Result::Format::stats);
+  say_where_it_is(result);
+  return report_problems(result);
+}
+
+ExitCode run_command(const Call& call) {
+  const Pipeline pipeline = checked(call.request);
+  pipeline.tune_environment();
+  return present(watched([&](const Control& control) { return pipeline.run(control); }), call);
+}
+
+ExitCode merge_command(const Call& call) {
+  const MergeRequest request{call.shards, call.request.overrides, call.request.plugins};
+  return present(watched([&](const Control& control) { return merge(request, control); }), call);
+}
+
+ExitCode bench_command(Call call) {
+  Pipeline(call.request).tune_environment();
+  call.bench.notes_rounds = isatty(STDERR_FILENO) != 0;
+  const BenchVerdict verdict = watched(
+      [&](const Control& control) { return bench(call.request, call.bench, stdout, control); });
+  if (!verdict.has_passed) return ExitCode::failed;
+  return verdict.had_bad_inputs ? ExitCode::bad_inputs : ExitCode::ok;
 }
 
 }  // namespace
 
-ExitCode run_command(const ConfigRequest& request, bool json, bool stats) {
-  Registry registry;
-  const Config config = load_config(request, registry);
-  const bool is_shipped = config.file != request.config;
-  if (is_shipped && !config.inputs.base.empty() && config.source->generate == nullptr) {
-    say("no INPUT was given, so this reads a sample; name files or folders, or - for a pipe");
-  } else if (is_shipped) {
-    note_sample_options(config);
-  }
-  std::ranges::for_each(config.warnings(), say);
-  prepare_environment_for(config);
-  const Result result = run_watched(config, registry);
+ExitCode carry_out(Call call) {
+  if (call.command == "run") return run_command(call);
+  if (call.command == "merge") return merge_command(call);
+  if (call.command == "bench") return bench_command(std::move(call));
 
-  print_result(result, json);
-  if (stats) {
-    TextSink messages(stderr, "to standard error");
-    write_stats(result.run, messages);
-  }
-  say_where_it_is(result, config.run.out.value_or(""));
-  if (is_shipped && config.source->declaration.type == "text" &&
-      result.inputs[0].path.find(".jsonl") != std::string::npos) {
-    say("that counted the JSON itself; for the text in it, add --set source.type=jsonl");
-  }
-  return report_problems(result);
-}
-
-ExitCode merge_command(const std::vector<std::string>& folders,
-                       const std::vector<Override>& overrides, bool json) {
-  Registry registry;
-  const Result result = [&] {
-    const StopOnSignal signals;
-    return merge(folders, overrides, registry, {.stop = &StopOnSignal::flag(), .on_note = say});
-  }();
-  print_result(result, json);
-  say_where_it_is(result, result.run["config"]["run"]["out"].as<std::string>());
-  return report_problems(result);
-}
-
-ExitCode check_command(const ConfigRequest& request) {
-  Registry registry;
-  const Config config = load_config(request, registry);
-  std::ranges::for_each(config.warnings(), say);
-  std::string text = fmt::format("{}: ok\n  source: {}\n", for_terminal(config.file),
-                                 config.source->declaration.type);
-  for (const StageConfig& stage : config.stages) {
-    text += fmt::format("  {}: {}, reading {}\n", stage.name, stage.type->declaration.type,
-                        stage.input ? config.stages[*stage.input].name : "source");
-  }
-  return print(text);
-}
-
-ExitCode graph_command(const ConfigRequest& request, bool dot) {
-  Registry registry;
-  const Config config = load_config(request, registry);
-  return print(dot ? to_dot(config) : to_mermaid(config));
-}
-
-ExitCode stages_command(const std::string& type, bool markdown) {
-  Registry registry;
-  if (markdown) return print(reference_page(registry));
-  return print(type.empty() ? list_types(registry) : describe_type(registry, type));
-}
-
-ExitCode schema_command() {
-  Registry registry;
-  return print(to_json(config_schema(registry), JsonLayout::indented) + "\n");
+  // The others only look, so they run no code that a config names.
+  call.request.loads_its_plugins = false;
+  using Drawing = Pipeline::Drawing;
+  if (call.command == "check") return print(checked(call.request).drawn(Drawing::outline));
+  if (call.command == "graph")
+    return print(
+        Pipeline(call.request).drawn(call.drawing == "dot" ? Drawing::dot : Drawing::mermaid));
+  const std::vector<std::string>& plugins = call.request.plugins;
+  if (call.command == "schema") return print(config_schema(plugins));
+  return print(call.markdown ? reference_page(plugins) : describe_types(call.type, plugins));
 }
 
 }  // namespace headrace::cli

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <string>
 
-#include "pipeline/results/escape.hpp"
+#include "headrace/help.hpp"
 
 namespace headrace::cli {
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string>
 
-#include "pipeline/run.hpp"
+#include "headrace/pipeline.hpp"
 
 namespace headrace::cli {
 

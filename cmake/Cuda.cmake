@@ -20,16 +20,18 @@ if(NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 
-# Each architecture costs a compilation, so build for this machine's GPUs. With none, build for
-# Hopper, and add code that the driver can compile for any GPU from Turing on.
+# Each architecture costs a compilation, so build for this machine's GPUs, or with none for Hopper.
+# The driver can compile the virtual one for any other GPU from Turing on.
 if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                  OUTPUT_VARIABLE gpus RESULT_VARIABLE no_gpu ERROR_QUIET)
-  if(no_gpu EQUAL 0 AND gpus MATCHES "^[0-9]")
-    set(CMAKE_CUDA_ARCHITECTURES native)
-  else()
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+                  OUTPUT_VARIABLE gpus ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]\n" gpus "${gpus}")
+  list(TRANSFORM gpus REPLACE "([0-9]+)\\.([0-9])\n" "\\1\\2-real")
+  list(REMOVE_DUPLICATES gpus)
+  if(NOT gpus)
+    set(gpus 90-real)
   endif()
+  set(CMAKE_CUDA_ARCHITECTURES 75-virtual ${gpus})
 endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # Only the targets that name it link it.

@@ -3,7 +3,7 @@
 # A shared library in lib/headrace/ whose only export is the entry point.
 function(headrace_module name)
   add_library(module_${name} MODULE ${ARGN})
-  target_link_libraries(module_${name} PRIVATE headrace_module_entry headrace_engine fmt::fmt)
+  target_link_libraries(module_${name} PRIVATE  headrace_engine fmt::fmt)
   target_link_options(module_${name} PRIVATE LINKER:--exclude-libs,ALL)
   if(NOT HEADRACE_SANITIZE)
     target_link_options(module_${name} PRIVATE LINKER:--no-undefined)
@@ -46,6 +46,7 @@ function(headrace_family name)
 
   headrace_module(${name} ${source_files} ${stage_files} ${family_FILES})
   target_link_libraries(module_${name} PRIVATE ${family_LIBRARIES} headrace_kernels)
+  target_compile_definitions(module_${name} PRIVATE HEADRACE_HOST_MODULE)
   headrace_index(${name} source ${family_SOURCES})
   headrace_index(${name} stage ${family_STAGES})
 
@@ -58,10 +59,10 @@ function(headrace_family name)
   endif()
 endfunction()
 
-# Call once, after the last module. Building the program then builds them all.
+# Call once, after the last module. Whatever links the library then builds them all.
 function(headrace_write_module_index)
   get_property(index GLOBAL PROPERTY HEADRACE_INDEX)
   get_property(modules GLOBAL PROPERTY HEADRACE_MODULES)
   file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/lib/headrace/modules.index CONTENT "${index}")
-  add_dependencies(headrace ${modules})
+  add_dependencies(headrace_library ${modules})
 endfunction()

@@ -12,6 +12,9 @@ add_library(headrace_kernels STATIC
   words/key_table.cpp
   words/phrases.cpp
   words/slab.cpp)
+# Plugins link it, and the one for CUDA, for headrace/frames.hpp.
+add_library(Headrace::kernels ALIAS headrace_kernels)
+set_target_properties(headrace_kernels PROPERTIES EXPORT_NAME kernels)
 target_include_directories(headrace_kernels SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 set_property(SOURCE text/word_count_simd.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 # Only Highway's headers are used, and only the instructions that simd.cpp tests for.
@@ -41,6 +44,8 @@ if(HEADRACE_HAS_CUDA)
     video/drawing.cu
     video/thumbnail.cu
     words/device_table.cu)
+  add_library(Headrace::cuda_kernels ALIAS headrace_cuda_kernels)
+  set_target_properties(headrace_cuda_kernels PROPERTIES EXPORT_NAME cuda_kernels)
   set_property(SOURCE video/drawing.cu PROPERTY COMPILE_OPTIONS --fmad=false)
   target_link_libraries(headrace_cuda_kernels PUBLIC CUDA::cudart_static)
 

@@ -2,7 +2,7 @@
 // be made in any order, and are the same on every machine.
 #pragma once
 
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
 
 namespace headrace::kernels {
 

@@ -16,6 +16,10 @@ add_library(headrace_engine SHARED
   stretch.cpp
   table.cpp
   value.cpp
+  api/help.cpp
+  api/hints.cpp
+  api/pipeline.cpp
+  api/result.cpp
   config/checker.cpp
   config/config.cpp
   config/config_file.cpp
@@ -23,6 +27,7 @@ add_library(headrace_engine SHARED
   config/node.cpp
   config/option_value.cpp
   config/overrides.cpp
+  config/plugins.cpp
   config/stage_list.cpp
   config/words.cpp
   config/yaml.cpp
@@ -69,6 +74,7 @@ add_library(headrace_engine SHARED
   io/stream_piece.cpp
   io/surveying_source.cpp
   io/sync.cpp
+  modules/opening.cpp
   modules/registry.cpp
   page/drawings.cpp
   page/html.cpp
@@ -99,7 +105,10 @@ add_library(headrace_engine SHARED
   timing/meter.cpp
   timing/stopwatch.cpp
   timing/trace.cpp)
-set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace)
+set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace EXPORT_NAME engine)
+target_include_directories(headrace_engine INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(headrace_engine INTERFACE cxx_std_20)
 target_compile_definitions(headrace_engine PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_compile_options(headrace_engine PRIVATE ${HEADRACE_PLUMBING_FLAGS})
 target_include_directories(headrace_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -115,7 +124,28 @@ target_link_libraries(headrace_engine PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json TBB::tbb Threads::Threads ${CMAKE_DL_LIBS}
   $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
-add_library(headrace_module_entry OBJECT modules/entry.cpp)
+# What programs link: the engine, which is no use without its modules.
+add_library(headrace_library INTERFACE)
+add_library(Headrace::headrace ALIAS headrace_library)
+set_target_properties(headrace_library PROPERTIES EXPORT_NAME headrace)
+target_link_libraries(headrace_library INTERFACE headrace_engine)
+
+headrace_module(bench
+  bench/agreement.cpp
+  bench/baseline.cpp
+  bench/bench.cpp
+  bench/difference.cpp
+  bench/findings.cpp
+  bench/limits.cpp
+  bench/own_stages.cpp
+  bench/raw_read.cpp
+  bench/trial.cpp
+  bench/workload.cpp)
+target_link_libraries(module_bench PRIVATE headrace_kernels nlohmann_json::nlohmann_json)
+target_compile_options(module_bench PRIVATE ${HEADRACE_PLUMBING_FLAGS})
+set_source_files_properties(bench/raw_read.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_UNITY_BUILD_INCLUSION ON)
+headrace_index(bench service bench)
 
 if(HEADRACE_HAS_CUDA)
   headrace_module(cuda device/cuda_device.cpp)

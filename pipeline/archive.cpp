@@ -1,10 +1,10 @@
-#include "pipeline/archive.hpp"
+#include "headrace/parts/archive.hpp"
 
 #include <istream>
 #include <new>
 #include <ostream>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 

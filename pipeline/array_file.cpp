@@ -1,4 +1,4 @@
-#include "pipeline/array_file.hpp"
+#include "headrace/parts/array_file.hpp"
 
 #include "pipeline/io/npy_file.hpp"
 

@@ -1,4 +1,4 @@
-#include "pipeline/block_pool.hpp"
+#include "headrace/parts/block_pool.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "pipeline/chunk.hpp"
+#include "headrace/parts/chunk.hpp"
 
 #include <algorithm>
 #include <stdexcept>

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/parts/input_stream.hpp"
 
 namespace headrace {
 

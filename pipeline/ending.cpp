@@ -7,13 +7,13 @@
 namespace headrace {
 namespace {
 
-bool have_all_failed(const Result& result) {
+bool have_all_failed(const Outcome& result) {
   return result.problems.size() == result.inputs.size() &&
          std::ranges::none_of(result.problems,
                               [](const auto& entry) { return entry.second.gave_data; });
 }
 
-std::string note_on_unselected(const Result& result) {
+std::string note_on_unselected(const Outcome& result) {
   std::size_t count = 0;
   for (InputId input = 0; result.frames && input < result.inputs.size(); ++input) {
     if (!result.frames->contains(input) && !result.problems.contains(input)) ++count;
@@ -27,11 +27,11 @@ std::string note_on_unselected(const Result& result) {
 
 }  // namespace
 
-Value tell_notes(const std::vector<std::string>& own, const Result& result,
+Value tell_notes(const std::vector<std::string>& own, const Outcome& result,
                  const RunControl& control) {
   if (!result.shard) control.say(note_on_unselected(result));
   Value::List notes(own.begin(), own.end());
-  for (const StageResult& stage : result.stages) {
+  for (const StageOutcome& stage : result.stages) {
     for (const std::string& note : stage.report.notes)
       notes.emplace_back(fmt::format("stage \"{}\" {}", stage.name, note));
   }
@@ -39,10 +39,11 @@ Value tell_notes(const std::vector<std::string>& own, const Result& result,
   return notes;
 }
 
-void publish_result(OutputFolder& out, Result& result, const UnfinishedFiles::Writing& outcome,
+void publish_result(OutputFolder& out, Outcome& result, const UnfinishedFiles::Writing& outcome,
                     const RunControl& control) {
-  result.is_written = !(out.has_earlier_outputs() && have_all_failed(result));
-  if (!result.is_written) {
+  const bool is_written = !(out.has_earlier_outputs() && have_all_failed(result));
+  if (is_written) result.folder = out.path();
+  if (!is_written) {
     out.files().drop_checkpoint();
     control.say("no input could be read, so the earlier outputs stay as they are");
   } else if (const std::size_t removed = out.publish(result, outcome)) {

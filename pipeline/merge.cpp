@@ -3,16 +3,32 @@
 
 #include <algorithm>
 
+#include "headrace/error.hpp"
+#include "pipeline/config/engine_options.hpp"
+#include "pipeline/config/words.hpp"
 #include "pipeline/ending.hpp"
 #include "pipeline/engine/budget.hpp"
 #include "pipeline/engine/flow_graph.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/run.hpp"
+#include "pipeline/saved/outcome.hpp"
+#include "pipeline/saved/resume.hpp"
 #include "pipeline/saved/shards.hpp"
 #include "pipeline/saved/state_file.hpp"
 
 namespace headrace {
 namespace {
+
+/// What the shards are to make together: the whole job, unless an override names a part.
+Shard part_wanted(const std::vector<Override>& overrides) {
+  Shard part;
+  for (const Override& change : overrides) {
+    if (!same_word(change.key, "run.shard") || !change.value.is<std::string>()) continue;
+    const std::optional<Shard> named = parse_shard(change.value.as<std::string>());
+    if (!named) throw UsageError("--shard must be I/N, such as 0/4, with I from 0 to N - 1");
+    part = *named;
+  }
+  return part;
+}
 
 Config config_of(const ShardSet& set, std::vector<Override> overrides, Registry& registry) {
   const std::string tables = set.identity.config.resolved["run"]["tables"].as<std::string>();
@@ -27,8 +43,8 @@ Config config_of(const ShardSet& set, std::vector<Override> overrides, Registry&
   const std::vector<std::string> changes =
       differences(set.identity, Identity::of(config), {"in the shards", "in the merge"});
   if (!changes.empty()) throw UsageError(changes);
-  if (!config.run.out || config.run.shard || config.run.resume)
-    throw UsageError("a merge needs --out, and can be neither sharded nor resumed");
+  if (!config.run.out || config.run.resume)
+    throw UsageError("a merge needs --out, and cannot be resumed");
   for (const FinishedShard& shard : set.shards) {
     if (file_id(shard.folder) == file_id(*config.run.out))
       throw UsageError(*config.run.out + " is one of the shards; give another --out");
@@ -80,6 +96,15 @@ void join_files(const std::vector<FinishedShard>& shards, UnfinishedFiles& files
   }
 }
 
+std::int64_t runs_behind(const std::vector<FinishedShard>& shards) {
+  std::int64_t runs = 0;
+  for (const FinishedShard& shard : shards) {
+    const Value* const joined = shard.run.find("shards");
+    runs += joined != nullptr ? joined->as<std::int64_t>() : 1;
+  }
+  return runs;
+}
+
 /// The counts are of all the shards, and the rest is of the slowest, for which the job waited.
 Value figures_of(const std::vector<FinishedShard>& shards, const Value::Map& of_the_merge) {
   const auto seconds = [](const FinishedShard& shard) { return shard.run["seconds"].as<double>(); };
@@ -99,17 +124,24 @@ Value figures_of(const std::vector<FinishedShard>& shards, const Value::Map& of_
 
 }  // namespace
 
-Result merge(const std::vector<std::string>& folders, const std::vector<Override>& overrides,
-             Registry& registry, const RunControl& control) {
+Outcome merge(const std::vector<std::string>& folders, const std::vector<Override>& overrides,
+              Registry& registry, const RunControl& control) {
   const double began = now();
-  ShardSet set = read_shards(folders);
+  const Shard part = part_wanted(overrides);
+  ShardSet set = read_shards(folders, part);
+  const std::size_t given_plugins = registry.plugins().size();
   const Config config = config_of(set, overrides, registry);
-  Result result{.inputs = std::move(set.inputs)};
+  if (config.run.shard.value_or(Shard{}) != part)
+    throw UsageError("name the shard to make with --shard");
+  const std::vector<std::string> plugins = registry.plugins();
+  for (const std::string& plugin : std::span(plugins).subspan(given_plugins))
+    control.say("loaded the plugin " + plugin + ", which the shards name");
+  Outcome result{.inputs = std::move(set.inputs), .shard = config.run.shard};
   OutputFolder out(config, result.inputs, config.files_named(), set.identity.config.working_folder);
-  out.files().start_afresh();
+  const std::shared_ptr<SpillFile> spill = start_afresh(config.run, out).spill;
 
   const Budget budget(config, result.inputs);
-  const auto spill = std::make_shared<SpillFile>(config.run.temp);
+
   const auto obeying = spill->obey(control.stop);
   const auto check_stop = [&control] {
     if (control.stop != nullptr && *control.stop) throw Interrupted();
@@ -147,9 +179,15 @@ Result merge(const std::vector<std::string>& folders, const std::vector<Override
   in_arena(budget.threads(), [&] {
     for (const FinishedShard& shard : set.shards)
       open_shard(shard, config, result.inputs, std::bind_front(join, std::cref(shard)));
+    if (config.run.shard) {
+      return write_shard(out.files(), *spill, set.identity.seed, [&](StateWriter& state) {
+        state(stages->rows(), all);
+        stages->save_shard(state);
+      });
+    }
     all.findings.skips.require_a_fit({}, /*is_end_of_run=*/true);
     for (std::size_t stage = 0; stage < stages->size(); ++stage) {
-      if (StageResult done = stages->finish(stage); !done.is_empty())
+      if (StageOutcome done = stages->finish(stage); !done.is_empty())
         result.stages.push_back(std::move(done));
     }
   });
@@ -162,9 +200,16 @@ Result merge(const std::vector<std::string>& folders, const std::vector<Override
                                        {"notes", tell_notes({}, result, control)},
                                        {"version", version()},
                                        {"config", config.resolved},
-                                       {"shards", set.shards.size()},
+                                       {"shards", runs_behind(set.shards)},
                                        {"merge_seconds", now() - began}});
-  publish_result(out, result, {}, control);
+  UnfinishedFiles::Writing outcome;
+  if (config.run.shard) {
+    set.identity.shard = config.run.shard;
+    outcome = [&](TextSink& file) {
+      write_outcome(set.identity, out.files().sizes(), result, file);
+    };
+  }
+  publish_result(out, result, outcome, control);
   return result;
 }
 

@@ -1,4 +1,4 @@
-#include "pipeline/parallel.hpp"
+#include "headrace/parts/parallel.hpp"
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>

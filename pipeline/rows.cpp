@@ -1,11 +1,11 @@
-#include "pipeline/rows.hpp"
+#include "headrace/parts/rows.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <stdexcept>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 

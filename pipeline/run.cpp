@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "headrace/error.hpp"
 #include "pipeline/ending.hpp"
 #include "pipeline/engine/engine.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/inputs/listing.hpp"
 #include "pipeline/saved/checkpoints.hpp"
 #include "pipeline/saved/outcome.hpp"
@@ -69,7 +69,7 @@ class OneRun {
     out_ = std::make_unique<OutputFolder>(config, result_.inputs, listing_.files_read);
   }
 
-  Result to_the_end() {
+  Outcome to_the_end() {
     open_trace();
     if (can_be_saved_) {
       identity_ = Identity::of(*config_);
@@ -154,7 +154,7 @@ class OneRun {
   const RunControl* control_;
   double began_ = now();
   Listing listing_;
-  Result result_;
+  Outcome result_;
   bool can_be_saved_ = false;
   Identity identity_;
   std::unique_ptr<OutputFolder> out_;
@@ -163,7 +163,7 @@ class OneRun {
 
 }  // namespace
 
-Result run(const Config& config, Registry& registry, const RunControl& control) {
+Outcome run(const Config& config, Registry& registry, const RunControl& control) {
   if (config.run.shard) require_shardable(config);
   if (const char* const flag = flag_that_saves(config.run); flag != nullptr && !config.run.out)
     throw UsageError(
@@ -171,7 +171,5 @@ Result run(const Config& config, Registry& registry, const RunControl& control) 
   config.run.require_temp();
   return OneRun(config, registry, control).to_the_end();
 }
-
-const char* version() { return HEADRACE_VERSION; }
 
 }  // namespace headrace

@@ -7,29 +7,15 @@
 
 #include "pipeline/config/config.hpp"
 #include "pipeline/modules/registry.hpp"
+#include "pipeline/outcome.hpp"
 #include "pipeline/placement/policy.hpp"
-#include "pipeline/result.hpp"
 
 namespace headrace {
 
-struct Progress {
-  std::uint64_t done_bytes = 0;
-  /// Unknown when an input is a pipe.
-  std::optional<std::uint64_t> total_bytes;
-  /// What the stages have been given, as in the result's `run.bytes`.
-  std::uint64_t chunk_bytes = 0;
-  /// The part of `done_bytes` that earlier runs did.
-  std::uint64_t resumed_bytes = 0;
-};
-
-/// Everything here is optional.
+/// What the API's Control has, and what only tests and `bench` need.
 struct RunControl {
-  /// Set it from any thread, or from a signal handler, and the run throws Interrupted, after a
-  /// checkpoint if it saves them.
   const std::atomic<bool>* stop = nullptr;
-  /// Called from workers, one at a time, whenever chunks have been counted. Keep it quick.
   std::function<void(const Progress&)> on_progress = {};
-  /// Something that the user should know, such as files that were passed over.
   std::function<void(const std::string&)> on_note = {};
 
   /// Lets nothing overlap, for measuring what that gains.
@@ -46,15 +32,12 @@ struct RunControl {
 
 /// Runs a pipeline, and writes its outputs if the config names a folder. It prints nothing. Throws
 /// UsageError if nothing ran, Interrupted after a stop, and anything else if the run failed.
-Result run(const Config& config, Registry& registry, const RunControl& control = {});
+Outcome run(const Config& config, Registry& registry, const RunControl& control = {});
 
-/// Joins the output folders of a job's shards, in any order, into what a single run gives. The
+/// Joins the output folders of shards, in any order: see MergeRequest. The
 /// config is the shards' own but for its `run`, so the overrides must name `run.out`. Of `control`
 /// it uses `stop` and `on_note`. It throws as run() does.
-Result merge(const std::vector<std::string>& folders, const std::vector<Override>& overrides,
-             Registry& registry, const RunControl& control = {});
-
-/// The version of Headrace, such as "0.1.0".
-const char* version();
+Outcome merge(const std::vector<std::string>& folders, const std::vector<Override>& overrides,
+              Registry& registry, const RunControl& control = {});
 
 }  // namespace headrace

@@ -1,8 +1,8 @@
-#include "pipeline/skips.hpp"
+#include "headrace/parts/skips.hpp"
 
 #include <fmt/core.h>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 namespace {

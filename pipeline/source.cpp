@@ -1,11 +1,11 @@
-#include "pipeline/source.hpp"
+#include "headrace/source.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 

@@ -1,4 +1,4 @@
-#include "pipeline/spool.hpp"
+#include "headrace/parts/spool.hpp"
 
 #include <utility>
 

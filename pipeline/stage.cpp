@@ -1,10 +1,10 @@
-#include "pipeline/stage.hpp"
+#include "headrace/stage.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 

@@ -1,4 +1,4 @@
-#include "pipeline/stage_folder.hpp"
+#include "headrace/parts/stage_folder.hpp"
 
 #include "pipeline/results/output_folder.hpp"
 

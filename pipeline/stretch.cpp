@@ -1,4 +1,4 @@
-#include "pipeline/stretch.hpp"
+#include "headrace/parts/stretch.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
-#include "pipeline/value.hpp"
+#include "headrace/value.hpp"
 
 #include <stdexcept>
 
-#include "pipeline/archive.hpp"
+#include "headrace/parts/archive.hpp"
 
 namespace headrace {
 namespace {

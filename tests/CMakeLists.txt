@@ -3,8 +3,10 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_executable(headrace_tests
-  ../cli/bench/difference.cpp
   ../cli/progress_line.cpp
+  ../pipeline/bench/difference.cpp
+  api/pipeline_test.cpp
+  api/plugins_test.cpp
   cli/bench_test.cpp
   cli/commands_test.cpp
   cli/faults_test.cpp
@@ -65,7 +67,7 @@ add_executable(headrace_tests
   support/stored_jobs.cpp
   support/test_types.cpp)
 target_link_libraries(headrace_tests PRIVATE
-  headrace_engine headrace_algebra_kernels headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
+  headrace_conformance headrace_algebra_kernels headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
   nlohmann_json::nlohmann_json GTest::gmock PkgConfig::ICU rapidcheck)
 
 # Optimising a test takes longer than running it. Only the references see much data.
@@ -80,16 +82,22 @@ if(HEADRACE_HAS_CUDA)
 endif()
 
 add_library(test_future_module MODULE support/future_module.cpp)
+headrace_add_plugin(test_plugin support/plugin.cpp)
+headrace_add_plugin(test_rival_plugin support/rival_plugin.cpp)
 add_library(test_fault_shim MODULE support/fault_shim.cpp)
 target_compile_options(test_fault_shim PRIVATE -U_FORTIFY_SOURCE -Wno-shadow -fno-sanitize=all)
-add_dependencies(headrace_tests headrace test_fault_shim test_future_module)
+add_dependencies(headrace_tests headrace test_fault_shim test_future_module test_plugin test_rival_plugin)
 
 gtest_discover_tests(headrace_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(NOT HEADRACE_SANITIZE)
+  add_subdirectory(outside)
+endif()
 
 # Only the preset `fuzz` can link it.
 add_executable(headrace_fuzz EXCLUDE_FROM_ALL
   fuzz/libfuzzer_main.cpp fuzz/targets.cpp support/folder.cpp support/stored_jobs.cpp)
-target_link_libraries(headrace_fuzz PRIVATE headrace_engine)
+target_link_libraries(headrace_fuzz PRIVATE headrace_conformance)
 target_link_options(headrace_fuzz PRIVATE -fsanitize=fuzzer)
 add_dependencies(headrace_fuzz headrace)
 
@@ -98,6 +106,6 @@ add_executable(headrace_engine_tests EXCLUDE_FROM_ALL
   pipeline/engine_test.cpp pipeline/gpu_lane_test.cpp pipeline/scheduler_test.cpp
   support/erratic_source.cpp support/fake_device.cpp support/folder.cpp support/main.cpp
   support/running.cpp support/test_types.cpp)
-target_link_libraries(headrace_engine_tests PRIVATE headrace_engine fmt::fmt GTest::gmock rapidcheck)
+target_link_libraries(headrace_engine_tests PRIVATE headrace_conformance fmt::fmt GTest::gmock rapidcheck)
 target_compile_options(headrace_engine_tests PRIVATE -O0)
 add_dependencies(headrace_engine_tests module_bytes module_text)

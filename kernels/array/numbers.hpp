@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernels/array/element.hpp"
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
+#include "headrace/parts/element.hpp"
 
 #ifdef __CUDACC__
 #include <cuda_fp16.h>

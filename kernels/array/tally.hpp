@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "kernels/array/element.hpp"
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
+#include "headrace/parts/element.hpp"
 
 namespace headrace::kernels {
 

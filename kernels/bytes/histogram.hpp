@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/bytes.hpp"
-#include "kernels/video/picture.hpp"
+#include "headrace/parts/bytes.hpp"
+#include "headrace/parts/picture.hpp"
 
 namespace headrace::kernels {
 

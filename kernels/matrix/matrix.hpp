@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/array/element.hpp"
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
+#include "headrace/parts/element.hpp"
 
 namespace headrace::kernels {
 
@@ -25,24 +25,6 @@ struct Grid {
   template <std::same_as<const T> ReadOnly>
   constexpr operator Grid<ReadOnly>() const {  // NOLINT(*-explicit-*): as a pointer does.
     return {data, rows, columns};
-  }
-};
-
-/// Rows of numbers of any type, as the input has them.
-struct Numbers {
-  const std::uint8_t* data = nullptr;
-  Element element = {};
-  std::size_t rows = 0;
-  std::size_t columns = 0;
-  /// The numbers from the start of one row to the start of the next.
-  std::size_t stride = columns;
-
-  [[nodiscard]] constexpr Numbers row(std::size_t index) const {
-    return {data + (index * stride * element.bytes), element, 1, columns, stride};
-  }
-  /// So many columns, from `first` on.
-  [[nodiscard]] constexpr Numbers band(std::size_t first, std::size_t count) const {
-    return {data + (first * element.bytes), element, rows, count, stride};
   }
 };
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
 #include "kernels/simd.hpp"
 
 namespace headrace::kernels {

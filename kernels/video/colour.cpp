@@ -1,4 +1,4 @@
-#include "kernels/video/colour.hpp"
+#include "headrace/parts/colour.hpp"
 
 #include <cmath>
 #include <cstring>

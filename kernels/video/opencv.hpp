@@ -3,7 +3,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/core/utils/logger.hpp>
 
-#include "kernels/video/picture.hpp"
+#include "headrace/parts/picture.hpp"
 
 namespace headrace::kernels {
 

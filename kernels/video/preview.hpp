@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/video/colour.hpp"
+#include "headrace/parts/colour.hpp"
 
 namespace headrace::kernels {
 

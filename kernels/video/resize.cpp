@@ -2,8 +2,8 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "headrace/parts/upright.hpp"
 #include "kernels/video/opencv.hpp"
-#include "kernels/video/upright.hpp"
 
 namespace headrace::kernels {
 namespace {

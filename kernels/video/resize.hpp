@@ -5,7 +5,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "kernels/video/colour.hpp"
+#include "headrace/parts/colour.hpp"
 
 namespace headrace::kernels {
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "headrace/parts/upright.hpp"
 #include "kernels/simd.hpp"
-#include "kernels/video/upright.hpp"
 
 namespace headrace::kernels {
 namespace {

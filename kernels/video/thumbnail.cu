@@ -1,5 +1,5 @@
+#include "headrace/parts/colour.hpp"
 #include "kernels/launch.cuh"
-#include "kernels/video/colour.hpp"
 #include "kernels/video/thumbnail.hpp"
 
 namespace headrace::kernels::cuda {

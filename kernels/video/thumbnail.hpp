@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/bytes.hpp"
-#include "kernels/video/picture.hpp"
+#include "headrace/parts/bytes.hpp"
+#include "headrace/parts/picture.hpp"
 
 namespace headrace::kernels {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
 
 namespace headrace::kernels {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
 
 namespace headrace::kernels {
 

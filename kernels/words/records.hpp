@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "kernels/bytes.hpp"
+#include "headrace/parts/bytes.hpp"
 
 namespace headrace::kernels {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "headrace/parts/declaration.hpp"
 #include "pipeline/config/node.hpp"
-#include "pipeline/declaration.hpp"
 
 namespace headrace {
 

@@ -1,15 +1,18 @@
 #include "pipeline/config/config.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
+#include "headrace/error.hpp"
 #include "pipeline/config/checker.hpp"
 #include "pipeline/config/config_file.hpp"
 #include "pipeline/config/engine_options.hpp"
 #include "pipeline/config/overrides.hpp"
+#include "pipeline/config/plugins.hpp"
 #include "pipeline/config/stage_list.hpp"
 #include "pipeline/config/yaml.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/inputs/paths.hpp"
 
 namespace headrace {
@@ -64,6 +67,27 @@ void choose_a_folder_if_needed(const Config& config, Value::Map& run) {
   if (out.is_null() && std::ranges::any_of(config.stages, must_write)) out = "out/" + config.name;
 }
 
+void insist_on_a_gpu_if_needed(const Node& root, const Config& config, Value::Map& run,
+                               Checker& checker) {
+  Value& device = std::ranges::find(run, "device", &Value::Map::value_type::first)->second;
+  const bool is_for_the_cpu = device == "cpu";
+  for (const StageConfig& stage : config.stages) {
+    if (stage.type->has_cpu_form) continue;
+    const auto refuse = [&](const std::string& why) {
+      checker.report(root.find("stages")->find(stage.name)->key_place,
+                     fmt::format("stage \"{}\" runs only on a GPU, {}", stage.name, why));
+    };
+    if (is_for_the_cpu) refuse("but the device is \"cpu\"; use \"cuda\" or \"auto\"");
+    // What has come back to the host is not uploaded again.
+    for (auto above = stage.input; above; above = config.stages[*above].input) {
+      if (!config.stages[*above].type->has_cuda_form)
+        refuse(fmt::format("so it cannot come after \"{}\", which runs only on the CPU",
+                           config.stages[*above].name));
+    }
+    device = "cuda";
+  }
+}
+
 void use_run_options(const Value& values, Config& config) {
   RunOptions& run = config.run;
   if (values["device"] == "cpu") run.device = DeviceChoice::cpu;
@@ -99,7 +123,8 @@ Value::Map with_options(Value::Map first, const Value& options) {
   return first;
 }
 
-Value resolve(const Config& config, const std::string& description, const Value& run) {
+Value resolve(const Config& config, const std::string& description,
+              const std::vector<std::string>& plugins, const Value& run) {
   Value::List paths;
   for (const std::string& path : config.inputs.paths) {
     const std::string sign = path.starts_with('@') ? "@" : "";
@@ -113,24 +138,28 @@ Value resolve(const Config& config, const std::string& description, const Value&
         stage.name,
         with_options({{"type", stage.type->declaration.type}, {"input", input}}, stage.options));
   }
-  return Value::Map{
+  Value::Map all{
       {"description", description},
       {"source", with_options({{"type", config.source->declaration.type}, {"paths", paths}},
                               config.source_options)},
       {"stages", stages},
       {"run", with_options({}, run)}};
+  if (!plugins.empty()) all.emplace(all.begin() + 1, "plugins", Value::list_of(plugins));
+  return all;
 }
 
 /// Relative paths in `root` lead from `folder`.
-void read_all(Node root, const ConfigRequest& request, const std::string& folder,
-              Problems& problems, Registry& registry, Config& config) {
+void read_all(Node root, const Request& request, const std::string& folder, Problems& problems,
+              Registry& registry, Config& config) {
   Checker checker(problems, folder);
   if (!checker.is_map(root, "a config", "{source: ..., stages: ...}")) problems.throw_if_any();
   apply_request(request, root, problems);
 
   const Value top =
-      checker.read_options(root, {{.name = "description", .description = "", .fallback = ""}},
-                           "the config", {"source", "stages", "run"});
+      checker.read_options(root, top_options(), "the config", {"source", "stages", "run"});
+  const std::vector<std::string> left_out =
+      read_plugins(root, top["plugins"], request, folder, registry, problems);
+  const std::size_t problems_before = problems.count();
   if (const Node* const source = root.find("source")) {
     read_source(*source, folder, registry, checker, config);
   } else {
@@ -141,14 +170,24 @@ void read_all(Node root, const ConfigRequest& request, const std::string& folder
   } else {
     checker.report(root.place, "the config needs \"stages\", such as {counts: {type: word_count}}");
   }
+  for (const std::string& plugin :
+       problems.count() > problems_before ? left_out : std::vector<std::string>()) {
+    checker.report(
+        root.find("plugins")->place,
+        fmt::format(
+            "the plugin {0} is not loaded, since it is code; if you trust it, add --plugin {0}",
+            plugin));
+  }
   const Node* const run_node = root.find("run");
   const bool has_run = run_node != nullptr && checker.is_map(*run_node, "\"run\"", "{threads: 4}");
   Value::Map run = checker.read_options(has_run ? *run_node : Node{}, run_options(), "\"run\"", {});
   problems.throw_if_any();
+  insist_on_a_gpu_if_needed(root, config, run, checker);
+  problems.throw_if_any();
 
   choose_a_folder_if_needed(config, run);
   use_run_options(run, config);
-  config.resolved = resolve(config, top["description"].as<std::string>(), run);
+  config.resolved = resolve(config, top["description"].as<std::string>(), registry.plugins(), run);
 }
 
 }  // namespace
@@ -216,8 +255,14 @@ void RunOptions::require_temp() const {
     throw UsageError(*temp + " is not a folder; make it, or give another --temp");
 }
 
-Config load_config(const ConfigRequest& request, Registry& registry) {
+Config load_config(const Request& request, Registry& registry) {
   Config config;
+  if (!request.definition.is_null()) {
+    config.name = request.config.empty() ? "pipeline" : request.config;
+    Problems problems(config.name, /*has_lines=*/false);
+    read_all(Node::of(request.definition), request, "", problems, registry, config);
+    return config;
+  }
   config.file = find_config(request.config);
   config.name = std::filesystem::path(config.file).stem();
   Problems problems(config.file);
@@ -230,12 +275,12 @@ Config load_config(const StoredConfig& stored, const std::vector<Override>& over
                    Registry& registry) {
   Config config;
   config.name = stored.name;
-  Problems problems(stored.name);
+  Problems problems(stored.name, /*has_lines=*/false);
   Node root = Node::of(stored.resolved);
   std::erase_if(root.children, [](const Node& entry) { return entry.key == "run"; });
   const bool is_here = stored.working_folder == std::filesystem::current_path();
-  read_all(std::move(root), {.config = "", .overrides = overrides},
-           is_here ? "" : stored.working_folder, problems, registry, config);
+  read_all(std::move(root), {.overrides = overrides}, is_here ? "" : stored.working_folder,
+           problems, registry, config);
   return config;
 }
 

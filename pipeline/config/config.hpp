@@ -4,11 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "headrace/parts/stretch.hpp"
+#include "headrace/pipeline.hpp"
+#include "headrace/value.hpp"
 #include "pipeline/inputs/paths.hpp"
 #include "pipeline/inputs/query.hpp"
 #include "pipeline/modules/registry.hpp"
-#include "pipeline/stretch.hpp"
-#include "pipeline/value.hpp"
 
 namespace headrace {
 
@@ -37,6 +38,8 @@ struct RunOptions {
   bool resume = false;
   std::optional<Shard> shard;
   std::optional<std::string> trace;
+  /// Even with no `out`. Only the API sets it.
+  bool keeps_tables = false;
 
   /// Throws UsageError if it is set, and no folder.
   void require_temp() const;
@@ -61,6 +64,7 @@ struct StageConfig {
 
 /// A config that has passed every check. It points into the registry that it was loaded with.
 struct Config {
+  /// Empty if it was given as a value.
   std::string file;
   /// The file's name without its extension.
   std::string name;
@@ -87,27 +91,8 @@ struct Config {
   [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
-/// A change to one key, from the command line.
-struct Override {
-  /// Such as "stages.histogram.bins".
-  std::string key;
-  std::string value;
-  /// What to call it in a message, such as "--threads".
-  std::string origin;
-  /// Unless this is set, a value that starts with a bracket, a brace or a quote is read as YAML.
-  bool is_literal = false;
-};
-
-struct ConfigRequest {
-  /// A file, or the name of a shipped config.
-  std::string config;
-  std::vector<Override> overrides = {};
-  /// They replace source.paths, unless there are none.
-  std::vector<std::string> inputs = {};
-};
-
 /// Reads no input. Throws one UsageError with every mistake.
-Config load_config(const ConfigRequest& request, Registry& registry);
+Config load_config(const Request& request, Registry& registry);
 
 /// A config as another run has resolved it.
 struct StoredConfig {

@@ -8,8 +8,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "headrace/error.hpp"
+#include "headrace/help.hpp"
 #include "pipeline/config/words.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/modules/registry.hpp"
 
 namespace headrace {

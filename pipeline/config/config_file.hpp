@@ -5,9 +5,6 @@
 
 namespace headrace {
 
-/// The names of the configs that come with Headrace, sorted.
-std::vector<std::string> shipped_configs();
-
 /// The file that CONFIG on the command line means. Throws UsageError if there is none.
 std::string find_config(const std::string& file_or_name);
 

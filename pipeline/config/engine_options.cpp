@@ -41,6 +41,17 @@ std::optional<Shard> parse_shard(std::string_view text) {
   return is_sound ? std::optional(shard) : std::nullopt;
 }
 
+const std::vector<Option>& top_options() {
+  static const std::vector<Option> options{
+      {.name = "description", .description = "What the pipeline is for.", .fallback = ""},
+      {.name = "plugins",
+       .type = OptionType::texts,
+       .description = "Shared libraries with more sources and stages.",
+       .fallback = Value::List{}},
+  };
+  return options;
+}
+
 const std::vector<Option>& run_options() {
   static const std::vector<Option> options{
       {.name = "device",

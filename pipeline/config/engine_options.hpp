@@ -4,10 +4,14 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/declaration.hpp"
-#include "pipeline/stretch.hpp"
+#include "headrace/help.hpp"
+#include "headrace/parts/declaration.hpp"
+#include "headrace/parts/stretch.hpp"
 
 namespace headrace {
+
+/// The keys of a config beside `source`, `stages` and `run`.
+const std::vector<Option>& top_options();
 
 /// The keys of `run`. Each is also a flag of `headrace run`.
 const std::vector<Option>& run_options();
@@ -20,9 +24,6 @@ const std::vector<Option>& source_options();
 
 /// The keys that every stage has, beside `type`.
 const std::vector<Option>& stage_options();
-
-/// "run" or "source" if `name` is one of their keys above, and otherwise "".
-std::string home_of_option(std::string_view name);
 
 /// `common`, and then the declaration's own.
 std::vector<Option> all_options(const std::vector<Option>& common, const Declaration& declaration);

@@ -5,27 +5,27 @@
 #include <algorithm>
 #include <tuple>
 
+#include "headrace/error.hpp"
 #include "pipeline/config/words.hpp"
-#include "pipeline/error.hpp"
 
 namespace headrace {
 
-Node Node::of(const Value& value) {
-  Node node;
-  value.visit([&node]<class Held>(const Held& held) {
+Node Node::of(const Value& value, const Place& place) {
+  Node node{.place = place, .key_place = place};
+  value.visit([&]<class Held>(const Held& held) {
     if constexpr (std::is_same_v<Held, Value::Map>) {
       node.shape = Shape::map;
-      for (const auto& [name, item] : held) node.children.emplace_back(of(item)).key = name;
+      for (const auto& [name, item] : held) node.children.emplace_back(of(item, place)).key = name;
     } else if constexpr (std::is_same_v<Held, Value::List>) {
       node.shape = Shape::list;
-      for (const Value& item : held) node.children.push_back(of(item));
-    } else if constexpr (std::is_same_v<Held, double>) {
-      node = {.shape = Shape::scalar,
-              .text = fmt::format("{:.17e}", held)};  // Never a whole number.
+      for (const Value& item : held) node.children.push_back(of(item, place));
     } else if constexpr (!std::is_same_v<Held, std::monostate>) {
-      node = {.shape = Shape::scalar, .text = fmt::format("{}", held)};
+      node.shape = Shape::scalar;
+      node.text = fmt::format("{}", held);
     }
   });
+  // Some options tell a whole number from a real one.
+  if (value.is<double>() && node.text.find_first_of(".en") == std::string::npos) node.text += ".0";
   return node;
 }
 
@@ -54,9 +54,9 @@ void Problems::throw_if_any() {
   std::vector<std::string> lines;
   lines.reserve(found_.size());
   for (const auto& [place, message] : found_) {
-    lines.push_back(place.flag.empty()
-                        ? fmt::format("{}:{}:{}: {}", file_, place.line, place.column, message)
-                        : fmt::format("{}: {}", place.flag, message));
+    const std::string in_file =
+        has_lines_ ? fmt::format("{}:{}:{}", file_, place.line, place.column) : file_;
+    lines.push_back((place.flag.empty() ? in_file : place.flag) + ": " + message);
   }
   throw UsageError(lines);
 }

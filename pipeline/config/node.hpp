@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/value.hpp"
+#include "headrace/value.hpp"
 
 namespace headrace {
 
@@ -30,7 +30,7 @@ struct Node {
   Place key_place = {};
 
   /// As a config would write the value.
-  static Node of(const Value& value);
+  static Node of(const Value& value, const Place& place = {});
 
   /// The first child whose key is the same_word() as `name`, or null.
   [[nodiscard]] const Node* find(std::string_view name) const;
@@ -41,7 +41,8 @@ struct Node {
 /// Collects the mistakes in a config, to report them all at once.
 class Problems {
  public:
-  explicit Problems(std::string file) : file_(std::move(file)) {}
+  explicit Problems(std::string file, bool has_lines = true)
+      : file_(std::move(file)), has_lines_(has_lines) {}
 
   void add(const Place& place, const std::string& message);
   [[nodiscard]] std::size_t count() const { return found_.size(); }
@@ -50,6 +51,7 @@ class Problems {
 
  private:
   std::string file_;
+  bool has_lines_;
   std::vector<std::pair<Place, std::string>> found_;
 };
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "headrace/parts/declaration.hpp"
 #include "pipeline/config/node.hpp"
-#include "pipeline/declaration.hpp"
 
 namespace headrace {
 

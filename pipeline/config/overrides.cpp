@@ -37,7 +37,7 @@ const Node* set(Node& root, std::string_view key, Node value) {
 bool remove_stage(Node& root, const Override& change) {
   const std::size_t dot = change.key.find('.');
   const Node* const stages = root.find("stages");
-  if (change.value != "null" || stages == nullptr ||
+  if ((change.value != "null" && !change.value.is_null()) || stages == nullptr ||
       !same_word(change.key.substr(0, dot), "stages"))
     return false;
   return std::erase_if(root.children[stages - root.children.data()].children,
@@ -48,17 +48,18 @@ bool remove_stage(Node& root, const Override& change) {
 
 }  // namespace
 
-void apply_request(const ConfigRequest& request, Node& root, Problems& problems) {
+void apply_request(const Request& request, Node& root, Problems& problems) {
   for (const Override& change : request.overrides) {
-    const Place place{.flag = change.origin};
+    const Place place{.flag = change.origin.empty() ? change.key : change.origin};
     if (std::ranges::count(change.key, '.') > most_dots) {
       problems.add(place, "no key lies that deep");
       continue;
     }
     if (remove_stage(root, change)) continue;
-    Node value = !change.is_literal && change.value.find_first_of("[{\"'") == 0
-                     ? parse_yaml(change.value, change.origin, problems)
-                     : Node{.shape = Node::Shape::scalar, .place = place, .text = change.value};
+    const bool is_yaml = change.may_be_yaml && change.value.is<std::string>() &&
+                         starts_like_yaml(change.value.as<std::string>());
+    Node value = is_yaml ? parse_yaml(change.value.as<std::string>(), place.flag, problems)
+                         : Node::of(change.value, place);
     if (const Node* const obstacle = set(root, change.key, std::move(value))) {
       problems.add(place, fmt::format("{} is {}, which has no keys; set it as a whole",
                                       obstacle == &root ? "the config" : in_quotes(obstacle->key),

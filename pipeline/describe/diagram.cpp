@@ -33,4 +33,15 @@ std::string to_dot(const Config& config) {
          draw(config, "  n{} [label=\"{}: {}\"];\n", "  n{} -> n{} [label=\"{}\"];\n") + "}\n";
 }
 
+std::string to_outline(const Config& config) {
+  std::string text = fmt::format("{}: ok\n  source: {}\n",
+                                 for_terminal(config.file.empty() ? config.name : config.file),
+                                 config.source->declaration.type);
+  for (const StageConfig& stage : config.stages) {
+    text += fmt::format("  {}: {}, reading {}\n", stage.name, stage.type->declaration.type,
+                        stage.input ? config.stages[*stage.input].name : "source");
+  }
+  return text;
+}
+
 }  // namespace headrace

@@ -10,4 +10,7 @@ namespace headrace {
 std::string to_mermaid(const Config& config);
 std::string to_dot(const Config& config);
 
+/// A line for each stage, with what it reads.
+std::string to_outline(const Config& config);
+
 }  // namespace headrace

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "headrace/error.hpp"
 #include "pipeline/config/engine_options.hpp"
 #include "pipeline/config/option_value.hpp"
 #include "pipeline/config/words.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/results/json.hpp"
 
 namespace headrace {
@@ -21,9 +21,11 @@ std::string streams_of(const Declaration& declaration, Registry& registry) {
                        fmt::join(declaration.extensions, ", "));
   }
   if (declaration.accepts.empty()) return "A source. G" + gives + ".";
-  return fmt::format("Reads {}{}. Runs on the CPU{}.", one_of(names_of(declaration.accepts)),
+  const StageType& type = *registry.stage(declaration.type);
+  const char* const with_cuda = type.has_cpu_form ? "the CPU and on CUDA" : "CUDA only";
+  return fmt::format("Reads {}{}. Runs on {}.", one_of(names_of(declaration.accepts)),
                      gives.empty() ? "" : " and g" + gives,
-                     registry.stage(declaration.type)->has_cuda_form ? " and on CUDA" : "");
+                     type.has_cuda_form ? with_cuda : "the CPU");
 }
 
 std::string default_of(const Option& option) {

@@ -89,11 +89,10 @@ Value config_schema(Registry& registry) {
       {"propertyNames", Map{{"pattern", stage_name_pattern}, {"not", Map{{"const", "source"}}}}},
       {"additionalProperties", one_of_types(registry.stage_declarations(), stage_options())}};
   Map schema =
-      object_of({{"description", Map{{"type", "string"}}},
-                 {"source", one_of_types(registry.source_declarations(), source_options())},
+      object_of({{"source", one_of_types(registry.source_declarations(), source_options())},
                  {"stages", stages},
                  {"run", object_of({}, run_options())}},
-                {}, {"source", "stages"});
+                top_options(), {"source", "stages"});
   schema.insert(schema.begin(), {{"$schema", "http://json-schema.org/draft-07/schema#"},
                                  {"title", "Headrace config"}});
   return schema;

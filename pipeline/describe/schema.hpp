@@ -1,7 +1,7 @@
 #pragma once
 
+#include "headrace/value.hpp"
 #include "pipeline/modules/registry.hpp"
-#include "pipeline/value.hpp"
 
 namespace headrace {
 

@@ -6,9 +6,9 @@
 #include <array>
 #include <stdexcept>
 
+#include "headrace/parts/module.hpp"
 #include "pipeline/device/device.hpp"
 #include "pipeline/io/pages.hpp"
-#include "pipeline/module.hpp"
 #include "pipeline/timing/stopwatch.hpp"
 
 namespace headrace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/gpu.hpp"
+#include "headrace/parts/gpu.hpp"
 
 namespace headrace {
 

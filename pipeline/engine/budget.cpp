@@ -8,7 +8,7 @@
 
 #include "pipeline/engine/machine.hpp"
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 namespace {

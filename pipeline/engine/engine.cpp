@@ -9,13 +9,13 @@
 #include "pipeline/engine/budget.hpp"
 #include "pipeline/engine/flow_graph.hpp"
 
+#include "headrace/error.hpp"
 #include "pipeline/engine/machine.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/io/read_ahead.hpp"
 #include "pipeline/results/output_folder.hpp"
 #include "pipeline/results/shown.hpp"
 #include "pipeline/saved/checkpoints.hpp"
-#include "pipeline/saved/state_file.hpp"
+#include "pipeline/saved/shards.hpp"
 #include "pipeline/timing/account.hpp"
 
 namespace headrace {
@@ -134,7 +134,7 @@ class Engine {
     at_the_end_[index_of(Part::reduction)] = gathered_at_ - drained_at_;
   }
 
-  void report(Result& result) {
+  void report(Outcome& result) {
     reduction_.ledger().describe(config_->kind == Kind::frames, result);
     const auto obeying = with_.spill->obey(control_->stop);
     if (config_->run.shard) {
@@ -167,9 +167,9 @@ class Engine {
   }
 
  private:
-  void finish_stages(Result& result) {
+  void finish_stages(Outcome& result) {
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-      StageResult done;
+      StageOutcome done;
       const double begin = now();
       in_arena(threads_, [&] { done = stages_.finish(stage); });
       at_the_end_.push_back(now() - begin);
@@ -177,7 +177,7 @@ class Engine {
     }
   }
 
-  void finish_shard(Result& result) {
+  void finish_shard(Outcome& result) {
     in_arena(threads_, [this] { stages_.finish_shard(); });
     at_the_end_.resize(at_the_end_.size() + stages_.size());
     try {
@@ -189,14 +189,10 @@ class Engine {
     for (auto& [input, problem] : result.problems) {
       if (problem.skipped > 0) problem.error += where_lines_start(input);
     }
-    UnfinishedFiles& files = with_.out->files();
-    files.write_whole(OutputFolder::shard_name, [this](TextSink& file) {
-      write_state(file, StateKind::shard, with_.spill.get(), [this](StateWriter& out) {
-        out(with_.seed, stages_.rows(), reduction_.ledger());
-        stages_.save_shard(out);
-      });
+    write_shard(with_.out->files(), *with_.spill, with_.seed, [this](StateWriter& out) {
+      out(stages_.rows(), reduction_.ledger());
+      stages_.save_shard(out);
     });
-    if (with_.spill->has_been_named()) files.add(UnfinishedFiles::spill_name);
   }
 
   [[nodiscard]] const char* where_lines_start(InputId input) const {
@@ -313,7 +309,7 @@ class Engine {
 }  // namespace
 
 Figures run_engine(const Config& config, Registry& registry, const RunControl& control,
-                   const Surroundings& with, double start, Result& result) {
+                   const Surroundings& with, double start, Outcome& result) {
   Engine engine(config, registry, result.inputs, control, with);
   engine.stream();
   engine.report(result);

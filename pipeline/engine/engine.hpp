@@ -30,6 +30,6 @@ struct Figures {
 /// Streams `result.inputs` through the stages, and fills in the rest of `result` but its `run`. A
 /// shard leaves its states among the unfinished files. `start` is when the run began, by now().
 Figures run_engine(const Config& config, Registry& registry, const RunControl& control,
-                   const Surroundings& with, double start, Result& result);
+                   const Surroundings& with, double start, Outcome& result);
 
 }  // namespace headrace

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "pipeline/any_stage.hpp"
-#include "pipeline/source.hpp"
+#include "headrace/parts/any_stage.hpp"
+#include "headrace/source.hpp"
 #include "pipeline/timing/stopwatch.hpp"
 
 namespace headrace {

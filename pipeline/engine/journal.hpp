@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "pipeline/any_stage.hpp"
-#include "pipeline/spool.hpp"
+#include "headrace/parts/any_stage.hpp"
+#include "headrace/parts/spool.hpp"
 
 namespace headrace {
 

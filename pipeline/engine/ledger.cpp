@@ -56,7 +56,7 @@ void Ledger::load(StateReader& in) {
   StateReader::require(gave_data.size() == inputs);
 }
 
-void Ledger::describe(bool has_frames, Result& result) const {
+void Ledger::describe(bool has_frames, Outcome& result) const {
   for (const auto& [input, message] : findings.faults) {
     result.problems[input] = {.gave_data = gave_data.at(input) != 0, .error = message};
   }

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/archive.hpp"
-#include "pipeline/result.hpp"
-#include "pipeline/skips.hpp"
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/skips.hpp"
+#include "pipeline/outcome.hpp"
 
 namespace headrace {
 
@@ -44,7 +44,7 @@ struct Ledger {
   void load(StateReader& in);
 
   /// Fills in the result's problems and, if the source `has_frames`, its frames.
-  void describe(bool has_frames, Result& result) const;
+  void describe(bool has_frames, Outcome& result) const;
   /// As the result's `run` has them.
   [[nodiscard]] Value chunks() const {
     return Value::Map{{"cpu", cpu_chunks}, {"cuda", cuda_chunks}};

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "headrace/parts/descriptor.hpp"
 #include "pipeline/engine/engine_threads.hpp"
-#include "pipeline/io/descriptor.hpp"
 
 namespace headrace {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "pipeline/error.hpp"
-#include "pipeline/source.hpp"
+#include "headrace/error.hpp"
+#include "headrace/source.hpp"
 
 namespace headrace {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/any_stage.hpp"
+#include "headrace/parts/any_stage.hpp"
 #include "pipeline/config/config.hpp"
 
 namespace headrace {

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "pipeline/error.hpp"
-#include "pipeline/stage.hpp"
+#include "headrace/error.hpp"
+#include "headrace/stage.hpp"
 
 namespace headrace {
 namespace {
@@ -33,13 +33,14 @@ StageTree::StageTree(const Setup& setup, RowPlan rows)
       journal_(*spill_, spool_bytes(share_)),
       stages_(configs_.size()),
       totals_(configs_.size()) {
+  const bool keeps_tables = setup.out != nullptr || setup.config.run.keeps_tables;
   for (const std::size_t index : order_) {
     const StageConfig& stage = configs_[index];
     has_total_order_ |= stage.order() == Order::total;
     if (stage.order() == Order::piece) by_piece_.push_back(index);
     std::vector<Table>& tables = tables_[index];
     for (const TableField& field : stage.type->declaration.tables) {
-      tables.emplace_back(field, setup.out != nullptr, spill_);
+      tables.emplace_back(field, keeps_tables, spill_);
     }
     if (setup.out != nullptr) folders_.emplace_back(*setup.out, setup.registry, stage.name);
     const FramePlan::Stage& frames = frames_.stages[index];
@@ -54,6 +55,7 @@ StageTree::StageTree(const Setup& setup, RowPlan rows)
                             .memory = share_,
                             .budget = setup.budget,
                             .tables = tables,
+                            .keeps_tables = keeps_tables,
                             .folder = setup.out != nullptr ? &folders_.back() : nullptr,
                             .spool = Spool(*spill_, spool_bytes(share_)),
                             .spill = *spill_,
@@ -206,7 +208,7 @@ void StageTree::drop_merged(States& states) const {
   for (const std::size_t stage : by_piece_) states[stage].reset();
 }
 
-StageResult StageTree::finish(std::size_t stage) {
+StageOutcome StageTree::finish(std::size_t stage) {
   Report report;
   as_stage(stage, [&] { report = stages_[stage]->report(*totals_[stage]); });
   std::erase_if(tables_[stage], [](const Table& table) { return !table.is_open(); });
@@ -252,11 +254,17 @@ void StageTree::join_shard(StateReader& in) {
       later->load(saved);
       if (configs_[stage].order() == Order::piece) stages_[stage]->close(*later);
       totals_[stage]->merge(*later);
-      stages_[stage]->commit(*totals_[stage]);
+      if (!is_shard_) {
+        stages_[stage]->commit(*totals_[stage]);
+      } else if (stages_[stage]->commits() && !stages_[stage]->writes_in_shards() &&
+                 journal_.add_if_large(stage, *totals_[stage])) {
+        totals_[stage] = stages_[stage]->make_state();
+      }
     });
   };
-  in(journal_);
-  journal_.replay(in.beside(), join);
+  Journal theirs(*spill_, spool_bytes(share_));
+  in(theirs);
+  theirs.replay(in.beside(), join);
   for (std::size_t stage = 0; stage < size(); ++stage) join(stage, in);
 }
 

@@ -9,13 +9,13 @@
 #include <string>
 #include <vector>
 
+#include "headrace/parts/stage_folder.hpp"
 #include "pipeline/config/config.hpp"
 #include "pipeline/engine/frame_plan.hpp"
 #include "pipeline/engine/job.hpp"
 #include "pipeline/engine/journal.hpp"
 #include "pipeline/engine/row_plan.hpp"
-#include "pipeline/result.hpp"
-#include "pipeline/stage_folder.hpp"
+#include "pipeline/outcome.hpp"
 
 namespace headrace {
 
@@ -109,7 +109,7 @@ class StageTree {
   /// Drops those of a piece's states that its last job has merged.
   void drop_merged(States& states) const;
   /// Call it once, at the end.
-  StageResult finish(std::size_t stage);
+  StageOutcome finish(std::size_t stage);
 
   /// With the tables.
   void save_totals(StateWriter& out) const;

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/inputs/path_list.hpp"
 #include "pipeline/inputs/pattern.hpp"
 #include "pipeline/inputs/walker.hpp"

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "pipeline/input.hpp"
+#include "headrace/parts/input.hpp"
 #include "pipeline/inputs/paths.hpp"
 #include "pipeline/inputs/query.hpp"
 

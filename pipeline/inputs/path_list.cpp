@@ -8,7 +8,7 @@
 #include <memory>
 #include <system_error>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 

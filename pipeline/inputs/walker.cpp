@@ -12,7 +12,7 @@
 #include <memory>
 #include <utility>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/inputs/natural_order.hpp"
 
 namespace headrace {

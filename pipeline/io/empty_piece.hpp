@@ -1,7 +1,7 @@
 // Pieces that give no data.
 #pragma once
 
-#include "pipeline/source.hpp"
+#include "headrace/source.hpp"
 
 namespace headrace {
 

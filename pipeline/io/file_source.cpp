@@ -1,10 +1,10 @@
-#include "pipeline/io/file_source.hpp"
+#include "headrace/file_source.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/io/empty_piece.hpp"
 #include "pipeline/io/range_piece.hpp"
 #include "pipeline/io/range_stream.hpp"

@@ -1,4 +1,4 @@
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/parts/input_stream.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/timing/stopwatch.hpp"
 
 namespace headrace {

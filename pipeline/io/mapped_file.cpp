@@ -1,6 +1,6 @@
 #include "pipeline/io/mapped_file.hpp"
 
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/parts/input_stream.hpp"
 
 namespace headrace {
 

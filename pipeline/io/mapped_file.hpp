@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "pipeline/input.hpp"
+#include "headrace/parts/input.hpp"
 #include "pipeline/io/mapping.hpp"
 
 namespace headrace {

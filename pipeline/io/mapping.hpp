@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/chunk.hpp"
+#include "headrace/parts/chunk.hpp"
 
 namespace headrace {
 

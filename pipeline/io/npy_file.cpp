@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cstring>
 
-#include "pipeline/error.hpp"
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/input_stream.hpp"
 
 namespace headrace {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "pipeline/input.hpp"
-#include "pipeline/io/descriptor.hpp"
-#include "pipeline/rows.hpp"
+#include "headrace/parts/descriptor.hpp"
+#include "headrace/parts/input.hpp"
+#include "headrace/parts/rows.hpp"
 
 namespace headrace {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "pipeline/chunk.hpp"
+#include "headrace/parts/chunk.hpp"
 
 namespace headrace {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "headrace/parts/input_stream.hpp"
 #include "pipeline/io/cached_copy.hpp"
-#include "pipeline/io/input_stream.hpp"
 
 namespace headrace {
 namespace {

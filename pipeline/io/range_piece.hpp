@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "pipeline/io/descriptor.hpp"
+#include "headrace/parts/descriptor.hpp"
+#include "headrace/source.hpp"
 #include "pipeline/io/mapping.hpp"
-#include "pipeline/source.hpp"
 
 namespace headrace {
 

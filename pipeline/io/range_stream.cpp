@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/io/cached_copy.hpp"
 
 namespace headrace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/parts/input_stream.hpp"
+#include "headrace/parts/records.hpp"
 #include "pipeline/io/mapped_file.hpp"
 #include "pipeline/io/range_piece.hpp"
-#include "pipeline/io/records.hpp"
 
 namespace headrace {
 

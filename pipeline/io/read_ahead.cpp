@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "headrace/parts/descriptor.hpp"
 #include "pipeline/engine/machine.hpp"
-#include "pipeline/io/descriptor.hpp"
 #include "pipeline/timing/stopwatch.hpp"
 
 namespace headrace {

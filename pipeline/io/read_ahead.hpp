@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "pipeline/input.hpp"
+#include "headrace/parts/input.hpp"
 
 namespace headrace {
 

@@ -1,4 +1,4 @@
-#include "pipeline/io/records.hpp"
+#include "headrace/parts/records.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "pipeline/io/spill_file.hpp"
+#include "headrace/parts/spill_file.hpp"
 
 #include <fcntl.h>
 
@@ -8,9 +8,9 @@
 #include <system_error>
 #include <utility>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/input_stream.hpp"
 #include "pipeline/io/checksum.hpp"
-#include "pipeline/io/input_stream.hpp"
 
 namespace headrace {
 namespace {

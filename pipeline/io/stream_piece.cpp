@@ -6,7 +6,7 @@
 #include <cstring>
 #include <utility>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/io/allowance.hpp"
 
 namespace headrace {

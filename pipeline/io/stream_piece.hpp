@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "pipeline/io/file_source.hpp"
+#include "headrace/file_source.hpp"
 
 namespace headrace {
 

@@ -1,6 +1,6 @@
 #include "pipeline/io/surveying_source.hpp"
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/io/empty_piece.hpp"
 
 namespace headrace {

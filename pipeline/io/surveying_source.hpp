@@ -4,7 +4,7 @@
 #include <deque>
 #include <memory>
 
-#include "pipeline/source.hpp"
+#include "headrace/source.hpp"
 
 namespace headrace {
 

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "pipeline/io/descriptor.hpp"
+#include "headrace/parts/descriptor.hpp"
 
 namespace headrace {
 namespace {

@@ -7,13 +7,26 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "headrace/error.hpp"
 #include "pipeline/device/device.hpp"
+#include "pipeline/inputs/paths.hpp"
+#include "pipeline/modules/opening.hpp"
 
 namespace headrace {
 namespace {
 
 const std::string& type_of(const CudaStageType& entry) { return entry.type; }
 const std::string& type_of(const auto& entry) { return entry.declaration.type; }
+
+using RoleAndType = std::pair<std::string, std::string>;
+
+std::vector<RoleAndType> types_in(const Module& module) {
+  std::vector<RoleAndType> types;
+  types.reserve(module.sources.size() + module.stages.size());
+  for (const SourceType& source : module.sources) types.emplace_back("source", type_of(source));
+  for (const StageType& stage : module.stages) types.emplace_back("stage", type_of(stage));
+  return types;
+}
 
 }  // namespace
 
@@ -26,13 +39,15 @@ const std::filesystem::path& library_folder() {
   return folder;
 }
 
-Registry::Registry() : folder_(library_folder() / "headrace") {
+Registry::Registry(const std::vector<std::string>& plugins)
+    : folder_(library_folder() / "headrace") {
   const std::filesystem::path path = folder_ / "modules.index";
   std::ifstream file(path);
   if (!file) {
     throw std::runtime_error(fmt::format("cannot read {}; build Headrace again", path.string()));
   }
   for (IndexEntry entry; file >> entry.role >> entry.type >> entry.file;) index_.push_back(entry);
+  for (const std::string& plugin : plugins) load_plugin(plugin);
 }
 
 Registry::~Registry() = default;
@@ -42,28 +57,51 @@ void Registry::add(Module module) {
   modules_.push_back(std::move(module));
 }
 
-void Registry::load(const std::filesystem::path& file) {
-  void* const library = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  if (library == nullptr) throw std::runtime_error(fmt::format("cannot load {}", dlerror()));
-  auto* const entry =
-      reinterpret_cast<decltype(&headrace_module)>(dlsym(library, "headrace_module"));
-  if (entry == nullptr) {
-    throw std::runtime_error(fmt::format("{} is not a Headrace module", file.string()));
+void Registry::load_plugin(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  for (const Plugin& other : plugins_) {
+    if (file_id(other.path) == file_id(path)) return;
   }
-  Module module;
-  if (const int own = entry(module_interface_version, &module); own != module_interface_version) {
-    throw std::runtime_error(
-        fmt::format("{} was built for module interface {}, and this is {}; build it again",
-                    file.string(), own, module_interface_version));
+  Module module = open_plugin(path);
+  const std::vector<RoleAndType> own = types_in(module);
+  for (auto type = own.begin(); type != own.end(); ++type) {
+    const auto refuse = [&](const std::string& other) {
+      throw UsageError(fmt::format("the plugin {} has the {} \"{}\", and so has {}; rename one",
+                                   path, type->first, type->second, other));
+    };
+    if (std::find(own.begin(), type, *type) != type) refuse("another class in it");
+    for (const Plugin& other : plugins_) {
+      if (std::ranges::count(types_in(*other.module), *type) > 0) refuse(other.path);
+    }
   }
-  add(std::move(module));
+  plugins_.push_back({path, &modules_.emplace_front(std::move(module))});
+}
+
+std::vector<std::string> Registry::plugins() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> paths(plugins_.size());
+  std::ranges::transform(plugins_, paths.begin(), &Plugin::path);
+  return paths;
+}
+
+std::vector<std::string> Registry::replaced_types() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> phrases;
+  for (const Plugin& plugin : plugins_) {
+    for (const IndexEntry& entry : index_) {
+      if (std::ranges::count(types_in(*plugin.module), RoleAndType(entry.role, entry.type)) > 0)
+        phrases.push_back(fmt::format("the plugin {} replaces the built-in {} \"{}\"", plugin.path,
+                                      entry.role, entry.type));
+    }
+  }
+  return phrases;
 }
 
 bool Registry::load_indexed(std::string_view role, std::string_view type) {
   const auto entry = std::ranges::find_if(
       index_, [&](const IndexEntry& each) { return each.role == role && each.type == type; });
   if (entry == index_.end()) return false;
-  if (!loaded_files_.contains(entry->file)) load(folder_ / entry->file);
+  if (!loaded_files_.contains(entry->file)) add(open_module(folder_ / entry->file));
   loaded_files_.insert(entry->file);
   return true;
 }
@@ -99,6 +137,9 @@ const StageType* Registry::stage(std::string_view type) {
 }
 
 const CudaStageType* Registry::cuda_stage(std::string_view type) {
+  // Or else a plugin's stage would get the CUDA form of the built-in one that it replaces.
+  if (const StageType* const host = stage(type); host == nullptr || !host->has_cuda_form)
+    return nullptr;
   return find("cuda_stage", &Module::cuda_stages, type);
 }
 
@@ -128,6 +169,8 @@ const Service& Registry::service(const Service* Module::* member, std::string_vi
 }
 
 const Painter& Registry::painter() { return service(&Module::painter, "painter"); }
+
+const Bench& Registry::bench() { return service(&Module::bench, "bench"); }
 
 const Codecs& Registry::codecs() { return service(&Module::codecs, "codecs"); }
 

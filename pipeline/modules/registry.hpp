@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/module.hpp"
+#include "headrace/parts/module.hpp"
 
 namespace headrace {
 
@@ -20,8 +20,8 @@ const std::filesystem::path& library_folder();
 /// returns lives as long as it does. Safe to use from several threads.
 class Registry {
  public:
-  /// Knows the types in the index that the build wrote.
-  Registry();
+  /// Knows the types in the index that the build wrote, and those of the plugins.
+  explicit Registry(const std::vector<std::string>& plugins = {});
   Registry(const Registry&) = delete;
   Registry& operator=(const Registry&) = delete;
   ~Registry();
@@ -29,8 +29,13 @@ class Registry {
   /// Adds what is already in memory. It takes precedence over the index.
   void add(Module module);
 
-  /// Loads a module's file, for good. Throws if it is none, or was built for another interface.
-  void load(const std::filesystem::path& file);
+  /// Loads it for good, unless it has been. Its types take precedence over the built-in ones.
+  /// Throws UsageError if it is no plugin of this version, or has a type that another plugin has.
+  void load_plugin(const std::string& path);
+  /// As they were named.
+  [[nodiscard]] std::vector<std::string> plugins() const;
+  /// A phrase for each built-in type that a plugin has replaced.
+  [[nodiscard]] std::vector<std::string> replaced_types() const;
 
   /// Null if there is no such type.
   const SourceType* source(std::string_view type);
@@ -43,6 +48,7 @@ class Registry {
 
   const Painter& painter();
   const Codecs& codecs();
+  const Bench& bench();
 
   /// Sorted. They load nothing.
   [[nodiscard]] std::vector<std::string> source_types() const;
@@ -57,6 +63,11 @@ class Registry {
     std::string role;
     std::string type;
     std::string file;
+  };
+
+  struct Plugin {
+    std::string path;
+    const Module* module;
   };
 
   template <class Type>
@@ -74,6 +85,7 @@ class Registry {
   mutable std::recursive_mutex mutex_;
   std::set<std::string> loaded_files_;
   std::deque<Module> modules_;
+  std::vector<Plugin> plugins_;
 };
 
 }  // namespace headrace

@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "headrace/parts/report.hpp"
 #include "pipeline/config/config.hpp"
-#include "pipeline/report.hpp"
 
 namespace headrace::html {
 

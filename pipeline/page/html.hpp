@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/value.hpp"
+#include "headrace/value.hpp"
 
 namespace headrace::html {
 

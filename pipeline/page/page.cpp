@@ -49,7 +49,7 @@ text.faint { font-size: 12px }
 </style>
 )";
 
-void write_heading(const Config& config, const Result& result, TextSink& out) {
+void write_heading(const Config& config, const Outcome& result, TextSink& out) {
   out << fmt::format("<title>{0} - Headrace</title>\n<h1>{0}</h1>\n<p>{1}\n",
                      html::text(config.name),
                      html::text(config.resolved["description"].as<std::string>()));
@@ -69,7 +69,7 @@ void write_heading(const Config& config, const Result& result, TextSink& out) {
   out << R"(<div class="wide">)" << html::draw_pipeline(config) << "</div>\n";
 }
 
-void write_inputs(const Result& result, TextSink& out) {
+void write_inputs(const Outcome& result, TextSink& out) {
   out << "<h2 id=\"inputs\">Inputs</h2>\n";
   if (result.problems.empty()) {
     out << "<p>Every input was read whole.\n" << html::table_head({"path"});
@@ -125,13 +125,13 @@ void write_times(const Value& run, TextSink& out) {
 
 }  // namespace
 
-void write_page(const Config& config, const Result& result, const UnfinishedFiles& files,
+void write_page(const Config& config, const Outcome& result, const UnfinishedFiles& files,
                 TextSink& out) {
   out << page_head;
   write_heading(config, result, out);
   html::StageSections sections(config, files, out);
   for (const StageConfig& stage : config.stages) {
-    const auto found = std::ranges::find(result.stages, stage.name, &StageResult::name);
+    const auto found = std::ranges::find(result.stages, stage.name, &StageOutcome::name);
     sections.write(stage, found == result.stages.end() ? nullptr : &*found);
   }
   write_inputs(result, out);

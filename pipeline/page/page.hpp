@@ -3,12 +3,12 @@
 #pragma once
 
 #include "pipeline/config/config.hpp"
-#include "pipeline/result.hpp"
+#include "pipeline/outcome.hpp"
 #include "pipeline/results/unfinished_files.hpp"
 
 namespace headrace {
 
-void write_page(const Config& config, const Result& result, const UnfinishedFiles& files,
+void write_page(const Config& config, const Outcome& result, const UnfinishedFiles& files,
                 TextSink& out);
 
 }  // namespace headrace

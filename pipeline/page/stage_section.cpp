@@ -41,7 +41,7 @@ std::string options_of(const StageConfig& stage) {
 
 }  // namespace
 
-void StageSections::write(const StageConfig& stage, const StageResult* result) {
+void StageSections::write(const StageConfig& stage, const StageOutcome* result) {
   const Declaration& declaration = stage.type->declaration;
   *out_ << fmt::format(
       "<h2 id=\"stage-{0}\">{0} <small>{1}</small></h2>\n<p>{2}\n<p class=\"faint\">{3}\n",

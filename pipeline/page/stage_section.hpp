@@ -11,7 +11,7 @@ class StageSections {
       : config_(&config), files_(&files), out_(&out) {}
 
   /// `result` is null if the stage reports nothing.
-  void write(const StageConfig& stage, const StageResult* result);
+  void write(const StageConfig& stage, const StageOutcome* result);
 
  private:
   void write_values(const Declaration& declaration, const Value::Map& values);

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 namespace {
@@ -26,7 +26,16 @@ Lanes::Lanes(const Config& config, const Gpus::Parts& parts, Meter& meter,
       feeds_gpu_(&feeds_gpu),
       own_policy_(config.run.device == DeviceChoice::automatic ? std::move(own_policy) : nullptr) {
   if (config.run.device == DeviceChoice::cuda || own_policy_) {
-    start_all(!config.run.gpus.empty());
+    try {
+      start_all(!config.run.gpus.empty());
+    } catch (const NoGpu& none) {
+      for (const StageConfig& stage : config.stages) {
+        if (!stage.type->has_cpu_form)
+          throw std::runtime_error(
+              fmt::format("stage \"{}\" runs only on a GPU, and {}", stage.name, none.cause()));
+      }
+      throw;
+    }
     feeds_gpu = true;
   }
   if (config.run.device == DeviceChoice::cuda) return;

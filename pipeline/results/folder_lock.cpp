@@ -7,7 +7,7 @@
 
 #include <cerrno>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/inputs/paths.hpp"
 
 namespace headrace {
@@ -42,7 +42,7 @@ void FolderLock::take(const std::filesystem::path& folder) {
     if (!file_ || fstat(file_.get(), &status) != 0)
       throw std::system_error(errno, std::generic_category());
     if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      throw UsageError(fmt::format(
+      throw FolderInUse(fmt::format(
           "another run is writing to {}; wait for it, or give another --out", folder.string()));
     }
   }

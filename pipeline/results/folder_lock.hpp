@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <string>
-#include "pipeline/io/descriptor.hpp"
+#include "headrace/parts/descriptor.hpp"
 
 namespace headrace {
 

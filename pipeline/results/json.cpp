@@ -40,7 +40,7 @@ class Separator {
   std::size_t skip_ = 1;
 };
 
-void write_stage(const StageResult& stage, TextSink& out) {
+void write_stage(const StageOutcome& stage, TextSink& out) {
   out << "{";
   Separator next_value("");
   for (const auto& [name, value] : stage.report.values) {
@@ -57,7 +57,7 @@ void write_stage(const StageResult& stage, TextSink& out) {
   out << "}";
 }
 
-Value describe_input(const Result& result, InputId input) {
+Value describe_input(const Outcome& result, InputId input) {
   Value::Map entry{{"path", result.inputs[input].path}, {"status", "ok"}};
   if (const auto problem = result.problems.find(input); problem != result.problems.end()) {
     entry.back().second = problem->second.status();
@@ -91,20 +91,24 @@ std::string row_to_json(const Table& table, const Value::List& cells) {
   return to_json(std::move(row));
 }
 
-void write_json(const Result& result, TextSink& out) {
+void for_each_input(const Outcome& result, const std::function<void(const Value&)>& take) {
+  const Stretch stretch(result.inputs, result.shard.value_or(Shard{}));
+  for (InputId input = stretch.first(); input < stretch.end(); ++input) {
+    if (stretch.has_middle_of(input) || result.problems.contains(input))
+      take(describe_input(result, input));
+  }
+}
+
+void write_json(const Outcome& result, TextSink& out) {
   out << "{\n  \"format\": " << result_format << ",\n  \"results\": {";
   Separator next_stage("\n    ");
-  for (const StageResult& stage : result.stages) {
+  for (const StageOutcome& stage : result.stages) {
     out << next_stage() << to_json(stage.name) << ": ";
     write_stage(stage, out);
   }
   out << "\n  },\n  \"inputs\": [";
   Separator next_input("\n    ");
-  const Stretch stretch(result.inputs, result.shard.value_or(Shard{}));
-  for (InputId input = stretch.first(); input < stretch.end(); ++input) {
-    if (stretch.has_middle_of(input) || result.problems.contains(input))
-      out << next_input() << to_json(describe_input(result, input));
-  }
+  for_each_input(result, [&](const Value& input) { out << next_input() << to_json(input); });
   out << "\n  ],\n  \"run\": {";
   Separator next_figure("\n    ");
   for (const auto& [name, value] : result.run.as<Value::Map>()) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipeline/result.hpp"
+#include "pipeline/outcome.hpp"
 #include "pipeline/results/text_sink.hpp"
 
 namespace headrace {
@@ -16,6 +16,9 @@ std::string to_json(const Value& value, JsonLayout layout = JsonLayout::one_line
 std::string row_to_json(const Table& table, const Value::List& cells);
 
 /// Writes a line for each stage, row and input, and never holds the whole.
-void write_json(const Result& result, TextSink& out);
+void write_json(const Outcome& result, TextSink& out);
+
+/// The entries of its `inputs`.
+void for_each_input(const Outcome& result, const std::function<void(const Value&)>& take);
 
 }  // namespace headrace

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace {
 

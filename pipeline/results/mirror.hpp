@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "pipeline/input.hpp"
+#include "headrace/parts/input.hpp"
 
 namespace headrace {
 

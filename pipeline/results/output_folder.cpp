@@ -9,7 +9,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/io/checksum.hpp"
 #include "pipeline/page/page.hpp"
 #include "pipeline/results/escape.hpp"
@@ -190,8 +190,8 @@ bool OutputFolder::may_publish(const fs::path& path) const {
          std::ranges::count(config_->stages, first, &StageConfig::name) > 0;
 }
 
-std::size_t OutputFolder::publish(const Result& result, const UnfinishedFiles::Writing& outcome) {
-  for (const StageResult& stage : result.stages) {
+std::size_t OutputFolder::publish(const Outcome& result, const UnfinishedFiles::Writing& outcome) {
+  for (const StageOutcome& stage : result.stages) {
     for (const Table& table : stage.tables) {
       files_.write_whole(table_name(stage.name, table.name()),
                          [&](TextSink& out) { write_table(table, config_->run.tables, out); });

@@ -7,7 +7,7 @@
 
 #include "pipeline/config/config.hpp"
 #include "pipeline/inputs/paths.hpp"
-#include "pipeline/result.hpp"
+#include "pipeline/outcome.hpp"
 #include "pipeline/results/folder_lock.hpp"
 #include "pipeline/results/mirror.hpp"
 #include "pipeline/results/unfinished_files.hpp"
@@ -44,7 +44,7 @@ class OutputFolder {
   /// Writes every file aside, and only then moves them in. If writing fails, the earlier run's
   /// outputs are as they were. The outcome takes the place of a checkpoint before anything moves.
   /// Returns how many of the earlier outputs it removed without writing them anew.
-  std::size_t publish(const Result& result, const UnfinishedFiles::Writing& outcome = {});
+  std::size_t publish(const Outcome& result, const UnfinishedFiles::Writing& outcome = {});
   /// The second half of that, result.json last. It can be begun again wherever it was cut off.
   std::size_t move_in();
 

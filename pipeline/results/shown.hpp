@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/report.hpp"
+#include "headrace/parts/report.hpp"
 
 namespace headrace {
 

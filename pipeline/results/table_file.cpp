@@ -1,5 +1,8 @@
 #include "pipeline/results/table_file.hpp"
 
+#include <fstream>
+#include <nlohmann/json.hpp>
+
 #include "pipeline/results/escape.hpp"
 #include "pipeline/results/json.hpp"
 
@@ -19,7 +22,58 @@ std::string csv_row(const Value::List& cells) {
   return row;
 }
 
+Value cell_of(const nlohmann::json& cell) {
+  if (cell.is_string()) return from_text(cell.get<std::string>());
+  if (cell.is_number_integer()) return cell.get<std::int64_t>();
+  return cell.is_number() ? Value(cell.get<double>()) : Value();
+}
+
+/// With its quotes undone. Reads the comma or the line feed behind it too.
+std::string next_csv_cell(std::istream& file) {
+  std::string cell;
+  bool is_quoted = false;
+  for (char c = 0; file.get(c) && (is_quoted || (c != ',' && c != '\n'));) {
+    if (c == '"' && !(is_quoted && file.peek() == '"' && file.get(c))) {
+      is_quoted = !is_quoted;
+    } else {
+      cell += c;
+    }
+  }
+  return cell;
+}
+
+Value parse_csv_cell(std::string_view cell, bool is_text) {
+  if (!is_text && cell.empty()) return {};
+  const auto number = is_text ? nlohmann::json("")
+                              : nlohmann::json::parse(cell, nullptr, /*allow_exceptions=*/false);
+  if (number.is_number() || number.is_null()) return cell_of(number);
+  return from_text(cell.substr(cell.starts_with('\'') ? 1 : 0));
+}
+
 }  // namespace
+
+void read_table(const Table& table, TableFormat format, const std::string& path,
+                const std::function<void(const Value::List&)>& take) {
+  Value::List cells(table.columns().size());
+  std::vector<bool> is_text(cells.size());
+  table.for_each_row([&is_text](const Value::List& row) {
+    for (std::size_t i = 0; i < row.size(); ++i)
+      is_text[i] = is_text[i] || row[i].is<std::string>();
+  });
+  std::ifstream file(path, std::ios::binary);
+  std::string line;
+  const bool csv = format == TableFormat::csv;
+  if (csv) std::getline(file, line);
+  for (std::uint64_t row = 0; row < table.rows(); ++row) {
+    const auto record =
+        !csv && std::getline(file, line) ? nlohmann::json::parse(line) : nlohmann::json();
+    for (std::size_t i = 0; file && i < cells.size(); ++i)
+      cells[i] = csv ? parse_csv_cell(next_csv_cell(file), is_text[i])
+                     : cell_of(record.at(as_text(table.columns()[i])));
+    if (!file) throw std::runtime_error(path + " is no longer as its run left it");
+    take(cells);
+  }
+}
 
 void write_table(const Table& table, TableFormat format, TextSink& out) {
   const bool csv = format == TableFormat::csv;

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "headrace/parts/table.hpp"
 #include "pipeline/config/config.hpp"
 #include "pipeline/results/text_sink.hpp"
-#include "pipeline/table.hpp"
 
 namespace headrace {
 
@@ -11,5 +11,10 @@ inline const char* extension_of(TableFormat format) {
 }
 
 void write_table(const Table& table, TableFormat format, TextSink& out);
+
+/// Gives the rows of the file that write_table() made of a table. The table need have only its
+/// first rows, which tell numbers from text in CSV. An empty cell of text comes back as text.
+void read_table(const Table& table, TableFormat format, const std::string& path,
+                const std::function<void(const Value::List&)>& take);
 
 }  // namespace headrace

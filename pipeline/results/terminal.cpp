@@ -88,8 +88,8 @@ void write_chart(const BarChart& chart, TextSink& out) {
 
 }  // namespace
 
-void write_for_terminal(const Result& result, TextSink& out) {
-  for (const StageResult& stage : result.stages) {
+void write_for_terminal(const Outcome& result, TextSink& out) {
+  for (const StageOutcome& stage : result.stages) {
     out << (&stage == result.stages.data() ? "" : "\n") << stage.name << "\n";
     write_values(stage.report.values, out);
     for (const Table& table : stage.tables) {

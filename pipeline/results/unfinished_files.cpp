@@ -6,9 +6,9 @@
 #include <cerrno>
 #include <memory>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/spill_file.hpp"
 #include "pipeline/inputs/paths.hpp"
-#include "pipeline/io/spill_file.hpp"
 
 namespace headrace {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <utility>
-#include "pipeline/archive.hpp"
-#include "pipeline/chunk.hpp"
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/chunk.hpp"
 #include "pipeline/io/sync.hpp"
 #include "pipeline/results/text_sink.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <future>
 
-#include "pipeline/io/spill_file.hpp"
+#include "headrace/parts/spill_file.hpp"
 #include "pipeline/results/unfinished_files.hpp"
 #include "pipeline/saved/identity.hpp"
 

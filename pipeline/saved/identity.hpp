@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/archive.hpp"
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/input.hpp"
 #include "pipeline/config/config.hpp"
-#include "pipeline/input.hpp"
 
 namespace headrace {
 

@@ -5,15 +5,15 @@
 namespace headrace {
 namespace {
 
-void save_stage(const StageResult& stage, StateWriter& out) {
+void save_stage(const StageOutcome& stage, StateWriter& out) {
   out(stage.name, Value(stage.report.values), std::uint64_t{stage.report.charts.size()});
   for (const BarChart& chart : stage.report.charts) out(chart.x_label, chart.bars);
   out(std::uint64_t{stage.tables.size()});
   for (const Table& table : stage.tables) table.save_what_is_shown(out);
 }
 
-StageResult load_stage(StateReader& in, const std::shared_ptr<SpillFile>& spill) {
-  StageResult stage;
+StageOutcome load_stage(StateReader& in, const std::shared_ptr<SpillFile>& spill) {
+  StageOutcome stage;
   in(stage.name);
   const auto values = in.next<Value>();
   StateReader::require(values.is<Value::Map>());
@@ -27,7 +27,7 @@ StageResult load_stage(StateReader& in, const std::shared_ptr<SpillFile>& spill)
   return stage;
 }
 
-void save_result(const Result& result, StateWriter& out) {
+void save_result(const Outcome& result, StateWriter& out) {
   out(result.run, std::uint64_t{result.problems.size()});
   for (const auto& [input, problem] : result.problems)
     out(input, problem.gave_data, problem.error, problem.skipped);
@@ -37,12 +37,12 @@ void save_result(const Result& result, StateWriter& out) {
     for (const auto& [input, facts] : *result.frames) out(facts);
   }
   out(std::uint64_t{result.stages.size()});
-  for (const StageResult& stage : result.stages) save_stage(stage, out);
+  for (const StageOutcome& stage : result.stages) save_stage(stage, out);
 }
 
 }  // namespace
 
-void write_outcome(const Identity& identity, const FileSizes& files, const Result& result,
+void write_outcome(const Identity& identity, const FileSizes& files, const Outcome& result,
                    TextSink& file) {
   write_state(file, StateKind::outcome, nullptr, [&](StateWriter& out) {
     out(identity);
@@ -52,7 +52,7 @@ void write_outcome(const Identity& identity, const FileSizes& files, const Resul
   });
 }
 
-void load_result(StateReader& in, const std::shared_ptr<SpillFile>& spill, Result& result) {
+void load_result(StateReader& in, const std::shared_ptr<SpillFile>& spill, Outcome& result) {
   in(result.run);
   StateReader::require(result.run.is<Value::Map>());
   for (auto left = in.next<std::uint64_t>(); left > 0; --left) {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/saved/outcome.hpp"
 
 namespace headrace {
@@ -15,13 +15,6 @@ bool keeps_its_spill(const RunOptions& run) {
 
 SpillFile::Named spill_in(OutputFolder& out, std::uint64_t size) {
   return {.path = out.files().folder() / UnfinishedFiles::spill_name, .size = size};
-}
-
-Start afresh(const RunOptions& run, OutputFolder& out, std::string note = "") {
-  out.files().start_afresh();
-  return {.spill = keeps_its_spill(run) ? std::make_shared<SpillFile>(spill_in(out, 0))
-                                        : std::make_shared<SpillFile>(run.temp),
-          .note = std::move(note)};
 }
 
 std::vector<std::string> changes_since(StateFile& file, const Identity& saved,
@@ -58,12 +51,13 @@ Start from_checkpoint(const RunOptions& run, OutputFolder& out, std::unique_ptr<
   return start;
 }
 
-Start from_outcome(const RunOptions& run, OutputFolder& out, StateFile& file, Result& result) {
+Start from_outcome(const RunOptions& run, OutputFolder& out, StateFile& file, Outcome& result) {
   auto files = file.reader().next<FileSizes>();
   const bool is_published = !out.files().has_checkpoint();
   if (const std::string changed = is_published ? first_changed(files, out.path()) : "";
       !changed.empty())
-    return afresh(run, out, changed + " is no longer as the run left it, so the run starts again");
+    return start_afresh(run, out,
+                        changed + " is no longer as the run left it, so the run starts again");
 
   Start start{.spill = std::make_shared<SpillFile>(run.temp),
               .note = "the run had finished, so these are its results again"};
@@ -71,17 +65,25 @@ Start from_outcome(const RunOptions& run, OutputFolder& out, StateFile& file, Re
   out.files().take_over(std::move(files));
   if (!is_published) out.move_in();
   if (!result.problems.empty()) start.note += "; a run with no --resume would try its inputs anew";
-  result.is_written = result.is_repeated = true;
+  result.folder = out.path();
+  result.is_repeated = true;
   return start;
 }
 
 }  // namespace
 
-Start find_start(const Config& config, OutputFolder& out, Identity& identity, Result& result) {
+Start start_afresh(const RunOptions& run, OutputFolder& out, std::string note) {
+  out.files().start_afresh();
+  return {.spill = keeps_its_spill(run) ? std::make_shared<SpillFile>(spill_in(out, 0))
+                                        : std::make_shared<SpillFile>(run.temp),
+          .note = std::move(note)};
+}
+
+Start find_start(const Config& config, OutputFolder& out, Identity& identity, Outcome& result) {
   const bool has_checkpoint = out.files().has_checkpoint();
   const std::string path = has_checkpoint ? out.files().folder() / UnfinishedFiles::checkpoint_name
                                           : out.path() / OutputFolder::outcome_name;
-  if (!config.run.resume || !is_there(path)) return afresh(config.run, out);
+  if (!config.run.resume || !is_there(path)) return start_afresh(config.run, out);
 
   std::vector<std::string> problems;
   try {
@@ -98,7 +100,7 @@ Start find_start(const Config& config, OutputFolder& out, Identity& identity, Re
     problems = {error.what()};
   }
 
-  if (config.run.overwrite) return afresh(config.run, out, "starting again; " + problems[0]);
+  if (config.run.overwrite) return start_afresh(config.run, out, "starting again; " + problems[0]);
   problems.push_back(
       fmt::format("so the {} run in {} cannot be resumed as things are; give another --out, or "
                   "--overwrite to start again",

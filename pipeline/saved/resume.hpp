@@ -23,6 +23,9 @@ struct Start {
 /// Gets the unfinished files ready. A run that goes on takes over the seed in `identity`, and for
 /// one that had finished `result` is filled in, and marked as repeated. Throws UsageError if what
 /// is there cannot be resumed.
-Start find_start(const Config& config, OutputFolder& out, Identity& identity, Result& result);
+Start find_start(const Config& config, OutputFolder& out, Identity& identity, Outcome& result);
+
+/// Drops whatever an unfinished run has left in the folder.
+Start start_afresh(const RunOptions& run, OutputFolder& out, std::string note = "");
 
 }  // namespace headrace

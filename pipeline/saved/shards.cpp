@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/results/output_folder.hpp"
 #include "pipeline/saved/outcome.hpp"
 #include "pipeline/saved/state_file.hpp"
@@ -69,9 +69,17 @@ bool is_walked_from(const std::filesystem::path& input, const std::filesystem::p
 }
 
 /// For shards that are in order.
-void find_gaps_and_repeats(const ShardSet& set, std::vector<std::string>& problems) {
+void find_gaps_and_repeats(const ShardSet& set, const Shard& whole,
+                           std::vector<std::string>& problems) {
   const std::uint64_t count = set.identity.shard.value_or(Shard{}).count;
-  std::uint64_t next = 0;
+  if (count % whole.count != 0) {
+    return problems.push_back(
+        fmt::format("shards of {} cannot make one of {}; give a --shard I/N whose N divides {}",
+                    count, whole.count, count));
+  }
+  const std::uint64_t first = count / whole.count * whole.index;
+  const std::uint64_t end = first + (count / whole.count);
+  std::uint64_t next = first;
   const auto expect = [&](std::uint64_t index) {
     if (index == next + 1) problems.push_back(fmt::format("shard {}/{} is missing", next, count));
     if (index > next + 1)
@@ -80,6 +88,11 @@ void find_gaps_and_repeats(const ShardSet& set, std::vector<std::string>& proble
   };
   const FinishedShard* before = nullptr;
   for (const FinishedShard& shard : set.shards) {
+    if (shard.index < first || shard.index >= end) {
+      problems.push_back(fmt::format("{} is shard {}/{}, which is no part of {}",
+                                     shard.folder.string(), shard.index, count, whole.described()));
+      continue;
+    }
     expect(shard.index);
     if (before != nullptr && before->index == shard.index)
       problems.push_back(fmt::format("shard {}/{} is given twice, as {} and {}", shard.index, count,
@@ -87,12 +100,23 @@ void find_gaps_and_repeats(const ShardSet& set, std::vector<std::string>& proble
     next = shard.index + 1;
     before = &shard;
   }
-  expect(count);
+  expect(end);
 }
 
 }  // namespace
 
-ShardSet read_shards(const std::vector<std::string>& folders) {
+void write_shard(UnfinishedFiles& files, const SpillFile& spill, std::uint64_t seed,
+                 const std::function<void(StateWriter&)>& stages) {
+  files.write_whole(OutputFolder::shard_name, [&](TextSink& file) {
+    write_state(file, StateKind::shard, &spill, [&](StateWriter& out) {
+      out(seed);
+      stages(out);
+    });
+  });
+  if (spill.has_been_named()) files.add(UnfinishedFiles::spill_name);
+}
+
+ShardSet read_shards(const std::vector<std::string>& folders, const Shard& whole) {
   if (folders.empty()) throw UsageError("there are no shards to merge");
   ShardSet set;
   std::vector<std::string> problems;
@@ -110,7 +134,7 @@ ShardSet read_shards(const std::vector<std::string>& folders) {
   }
   std::ranges::sort(set.shards, {},
                     [](const FinishedShard& shard) { return std::tie(shard.index, shard.folder); });
-  if (!set.shards.empty()) find_gaps_and_repeats(set, problems);
+  if (!set.shards.empty()) find_gaps_and_repeats(set, whole, problems);
   if (problems.size() > most_shard_problems) {
     problems[most_shard_problems - 1] =
         fmt::format("and {} more such problems", problems.size() - most_shard_problems + 1);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "headrace/parts/spill_file.hpp"
 #include "pipeline/results/unfinished_files.hpp"
 #include "pipeline/saved/identity.hpp"
 
@@ -29,7 +30,12 @@ struct ShardSet {
 };
 
 /// Throws UsageError, naming each, if a shard is missing, repeated, unfinished, damaged or foreign.
-ShardSet read_shards(const std::vector<std::string>& folders);
+/// They must be all that make up `whole`.
+ShardSet read_shards(const std::vector<std::string>& folders, const Shard& whole);
+
+/// Writes the state that a merge reads. `stages` is what follows the seed.
+void write_shard(UnfinishedFiles& files, const SpillFile& spill, std::uint64_t seed,
+                 const std::function<void(StateWriter&)>& stages);
 
 /// Throws UsageError if the config has a stage or a source that cannot work on a part of a job.
 void require_shardable(const Config& config);

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/io/checksum.hpp"
 
 namespace headrace {

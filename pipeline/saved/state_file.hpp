@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "pipeline/archive.hpp"
+#include "headrace/parts/archive.hpp"
 #include "pipeline/results/text_sink.hpp"
 
 namespace headrace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "headrace/value.hpp"
 #include "pipeline/timing/meter.hpp"
-#include "pipeline/value.hpp"
 
 namespace headrace {
 

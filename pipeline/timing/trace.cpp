@@ -10,7 +10,7 @@
 #include <map>
 #include <system_error>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/results/text_sink.hpp"
 #include "pipeline/timing/account.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "headrace/parts/row_data.hpp"
 #include "pipeline/io/cached_copy.hpp"
 #include "stages/array/addend.hpp"
-#include "stages/array/row_data.hpp"
 #include "stages/array/row_sum.hpp"
 
 namespace headrace {

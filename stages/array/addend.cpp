@@ -5,8 +5,8 @@
 #include <cstring>
 #include <utility>
 
+#include "headrace/error.hpp"
 #include "kernels/array/numbers.hpp"
-#include "pipeline/error.hpp"
 
 namespace headrace {
 namespace {

@@ -3,9 +3,9 @@
 #include <functional>
 #include <vector>
 
+#include "headrace/stage.hpp"
 #include "pipeline/io/mapped_file.hpp"
 #include "pipeline/io/npy_file.hpp"
-#include "pipeline/stage.hpp"
 #include "stages/random/random_data.hpp"
 
 namespace headrace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "pipeline/io/empty_piece.hpp"
 #include "pipeline/io/npy_file.hpp"
 #include "pipeline/io/range_piece.hpp"

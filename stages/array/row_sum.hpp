@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "headrace/stage.hpp"
 #include "kernels/array/tally.hpp"
-#include "pipeline/stage.hpp"
 
 namespace headrace {
 

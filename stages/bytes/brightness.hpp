@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "pipeline/archive.hpp"
-#include "pipeline/painter.hpp"
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/painter.hpp"
 
 namespace headrace {
 

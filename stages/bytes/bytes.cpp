@@ -1,4 +1,4 @@
-#include "pipeline/io/file_source.hpp"
+#include "headrace/file_source.hpp"
 
 namespace headrace {
 namespace {

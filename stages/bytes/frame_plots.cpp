@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "kernels/video/colour.hpp"
+#include "headrace/parts/colour.hpp"
 
 namespace headrace {
 namespace {

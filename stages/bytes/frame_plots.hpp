@@ -1,7 +1,7 @@
 // The two plots that `histogram` draws of frames.
 #pragma once
 
-#include "pipeline/input.hpp"
+#include "headrace/parts/input.hpp"
 #include "stages/bytes/brightness.hpp"
 #include "stages/bytes/byte_counts.hpp"
 

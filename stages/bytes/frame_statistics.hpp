@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "pipeline/array_file.hpp"
-#include "pipeline/stage.hpp"
+#include "headrace/parts/array_file.hpp"
+#include "headrace/stage.hpp"
 #include "stages/bytes/byte_counts.hpp"
 #include "stages/bytes/frame_plots.hpp"
 

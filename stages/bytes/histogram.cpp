@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "kernels/video/upright.hpp"
-#include "pipeline/stage.hpp"
+#include "headrace/parts/upright.hpp"
+#include "headrace/stage.hpp"
 #include "stages/bytes/frame_statistics.hpp"
 
 namespace headrace {

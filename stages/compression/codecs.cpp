@@ -7,8 +7,8 @@
 #include <cstring>
 #include <exception>
 
-#include "pipeline/error.hpp"
-#include "pipeline/module.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/module.hpp"
 #include "stages/compression/format.hpp"
 
 namespace headrace::compression {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/chunk.hpp"
+#include "headrace/parts/chunk.hpp"
 
 namespace headrace::compression {
 

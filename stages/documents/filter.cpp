@@ -4,8 +4,8 @@
 #include <deque>
 #include <numeric>
 
+#include "headrace/stage.hpp"
 #include "kernels/text/word_count.hpp"
-#include "pipeline/stage.hpp"
 
 namespace headrace {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/stage.hpp"
+#include "headrace/stage.hpp"
 
 namespace headrace {
 

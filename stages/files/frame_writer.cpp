@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/video/upright.hpp"
+#include "headrace/parts/upright.hpp"
 
 namespace headrace {
 namespace {

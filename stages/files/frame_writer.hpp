@@ -1,7 +1,7 @@
 #pragma once
 
-#include "pipeline/array_file.hpp"
-#include "pipeline/stage.hpp"
+#include "headrace/parts/array_file.hpp"
+#include "headrace/stage.hpp"
 
 namespace headrace {
 

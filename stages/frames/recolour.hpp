@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/video/colour.hpp"
-#include "pipeline/stage.hpp"
+#include "headrace/parts/colour.hpp"
+#include "headrace/stage.hpp"
 
 namespace headrace {
 

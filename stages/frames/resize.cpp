@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 
-#include "pipeline/stage.hpp"
+#include "headrace/stage.hpp"
 
 namespace headrace {
 namespace {

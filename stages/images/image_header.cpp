@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "stages/images/jpeg_check.hpp"
 
 namespace headrace::images {

@@ -3,9 +3,9 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "headrace/error.hpp"
+#include "headrace/parts/input_stream.hpp"
 #include "kernels/video/opencv.hpp"
-#include "pipeline/error.hpp"
-#include "pipeline/io/input_stream.hpp"
 #include "pipeline/io/mapping.hpp"
 #include "pipeline/io/surveying_source.hpp"
 #include "stages/images/image_header.hpp"

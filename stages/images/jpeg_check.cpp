@@ -11,7 +11,7 @@
 #include <jerror.h>
 // clang-format on
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace::images {
 namespace {

@@ -1,10 +1,10 @@
-#include "pipeline/painter.hpp"
+#include "headrace/parts/painter.hpp"
 
 #include <opencv2/imgcodecs.hpp>
 #include <stdexcept>
 
+#include "headrace/parts/module.hpp"
 #include "kernels/video/opencv.hpp"
-#include "pipeline/module.hpp"
 #include "stages/images/lettering.hpp"
 #include "stages/images/plot.hpp"
 

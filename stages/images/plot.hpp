@@ -2,7 +2,7 @@
 
 #include <opencv2/core.hpp>
 
-#include "pipeline/painter.hpp"
+#include "headrace/parts/painter.hpp"
 
 namespace headrace::images {
 

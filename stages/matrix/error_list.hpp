@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "pipeline/stage.hpp"
+#include "headrace/stage.hpp"
 
 namespace headrace::pca {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "pipeline/error.hpp"
-#include "stages/array/row_data.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/row_data.hpp"
 #include "stages/array/row_sum.hpp"
 #include "stages/matrix/model.hpp"
 #include "stages/matrix/pca_pictures.hpp"

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
+#include "headrace/error.hpp"
+#include "headrace/parts/row_data.hpp"
 #include "kernels/matrix/algebra.hpp"
 #include "kernels/matrix/centre.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/io/npy_file.hpp"
-#include "stages/array/row_data.hpp"
 #include "stages/array/row_sum.hpp"
 #include "stages/matrix/whole_array.hpp"
 #include "stages/random/random_data.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "headrace/stage.hpp"
 #include "kernels/pca/components.hpp"
-#include "pipeline/stage.hpp"
 
 namespace headrace::pca {
 

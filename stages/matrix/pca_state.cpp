@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "pipeline/parallel.hpp"
+#include "headrace/parts/parallel.hpp"
 
 namespace headrace::pca {
 

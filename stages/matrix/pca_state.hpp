@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/gpu.hpp"
 #include "kernels/pca/components.hpp"
-#include "pipeline/archive.hpp"
-#include "pipeline/gpu.hpp"
 
 namespace headrace::pca {
 

@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "headrace/parts/row_data.hpp"
 #include "kernels/pca/projection.hpp"
 #include "kernels/video/preview.hpp"
-#include "stages/array/row_data.hpp"
 #include "stages/matrix/error_list.hpp"
 #include "stages/matrix/model.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "headrace/error.hpp"
 #include "kernels/matrix/centre.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/io/npy_file.hpp"
 
 namespace headrace {

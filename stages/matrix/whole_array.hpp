@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "headrace/stage.hpp"
 #include "kernels/matrix/matrix.hpp"
-#include "pipeline/stage.hpp"
 
 namespace headrace {
 

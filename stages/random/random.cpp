@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "kernels/video/colour.hpp"
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/colour.hpp"
+#include "headrace/parts/records.hpp"
+#include "headrace/source.hpp"
 #include "pipeline/io/cached_copy.hpp"
-#include "pipeline/io/records.hpp"
-#include "pipeline/source.hpp"
 #include "stages/random/random_data.hpp"
 
 namespace headrace {

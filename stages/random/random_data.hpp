@@ -1,8 +1,8 @@
 #pragma once
 
+#include "headrace/parts/parallel.hpp"
 #include "kernels/random.hpp"
 #include "pipeline/io/pages.hpp"
-#include "pipeline/parallel.hpp"
 
 namespace headrace {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "pipeline/chunk.hpp"
+#include "headrace/parts/chunk.hpp"
 
 namespace headrace {
 

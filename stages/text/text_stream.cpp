@@ -10,8 +10,8 @@
 #include <exception>
 #include <system_error>
 
+#include "headrace/error.hpp"
 #include "pipeline/codecs.hpp"
-#include "pipeline/error.hpp"
 #include "stages/text/file_format.hpp"
 
 namespace headrace {

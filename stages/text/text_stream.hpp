@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "pipeline/io/file_source.hpp"
+#include "headrace/file_source.hpp"
 
 namespace headrace {
 

@@ -1,6 +1,6 @@
 #include "kernels/text/word_count.hpp"
 
-#include "pipeline/stage.hpp"
+#include "headrace/stage.hpp"
 
 namespace headrace {
 namespace {

@@ -6,7 +6,7 @@ extern "C" {
 
 #include <array>
 
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/parts/input_stream.hpp"
 
 namespace headrace::video {
 namespace {

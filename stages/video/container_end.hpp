@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "pipeline/input.hpp"
+#include "headrace/parts/input.hpp"
 
 namespace headrace::video {
 

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace::video {
 namespace {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "headrace/parts/spool.hpp"
 #include "kernels/video/thumbnail.hpp"
-#include "pipeline/spool.hpp"
 #include "stages/video/moment.hpp"
 
 namespace headrace::video {

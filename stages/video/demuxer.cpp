@@ -10,8 +10,8 @@ extern "C" {
 #include <span>
 #include <vector>
 
-#include "pipeline/error.hpp"
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/input_stream.hpp"
 #include "pipeline/timing/stopwatch.hpp"
 #include "stages/video/container_end.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "pipeline/input.hpp"
+#include "headrace/parts/input.hpp"
 #include "stages/video/ffmpeg.hpp"
 
 namespace headrace::video {

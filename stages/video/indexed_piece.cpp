@@ -6,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "stages/video/second_try.hpp"
 
 namespace headrace::video {

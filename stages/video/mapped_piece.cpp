@@ -9,8 +9,8 @@ extern "C" {
 #include <algorithm>
 #include <mutex>
 
-#include "pipeline/error.hpp"
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/input_stream.hpp"
 #include "pipeline/io/mapping.hpp"
 #include "stages/video/picture_reader.hpp"
 

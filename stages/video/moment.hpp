@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include "pipeline/archive.hpp"
-#include "pipeline/frame.hpp"
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/frame.hpp"
 
 namespace headrace::video {
 

@@ -1,7 +1,7 @@
 // H.264 and HEVC as MP4 and Matroska hold them, with a length in front of each NAL unit.
 #pragma once
 
-#include "pipeline/chunk.hpp"
+#include "headrace/parts/chunk.hpp"
 #include "stages/video/ffmpeg.hpp"
 
 namespace headrace::video {

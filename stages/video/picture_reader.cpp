@@ -5,8 +5,8 @@ extern "C" {
 #include <libavutil/pixdesc.h>
 }
 
-#include "kernels/video/colour.hpp"
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/colour.hpp"
 
 namespace headrace::video {
 namespace {

@@ -6,7 +6,7 @@ extern "C" {
 
 #include <vector>
 
-#include "pipeline/frame.hpp"
+#include "headrace/parts/frame.hpp"
 #include "stages/video/ffmpeg.hpp"
 
 namespace headrace::video {

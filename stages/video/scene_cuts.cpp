@@ -1,5 +1,5 @@
+#include "headrace/stage.hpp"
 #include "kernels/video/preview.hpp"
-#include "pipeline/stage.hpp"
 #include "stages/video/cut_finder.hpp"
 #include "stages/video/shot_list.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/declaration.hpp"
+#include "headrace/parts/declaration.hpp"
 
 namespace headrace::video {
 

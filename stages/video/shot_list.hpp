@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "pipeline/declaration.hpp"
-#include "pipeline/stage_folder.hpp"
+#include "headrace/parts/declaration.hpp"
+#include "headrace/parts/stage_folder.hpp"
 #include "stages/video/moment.hpp"
 
 namespace headrace::video {

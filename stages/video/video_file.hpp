@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/source.hpp"
+#include "headrace/source.hpp"
 #include "stages/video/frame_index.hpp"
 
 namespace headrace::video {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "pipeline/error.hpp"
+#include "headrace/error.hpp"
 #include "stages/video/holes.hpp"
 
 namespace headrace::video {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "pipeline/parallel.hpp"
+#include "headrace/parts/parallel.hpp"
 
 namespace headrace::words {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
+#include "headrace/stage.hpp"
 #include "kernels/words/key_table.hpp"
-#include "pipeline/stage.hpp"
 #include "stages/words/run.hpp"
 
 namespace headrace::words {

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "pipeline/archive.hpp"
-#include "pipeline/painter.hpp"
-#include "pipeline/value.hpp"
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/painter.hpp"
+#include "headrace/value.hpp"
 
 namespace headrace::words {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "pipeline/archive.hpp"
+#include "headrace/parts/archive.hpp"
 
 namespace headrace::words {
 

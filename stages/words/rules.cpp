@@ -5,8 +5,8 @@
 
 #include <cctype>
 
-#include "pipeline/error.hpp"
-#include "pipeline/io/input_stream.hpp"
+#include "headrace/error.hpp"
+#include "headrace/parts/input_stream.hpp"
 
 namespace headrace::words {
 namespace {

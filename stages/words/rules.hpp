@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "headrace/stage.hpp"
 #include "kernels/words/phrases.hpp"
-#include "pipeline/stage.hpp"
 
 namespace headrace::words {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "headrace/parts/spill_file.hpp"
 #include "kernels/words/records.hpp"
-#include "pipeline/io/spill_file.hpp"
 
 namespace headrace::words {
 

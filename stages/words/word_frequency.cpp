@@ -50,7 +50,7 @@ class WordFrequency {
                      .description = "Leave rarer ones out of `top` and `words`.",
                      .fallback = 1,
                      .min = 1},
-                    flag("table", "Whether `--out` gets the table `words`.", true)},
+                    flag("table", "Whether `--out`, C++ and Python get the table `words`.", true)},
         .results = {{"total", "How many were counted."}, {"distinct", "How many of them differ."}},
         .tables = {{"top",
                     "The most common, with ties in byte order. They are in the results too.",
@@ -66,7 +66,7 @@ class WordFrequency {
         min_count_(setup.options["min_count"].as<std::int64_t>()),
         folder_(setup.folder),
         top_(&setup.table("top")),
-        all_(folder_ != nullptr && setup.options["table"].as<bool>() ? &setup.table("words")
+        all_(setup.keeps_tables && setup.options["table"].as<bool>() ? &setup.table("words")
                                                                      : nullptr) {
     top_->show(Table::Shown::whole);
   }

@@ -1,13 +1,13 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/bench/difference.hpp"
+#include "pipeline/bench/difference.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {
 namespace {
 
-using cli::bench::Difference;
+using benchmarking::Difference;
 using nlohmann::json;
 using testing::ElementsAre;
 using testing::HasSubstr;

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/progress_line.hpp"
+#include "headrace/help.hpp"
 #include "pipeline/config/config_file.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/shell.hpp"

@@ -62,7 +62,7 @@ class Faults : public InScratchFolder, public testing::WithParamInterface<std::s
   }
 
   void expect_it_resumes() {
-    const Result result = run(job({{"out", "out"}, {"resume", "true"}}), registry);
+    const Outcome result = run(job({{"out", "out"}, {"resume", "true"}}), registry);
     EXPECT_NE(result.run["resumed_bytes"], 0) << "the checkpoint was lost";
     EXPECT_TRUE(same_outputs("out", "whole"));
   }

@@ -2,8 +2,9 @@
 
 #include <array>
 
+#include "headrace/error.hpp"
+#include "headrace/help.hpp"
 #include "pipeline/config/config_file.hpp"
-#include "pipeline/error.hpp"
 #include "pipeline/io/checksum.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/stored_jobs.hpp"

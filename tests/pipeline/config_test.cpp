@@ -108,8 +108,8 @@ TEST_F(Configs, PathsAreRelativeToWhereTheyWereWritten) {
 TEST_F(Configs, OverridesChangeAndAddKeysAndAreCheckedLikeTheRest) {
   const Config config = load(minimal, {{"stages.c.per_file", "true", "a"},
                                        {"source.include", "*.txt", "b"},
-                                       {"source.exclude", "[a, 'b*']", "c"},
-                                       {"stages.h", "{type: histogram}", "d"}});
+                                       {"source.exclude", "[a, 'b*']", "c", true},
+                                       {"stages.h", "{type: histogram}", "d", true}});
   EXPECT_EQ(config.stages.at(0).options["per_file"], true);
   EXPECT_THAT(config.inputs.include, ElementsAre("*.txt"));
   EXPECT_THAT(config.inputs.exclude, ElementsAre("a", "b*"));

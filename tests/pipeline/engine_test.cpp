@@ -27,7 +27,7 @@ class Engine : public InScratchFolder {
 
 /// A random pipeline, with what it must come to.
 struct Case {
-  Pipeline pipeline;
+  Recipe pipeline;
   std::map<std::string, Value> values;
   std::vector<std::string> outcomes;
   std::size_t bytes = 0;
@@ -93,7 +93,7 @@ Settings random_settings() {
           {"device", *rc::gen::element<std::string>("cpu", "cuda")}};
 }
 
-void assert_result(const Result& result, const Case& expected) {
+void assert_result(const Outcome& result, const Case& expected) {
   RC_LOG() << expected.pipeline.source << expected.pipeline.stages << "\n";
   for (const auto& [name, values] : expected.values) {
     RC_LOG() << name << ": " << testing::PrintToString(values_of(result, name)) << "\n";
@@ -145,7 +145,7 @@ RC_GTEST_FIXTURE_PROP(Engine, WithOneJobAnyTreeIsPausedAndRestoredAtEveryChunk, 
 
 RC_GTEST_FIXTURE_PROP(Engine, AnyTreeGoesOnAfterEachCheckpoint, ()) {
   const Case made = random_case();
-  const Result result = run_with(registry, made.pipeline, saving(random_settings()));
+  const Outcome result = run_with(registry, made.pipeline, saving(random_settings()));
   assert_result(result, made);
 }
 
@@ -195,8 +195,8 @@ RC_GTEST_FIXTURE_PROP(Engine, ADeviceErrorAtAnyMomentEndsAnyTreeWithItsMessage, 
 }
 
 TEST_F(Engine, AStageThatThrowsAnywhereIsNamed) {
-  const Pipeline pipeline{"{type: erratic}", "{q: {type: queue}, bad: {type: hook}}",
-                          write_inputs({std::string(90, 'a'), std::string(90, 'b')})};
+  const Recipe pipeline{"{type: erratic}", "{q: {type: queue}, bad: {type: hook}}",
+                        write_inputs({std::string(90, 'a'), std::string(90, 'b')})};
   const std::map<std::string, std::vector<std::string>> methods{
       {"cpu", {"construct", "update", "merge", "report"}},
       {"cuda", {"update", "fetched", "collect"}}};
@@ -217,7 +217,7 @@ TEST_F(Engine, AStageThatThrowsAnywhereIsNamed) {
 }
 
 TEST_F(Engine, OnErrorStopEndsTheRunAtAFault) {
-  const Pipeline pipeline{"{type: erratic}", "{s: {type: sum}}", write_inputs({"ab", "cd!e"})};
+  const Recipe pipeline{"{type: erratic}", "{s: {type: sum}}", write_inputs({"ab", "cd!e"})};
   EXPECT_THAT([&] { run_with(registry, pipeline, {{"on_error", "stop"}}); },
               fails_with("in/1: bad at 2"));
 }
@@ -252,8 +252,8 @@ TEST_F(Engine, OnlyAWindowOfPiecesOpensBehindALongOne) {
 }
 
 TEST_F(Engine, ARefusedBudgetNamesOneThatIsEnough) {
-  const Pipeline pipeline{"{type: bytes}", "{t: {type: twice}, c: {type: word_count}}",
-                          write_inputs({"a b"})};
+  const Recipe pipeline{"{type: bytes}", "{t: {type: twice}, c: {type: word_count}}",
+                        write_inputs({"a b"})};
   const std::vector<std::string> refusals = refusals_of(
       [&] { run_with(registry, pipeline, {{"memory", "1MiB"}, {"chunk_size", "1MiB"}}); });
   ASSERT_THAT(refusals, ElementsAre(HasSubstr("give --memory 9MiB or more")));

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <thread>
 
-#include "pipeline/io/descriptor.hpp"
+#include "headrace/parts/descriptor.hpp"
 #include "pipeline/io/mapping.hpp"
 #include "tests/support/references.hpp"
 #include "tests/support/running.hpp"
@@ -26,13 +26,13 @@ class Files : public InScratchFolder {
  protected:
   Files() { add_test_types(registry); }
 
-  Result read(const std::vector<std::string>& paths, const Settings& settings = {},
-              const RunControl& control = {}) {
+  Outcome read(const std::vector<std::string>& paths, const Settings& settings = {},
+               const RunControl& control = {}) {
     return run_with(registry, {"{type: bytes}", "{h: {type: hook}, all: {type: host_join}}", paths},
                     settings, control);
   }
 
-  static std::string text_of(const Result& result) {
+  static std::string text_of(const Outcome& result) {
     return values_of(result, "all")["text"].as<std::string>();
   }
 
@@ -56,8 +56,8 @@ TEST_F(Files, AFileIsReadAcrossTheEndOfAMapping) {
   write_file("sparse", "");
   fs::resize_file("sparse", mapping_bytes - 2);
   std::ofstream("sparse", std::ios::app) << " ab cd\n";
-  const Result result = run_with(registry, {"{type: bytes}", "{c: {type: word_count}}", {"sparse"}},
-                                 {{"chunk_size", "3MB"}});
+  const Outcome result = run_with(
+      registry, {"{type: bytes}", "{c: {type: word_count}}", {"sparse"}}, {{"chunk_size", "3MB"}});
   EXPECT_EQ(values_of(result, "c")["words"], 3);
   EXPECT_EQ(values_of(result, "c")["bytes"], mapping_bytes + 5);
 }
@@ -66,7 +66,7 @@ TEST_F(Files, FilesWhoseSizeIsWrongGiveWhatCatGives) {
   for (const char* path : {"/proc/sys/kernel/ostype", "/sys/devices/system/cpu/possible"}) {
     if (!fs::exists(path)) continue;
     for (const char* chunk_size : {"2", "1MiB"}) {
-      const Result result = read({path}, {{"chunk_size", chunk_size}});
+      const Outcome result = read({path}, {{"chunk_size", chunk_size}});
       EXPECT_EQ(text_of(result), read_file(path));
       EXPECT_THAT(outcomes_of(result), ElementsAre("ok"));
     }
@@ -84,8 +84,8 @@ TEST_F(Files, FifosGiveWhatCatGivesWhicheverIsWrittenFirst) {
       std::ofstream("second") << large;
       std::ofstream("first") << "one " << std::flush << "two";
     });
-    const Result result = read({"first", write_file("file", "|"), "second"},
-                               {{"threads", "1"}, {"device", device}, {"chunk_size", "64KiB"}});
+    const Outcome result = read({"first", write_file("file", "|"), "second"},
+                                {{"threads", "1"}, {"device", device}, {"chunk_size", "64KiB"}});
     EXPECT_TRUE(text_of(result) == "one two|" + large);
   }
 }
@@ -103,7 +103,7 @@ TEST_F(Files, AnUnreadableInputFailsAndTheRestIsRead) {
   const std::vector<std::string> paths = write_inputs({"a", "gone", std::string(99, 'x'), "d"});
   fs::create_symlink("nowhere", "in/4");
   once_at("construct", [&] { fs::remove(paths[1]), fs::remove(paths[2]); });
-  const Result result = read({"in", "/proc/self/mem"}, {{"chunk_size", "50"}});
+  const Outcome result = read({"in", "/proc/self/mem"}, {{"chunk_size", "50"}});
   EXPECT_EQ(text_of(result), "ad");
   const std::string missing = "failed: cannot open: No such file or directory";
   EXPECT_THAT(outcomes_of(result), ElementsAre("ok", missing, missing, "ok", missing,
@@ -116,7 +116,7 @@ TEST_F(Files, AFileThatShrinksFailsTheRun) {
     for (const char* device : {"cpu", "cuda"}) {
       fs::resize_file(write_file("big", "a"), 13'000'000);
       once_at("update", [left] { fs::resize_file("big", left); });
-      const Pipeline pipeline{"{type: bytes}", "{h: {type: hook}, s: {type: sum}}", {"big"}};
+      const Recipe pipeline{"{type: bytes}", "{h: {type: hook}, s: {type: sum}}", {"big"}};
       const Settings settings{{"chunk_size", device == std::string("cpu") ? "2MiB" : "64KiB"},
                               {"threads", "1"},
                               {"device", device}};
@@ -127,7 +127,7 @@ TEST_F(Files, AFileThatShrinksFailsTheRun) {
 }
 
 TEST_F(Files, ADecodedFileThatShrinksIsNeverOk) {
-  const Pipeline pipeline{
+  const Recipe pipeline{
       "{type: text, encoding: latin1}", "{h: {type: hook}, s: {type: sum}}", {"big"}};
   const auto run_cut_to = [&](std::size_t left) {
     write_file("big", std::string(500'000, 'a'));
@@ -145,7 +145,7 @@ TEST_F(Files, AFileThatShrinksAndGrowsBackStillFailsTheRun) {
   hook() = [&updates](const std::string& method) {
     if (method == "update") fs::resize_file("big", updates++ % 2 == 0 ? 0 : 3'000'000);
   };
-  const Pipeline pipeline{
+  const Recipe pipeline{
       "{type: bytes}", "{cut: {type: hook}, s: {type: sum}, mend: {type: hook}}", {"big"}};
   EXPECT_THAT([&] { run_with(registry, pipeline, {{"chunk_size", "2MiB"}, {"threads", "1"}}); },
               fails_with("big shrank"));
@@ -154,7 +154,7 @@ TEST_F(Files, AFileThatShrinksAndGrowsBackStillFailsTheRun) {
 TEST_F(Files, ALargeFileThatGrowsIsPartial) {
   write_file("big", std::string(1000, 'a'));
   once_at("update", [] { std::ofstream("big", std::ios::app) << "more"; });
-  const Result result = read({"big"}, {{"chunk_size", "100"}, {"threads", "1"}});
+  const Outcome result = read({"big"}, {{"chunk_size", "100"}, {"threads", "1"}});
   EXPECT_EQ(text_of(result), std::string(1000, 'a'));
   EXPECT_THAT(outcomes_of(result), ElementsAre(HasSubstr("partial: grew during the run")));
 }

@@ -10,7 +10,7 @@ class GpuLane : public InScratchFolder {
   GpuLane() { add_test_types(registry); }
 
   /// On 1,000 bytes in 10 chunks.
-  Result run_stages(const std::string& stages, Settings settings = {}) {
+  Outcome run_stages(const std::string& stages, Settings settings = {}) {
     settings.insert({{"device", "cuda"}, {"chunk_size", "100"}, {"threads", "2"}});
     return run_with(registry, {"{type: bytes}", stages, write_inputs({std::string(1000, 'a')})},
                     settings);
@@ -20,7 +20,7 @@ class GpuLane : public InScratchFolder {
 };
 
 TEST_F(GpuLane, UploadsAChunkOnceAndKeepsWhatATransformMakesOnTheDevice) {
-  const Result result =
+  const Outcome result =
       run_stages("{a: {type: sum}, t: {type: twice}, b: {type: sum}, c: {type: sum}}");
   EXPECT_EQ(values_of(result, "c")["sum"], 2000 * 'a');
   EXPECT_EQ(result.run["chunks"], (Value::Map{{"cpu", 0}, {"cuda", 10}}));
@@ -30,7 +30,7 @@ TEST_F(GpuLane, UploadsAChunkOnceAndKeepsWhatATransformMakesOnTheDevice) {
 }
 
 TEST_F(GpuLane, CopiesAnOutputBackOnceForAllTheStagesWithNoCudaForm) {
-  const Result result =
+  const Outcome result =
       run_stages("{t: {type: twice}, a: {type: host_join}, b: {type: host_join}}");
   EXPECT_EQ(values_of(result, "b")["text"], std::string(2000, 'a'));
   EXPECT_EQ(gpu.downloaded_bytes, 2000U);
@@ -75,7 +75,7 @@ TEST_F(GpuLane, EveryGpuGetsChunksUnlessSomeArePicked) {
 }
 
 TEST_F(GpuLane, TakesNoMoreOfTheGpuThanItIsAllowed) {
-  const Pipeline pipeline{"{type: random, size: 4MiB}", "{t: {type: twice}, s: {type: sum}}", {}};
+  const Recipe pipeline{"{type: random, size: 4MiB}", "{t: {type: twice}, s: {type: sum}}", {}};
   const auto peak_with = [&](const std::string& bound) {
     const Settings settings{{"device", "cuda"}, {"threads", "4"}, {"gpu_memory", bound}};
     return run_with(registry, pipeline, settings).run["peak_gpu_memory"].as<std::int64_t>();
@@ -87,7 +87,7 @@ TEST_F(GpuLane, TakesNoMoreOfTheGpuThanItIsAllowed) {
 
 TEST_F(GpuLane, AStageGetsMoreScratchMemoryThanIsSetAside) {
   const std::string text(2 * Gpu::scratch_bytes, 'a');
-  const Pipeline pipeline{"{type: bytes}", "{j: {type: join}}", write_inputs({text})};
+  const Recipe pipeline{"{type: bytes}", "{j: {type: join}}", write_inputs({text})};
   EXPECT_EQ(values_of(run_with(registry, pipeline, {{"device", "cuda"}}), "j")["text"], text);
 }
 

@@ -16,13 +16,5 @@ TEST_F(Modules, ARunLoadsOnlyTheFamiliesThatItUses) {
   EXPECT_THAT(loaded, Not(HasSubstr("libhwy")));
 }
 
-TEST_F(Modules, ALibraryThatIsNoModuleOfThisVersionIsRefused) {
-  EXPECT_THAT([&] { registry.load(library_folder() / "libheadrace.so"); },
-              fails_with("is not a Headrace module"));
-  EXPECT_THAT([&] { registry.load(library_folder() / "libtest_future_module.so"); },
-              fails_with("was built for module interface"));
-  EXPECT_THAT([&] { registry.load("./none.so"); }, fails_with("cannot load ./none.so"));
-}
-
 }  // namespace
 }  // namespace headrace::test

@@ -10,7 +10,7 @@ using testing::Not;
 
 class Page : public InScratchFolder {
  protected:
-  std::string page_of(Pipeline pipeline) {
+  std::string page_of(Recipe pipeline) {
     pipeline.keeps_tables = true;
     run_with(registry, pipeline);
     return read_file("out/report.html");

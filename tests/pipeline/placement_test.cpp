@@ -1,7 +1,7 @@
 // `device: auto` in whole runs, with a stage that is slow on the CPU alone.
 #include <thread>
 
-#include "pipeline/stage.hpp"
+#include "headrace/stage.hpp"
 #include "tests/support/fake_device.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/test_types.hpp"
@@ -55,7 +55,7 @@ class AutoDevice : public InScratchFolder {
   Value run_chunks(int chunks, Settings settings = {}) {
     SlowOnCpu::slow_chunks() = 150;
     settings.insert({{"chunk_size", "1"}, {"threads", "2"}});
-    const Result result = run_with(
+    const Outcome result = run_with(
         registry,
         {"{type: random, size: " + std::to_string(chunks) + "}", "{s: {type: slow_on_cpu}}", {}},
         settings);

@@ -48,13 +48,13 @@ const Model video{.name = "video",
                   .gpu_start = 0.7,
                   .gpu_end = 0.55};
 
-struct Outcome {
+struct Simulated {
   double seconds;
   Status status;
   std::size_t cpu_jobs;
 };
 
-Outcome simulate(const Model& model, double bytes, bool knows_size = true, bool has_gpu = true) {
+Simulated simulate(const Model& model, double bytes, bool knows_size = true, bool has_gpu = true) {
   constexpr double step = 0.001;
   Placement placement({.threads = static_cast<std::size_t>(model.threads),
                        .total_bytes = knows_size ? std::optional(bytes) : std::nullopt});
@@ -124,10 +124,10 @@ TEST(Policy, CoresFeedTheBusOrComputeWhicheverGivesMore) {
 TEST(Policy, AGpuThatIsSlowerOrFailsLeavesTheRunOnTheCpu) {
   Model hard_to_feed = histogram;
   hard_to_feed.feeding = 0.3e9;
-  const Outcome slower = simulate(hard_to_feed, 3e11);
+  const Simulated slower = simulate(hard_to_feed, 3e11);
   EXPECT_EQ(slower.status, Status::gpu_was_slower);
   EXPECT_LT(slower.seconds, hard_to_feed.seconds_on_cpu(3e11) + 1);
-  const Outcome failed = simulate(frequency, 1e10, /*knows_size=*/true, /*has_gpu=*/false);
+  const Simulated failed = simulate(frequency, 1e10, /*knows_size=*/true, /*has_gpu=*/false);
   EXPECT_EQ(failed.status, Status::no_gpu);
   EXPECT_LT(failed.seconds, frequency.seconds_on_cpu(1e10) + 0.4);
 }

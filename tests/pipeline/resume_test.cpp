@@ -34,8 +34,7 @@ class Resume : public InScratchFolder {
     EXPECT_EQ(read_file(checkpoint_path), before) << line;
     return ended.err;
   }
-  void expect_the_same_with_pauses(const Pipeline& pipeline,
-                                   const std::vector<Settings>& settings) {
+  void expect_the_same_with_pauses(const Recipe& pipeline, const std::vector<Settings>& settings) {
     run_with(registry, pipeline, {{"out", "whole"}});
     EXPECT_GT(run_with_pauses(registry, pipeline, settings).pauses, 1);
     EXPECT_TRUE(same_outputs("out", "whole"));
@@ -74,7 +73,7 @@ TEST_F(Resume, AfterCountsHaveSpilledWhereverTheSpillsGo) {
   std::mt19937 random(1);
   std::string text;
   while (text.size() < 3'000'000) text += std::to_string(random() % 1'000'000) + " ";
-  const Pipeline pipeline{
+  const Recipe pipeline{
       "{type: text}", "{w: {type: word_frequency}}", {write_file("numbers", text)}};
   const Settings tight{{"memory", "16MiB"}, {"threads", "1"}};
   Settings elsewhere = tight;
@@ -213,9 +212,9 @@ TEST_F(Resume, RefusesIfRowsWouldLieElsewhere) {
 }
 
 TEST_F(Resume, RefusesIfOutputsWouldGetOtherNames) {
-  const Pipeline pipeline{"{type: jsonl}",
-                          "{w: {type: write}}",
-                          {std::filesystem::absolute("in/corpus/a.jsonl"), "c.jsonl"}};
+  const Recipe pipeline{"{type: jsonl}",
+                        "{w: {type: write}}",
+                        {std::filesystem::absolute("in/corpus/a.jsonl"), "c.jsonl"}};
   const Settings settings{{"out", std::filesystem::absolute("out")}, {"resume", "true"}};
   shell("mkdir first second; cp -a in/corpus/c.jsonl first; cp -a in/corpus/c.jsonl second");
   std::filesystem::current_path("first");
@@ -226,8 +225,8 @@ TEST_F(Resume, RefusesIfOutputsWouldGetOtherNames) {
 }
 
 TEST_F(Resume, WithTooLittleMemoryForAnInputKeepsTheCheckpoint) {
-  const Pipeline pipeline{"{type: text}", "{d: {type: document_stats}}",
-                          write_inputs({std::string(99'999, '\n'), std::string(2'000'000, 'a')})};
+  const Recipe pipeline{"{type: text}", "{d: {type: document_stats}}",
+                        write_inputs({std::string(99'999, '\n'), std::string(2'000'000, 'a')})};
   Settings settings{{"out", "out"}, {"resume", "true"}, {"chunk_size", "4KiB"}, {"threads", "1"}};
   ASSERT_TRUE(stop_early(load(registry, pipeline, settings), registry));
   settings["memory"] = "8MiB";
@@ -256,9 +255,9 @@ TEST_F(Resume, AfterASignal) {
 
 TEST_F(Resume, AfterAStageHasFailedInAnyOfItsMethods) {
   add_test_types(registry);
-  const Pipeline pipeline{"{type: bytes}",
-                          "{j: {type: join}, bad: {type: hook}}",
-                          {write_file("text", std::string(99, 'a') + "b")}};
+  const Recipe pipeline{"{type: bytes}",
+                        "{j: {type: join}, bad: {type: hook}}",
+                        {write_file("text", std::string(99, 'a') + "b")}};
   for (const std::string name : {"construct", "update", "merge", "report"}) {
     std::filesystem::remove_all("out");
     const Config config = load(registry, pipeline,
@@ -277,8 +276,8 @@ TEST_F(Resume, AfterAStageHasFailedInAnyOfItsMethods) {
 }
 
 TEST_F(Resume, AnInputThatFailedStaysFailedThoughItCanNowBeRead) {
-  const Pipeline pipeline{"{type: bytes}", "{h: {type: histogram}}",
-                          write_inputs(std::vector<std::string>(3, std::string(4000, 'a')))};
+  const Recipe pipeline{"{type: bytes}", "{h: {type: histogram}}",
+                        write_inputs(std::vector<std::string>(3, std::string(4000, 'a')))};
   const Config config = load(registry, pipeline,
                              saving({{"chunk_size", "100"}, {"threads", "1"}, {"resume", "true"}}));
   for (const std::uint64_t stop_at : {3900, 4000, 4100}) {
@@ -290,7 +289,7 @@ TEST_F(Resume, AnInputThatFailedStaysFailedThoughItCanNowBeRead) {
     };
     ASSERT_THROW(run(config, registry, {.stop = &stop, .on_progress = hide_and_stop}), Interrupted);
     std::filesystem::rename("hidden", "in/1");
-    const Result result = run(config, registry);
+    const Outcome result = run(config, registry);
     EXPECT_EQ(values_of(result, "h")["total"], result.problems.empty() ? 12'000 : 8000) << stop_at;
     EXPECT_TRUE(stop_at <= 4000 || !result.problems.empty());
   }
@@ -298,8 +297,8 @@ TEST_F(Resume, AnInputThatFailedStaysFailedThoughItCanNowBeRead) {
 
 TEST_F(Resume, AnInputThatIsRemovedDuringTheRunFailsByItself) {
   std::vector<std::string> contents(40, std::string(20'000, 'a'));
-  const Pipeline pipeline{"{type: bytes}", "{h: {type: histogram}}", write_inputs(contents)};
-  const Result result =
+  const Recipe pipeline{"{type: bytes}", "{h: {type: histogram}}", write_inputs(contents)};
+  const Outcome result =
       run_with(registry, pipeline, saving({{"chunk_size", "32KiB"}, {"threads", "1"}}),
                {.on_progress = [](auto) { std::filesystem::remove("in/39"); }});
   EXPECT_EQ(outcomes_of(result).back(), "failed: cannot open: No such file or directory");

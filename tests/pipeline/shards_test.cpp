@@ -42,7 +42,7 @@ class Shards : public InScratchFolder {
  protected:
   Shards() { lay_out_jobs(); }
 
-  void expect_a_single_run(const Pipeline& pipeline) {
+  void expect_a_single_run(const Recipe& pipeline) {
     std::filesystem::remove_all("whole");
     run_with(registry, pipeline, {{"out", "whole"}});
     for (const int count : {2, 7}) {
@@ -102,7 +102,7 @@ TEST_F(Shards, KeepImagesInOneSequence) {
 
 TEST_F(Shards, OfManyChunksKeepLittleInMemory) {
   std::vector<std::string> contents(3000, "a b\n");
-  const Pipeline pipeline{"{type: text}", "{c: {type: word_count}}", write_inputs(contents)};
+  const Recipe pipeline{"{type: text}", "{c: {type: word_count}}", write_inputs(contents)};
   run_with(registry, pipeline, {{"out", "whole"}});
   run_in_shards(registry, pipeline, 2,
                 {{"memory", "4MiB"}, {"chunk_size", "16KiB"}, {"threads", "1"}});

@@ -1,10 +1,10 @@
-#include "pipeline/spool.hpp"
+#include "headrace/parts/spool.hpp"
 
 #include <numeric>
 #include <random>
 #include <sstream>
 
-#include "pipeline/block_pool.hpp"
+#include "headrace/parts/block_pool.hpp"
 #include "tests/support/running.hpp"
 
 namespace headrace::test {

@@ -20,7 +20,7 @@ class StoredFormats : public InScratchFolder, public testing::WithParamInterface
 TEST_P(StoredFormats, ACheckpointResumes) {
   run(job({{"out", "whole"}}), registry);
   copy_folder(stored / "stopped", "out");
-  const Result result = run(job({{"out", "out"}, {"resume", "true"}}), registry);
+  const Outcome result = run(job({{"out", "out"}, {"resume", "true"}}), registry);
   EXPECT_GT(result.run["resumed_bytes"].as<std::int64_t>(), 0);
   EXPECT_LT(result.run["resumed_bytes"].as<std::int64_t>(), result.run["bytes"].as<std::int64_t>());
   EXPECT_TRUE(same_outputs("out", "whole"));
@@ -38,9 +38,9 @@ TEST_P(StoredFormats, ShardsMerge) {
 
 TEST_F(InScratchFolder, AStoredFinishedRunIsRepeated) {
   lay_out_jobs();
-  const Result wanted = run(load_job(registry, "counts", {{"out", "whole"}}), registry);
+  const Outcome wanted = run(load_job(registry, "counts", {{"out", "whole"}}), registry);
   copy_folder(fixtures_folder() / "format-1/counts/finished", "out");
-  const Result result =
+  const Outcome result =
       run(load_job(registry, "counts", {{"out", "out"}, {"resume", "true"}}), registry);
   EXPECT_TRUE(result.is_repeated);
   EXPECT_EQ(everything_in(result.stages.at(0)), everything_in(wanted.stages.at(0)));

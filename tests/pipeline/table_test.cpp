@@ -1,4 +1,4 @@
-#include "pipeline/table.hpp"
+#include "headrace/parts/table.hpp"
 
 #include <sstream>
 

@@ -64,7 +64,7 @@ TEST_F(Timing, AVideoThatIsSlowToDecodeIsTheBottleneck) {
   ffmpeg("-f lavfi -i testsrc2=s=320x240,noise=alls=60:allf=t -frames:v 40 " + h264 +
          "-preset ultrafast -coder ac -qp 1 a.mp4");
   for (const char* threads : {"1", "4"}) {
-    const Result result =
+    const Outcome result =
         run_with(registry, {"{type: video, repeat: 3}", "{h: {type: histogram}}", {"a.mp4"}},
                  {{"threads", threads}, {"device", "cpu"}});
     EXPECT_EQ(result.run["bottleneck"], "decoding");

@@ -28,7 +28,7 @@ class Compressed : public InScratchFolder, public testing::WithParamInterface<st
     for (const char* chunk_size : {"1000", "1MiB"}) {
       Settings each = settings;
       each.emplace("chunk_size", chunk_size);
-      const Result result = run_with(
+      const Outcome result = run_with(
           registry, {"{type: text}", "{all: {type: host_join}}", write_inputs({file})}, each);
       all.emplace_back(values_of(result, "all")["text"].as<std::string>(),
                        outcomes_of(result).at(0));
@@ -84,7 +84,7 @@ TEST_P(Compressed, AfterDamageTheTextMayBeWrongAndWriteKeepsNone) {
                 testing::AllOf(
                     StartsWith("partial: is corrupt"),
                     HasSubstr("member at byte " + std::to_string(good.size()) + " may be wrong")));
-    const Result result = run_with(
+    const Outcome result = run_with(
         registry,
         {"{type: text}", "{w: {type: write}}", write_inputs({good + bad, packed("u\n")}), true},
         {{"chunk_size", "64KiB"}});
@@ -95,7 +95,7 @@ TEST_P(Compressed, AfterDamageTheTextMayBeWrongAndWriteKeepsNone) {
 
 TEST_P(Compressed, WriteKeepsTheFormatEvenOfNothing) {
   const std::string text = long_text().substr(0, 30'000) + "\n";
-  const Pipeline pipeline{
+  const Recipe pipeline{
       "{type: text}", "{f: {type: filter, reject: DROP}, w: {type: write}}",
       write_inputs({packed("DROP\n" + text + "DROP"), packed("DROP\n"), packed("")}), true};
   run_with_pauses(registry, pipeline, {{{"chunk_size", "7000"}}});
@@ -123,7 +123,7 @@ TEST_F(ZstdWindows, CountAsTheyFillAndNotAsTheyAreDeclared) {
                     {"{type: text}", "{c: {type: word_count}}", {"small", "large", "again"}},
                     {{"memory", memory}, {"threads", "3"}, {"chunk_size", "1000"}});
   };
-  const Result one_at_a_time =
+  const Outcome one_at_a_time =
       run_with(registry, {"{type: text}", "{c: {type: word_count}}", {"small", "large", "again"}},
                {{"memory", "128MiB"}, {"threads", "3"}});
   EXPECT_EQ(values_of(one_at_a_time, "c")["words"], 24'000'002);

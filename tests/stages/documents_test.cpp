@@ -100,7 +100,7 @@ TEST_F(Documents, KeptRecordsStayByteForByteAndKeepTheirLineNumbers) {
       write_inputs({std::accumulate(records.begin(), records.end(), std::string())});
   for (const std::string invert : {"false", "true"}) {
     for (const char* chunk_size : {"5", "1MiB"}) {
-      const Result result = run_with(
+      const Outcome result = run_with(
           registry,
           {"{type: jsonl}",
            "{f: {type: filter, min_words: 2, match: [é, b], reject: spam, invert: " + invert +
@@ -119,7 +119,7 @@ TEST_F(Documents, KeptRecordsStayByteForByteAndKeepTheirLineNumbers) {
 }
 
 TEST_F(Documents, AFileCanBeOne) {
-  const Pipeline pipeline{
+  const Recipe pipeline{
       "{type: text, documents: file}",
       "{f: {type: filter, max_words: 3}, s: {type: document_stats}, w: {type: write}}",
       write_inputs({"a b\nc\n", "", "a b c d", "a b\nc\n"}), true};
@@ -136,7 +136,7 @@ TEST_F(Documents, AFileCanBeOne) {
 TEST_F(Documents, DuplicatesStayExactOnDisk) {
   std::string text;
   for (int i = 0; i < 60'000; ++i) text += std::to_string(i % 45'000) + '\n';
-  const Result result =
+  const Outcome result =
       run_with(registry, {"{type: text}", "{s: {type: document_stats}}", write_inputs({text})},
                {{"memory", "4MiB"}});
   EXPECT_EQ(values_of(result, "s")["duplicates"], 15'000);
@@ -144,7 +144,7 @@ TEST_F(Documents, DuplicatesStayExactOnDisk) {
 }
 
 TEST_F(Documents, WriteReplacesNoFileThatItDidNotWrite) {
-  const Pipeline pipeline{"{type: text}", "{w: {type: write}}", write_inputs({"a", "b"}), true};
+  const Recipe pipeline{"{type: text}", "{w: {type: write}}", write_inputs({"a", "b"}), true};
   write_file("out/w/notes.txt", "mine");
   run_with(registry, pipeline);
   EXPECT_THAT(tree_of("out/w"), ElementsAre("0", "1", "notes.txt"));
@@ -159,7 +159,7 @@ TEST_F(Documents, WriteReplacesNoFileThatItDidNotWrite) {
 TEST_F(Documents, ARunThatReadsNothingLeavesTheEarlierCopy) {
   run_with(registry,
            {"{type: jsonl}", "{w: {type: write}}", {write_file("a", R"({"text": "u"})")}, true});
-  const Result result = run_with(
+  const Outcome result = run_with(
       registry, {"{type: jsonl}", "{w: {type: write}}", {write_file("b", "[\n]\n")}, true});
   EXPECT_THAT(outcomes_of(result), ElementsAre(HasSubstr("line 1 starts a JSON array")));
   EXPECT_THAT(tree_of("out/w"), ElementsAre("a"));

@@ -151,9 +151,9 @@ TEST_P(Frames, WhatAStageSeesDoesNotDependOnWhoElseReads) {
 }
 
 TEST_P(Frames, ThoseLargerThanAChunkGetMemoryOfTheirOwn) {
-  const Pipeline pipeline{"{type: video}",
-                          "{r: {type: resize, scale: 3}, c: {type: rgb}, h: {type: histogram}}",
-                          {clip("a.mp4", h264, 9)}};
+  const Recipe pipeline{"{type: video}",
+                        "{r: {type: resize, scale: 3}, c: {type: rgb}, h: {type: histogram}}",
+                        {clip("a.mp4", h264, 9)}};
   EXPECT_EQ(values_of(run_here(pipeline, finest), "h"),
             values_of(run_with(registry, pipeline, {{"chunk_size", "16MiB"}}), "h"));
 }
@@ -179,7 +179,7 @@ TEST_F(InScratchFolder, ResizeNeedsOneWayToSayItsSize) {
                                          {"width: 3, fit: crop", "needs both"},
                                          {"scale: 0", "must be above 0"},
                                          {"width: x", "must be"}}) {
-    const Pipeline pipeline{
+    const Recipe pipeline{
         "{type: video}",
         fmt::format("{{r: {{type: resize, {}}}, h: {{type: histogram}}}}", options),
         {}};

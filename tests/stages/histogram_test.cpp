@@ -91,8 +91,8 @@ HEADRACE_CONFORMS_ON_FRAMES(Resize,
 using HistogramStage = InScratchFolder;
 
 TEST_F(HistogramStage, GivesFiguresThatCanBeWorkedOutByHand) {
-  const Result result = run_with(registry, {"{type: bytes}", "{h: {type: histogram, bins: 4}}",
-                                            write_inputs({std::string("\x00\x3F\x40\xFF", 4)})});
+  const Outcome result = run_with(registry, {"{type: bytes}", "{h: {type: histogram, bins: 4}}",
+                                             write_inputs({std::string("\x00\x3F\x40\xFF", 4)})});
   EXPECT_EQ(
       values_of(result, "h"),
       (Value::Map{

@@ -32,14 +32,14 @@ class Images : public OnEachDevice {
     return {image.datastart, image.dataend};
   }
 
-  Result count(const std::vector<std::string>& paths, const Settings& settings = {}) {
+  Outcome count(const std::vector<std::string>& paths, const Settings& settings = {}) {
     return run_here({"{type: images}", "{h: {type: histogram}}", paths}, settings);
   }
 
   void expect_as_opencv(const std::string& path, std::size_t width = 61, std::size_t height = 40) {
     SCOPED_TRACE(path);
     const std::string gray = by_opencv(path, cv::IMREAD_GRAYSCALE);
-    const Result result = count({path});
+    const Outcome result = count({path});
     EXPECT_EQ(values_of(result, "h")["counts"], Value::list_of(plain_histogram(gray)));
     EXPECT_EQ(std::pair(facts(result).width, facts(result).height), std::pair(width, height));
     EXPECT_TRUE(pixels_behind("g: {type: gray},", path, {1, height, width}, "images") == gray);
@@ -79,7 +79,7 @@ TEST_P(Images, AJpegThatIsCutShortOrDamagedIsPartial) {
 
 TEST_P(Images, WhatCannotBeReadFailsAndTheRestGoesOn) {
   const std::string png = read_file(photo("a.png"));
-  const Result result = count(
+  const Outcome result = count(
       {write_file("cut.png", png.substr(0, png.size() / 2)), write_file("empty.jpg", ""),
        write_file("notes.jpg", "not a picture"), write_file("huge.pgm", "P5 20000 20000 255\n"),
        write_file("large.pgm", "P5 10000 10000 255\n"), write_file("short.pgm", "P5 9 9 255\n"),
@@ -126,7 +126,7 @@ TEST_P(Images, AFolderIsOneSequenceInNaturalOrder) {
     (i < 10 ? image.rowRange(0, 12) : image.colRange(0, 16)) = 200;
     cv::imwrite(fmt::format("d/f{}.{}", i, i % 2 == 0 ? "PNG" : "png"), image);
   }
-  const Result result = run_here(
+  const Outcome result = run_here(
       {"{type: images, rate: 2}", "{c: {type: scene_cuts}, w: {type: write}}", {"d"}, true});
   EXPECT_EQ(result.run["passed_over"]["other_type"], 1);
   EXPECT_EQ(everything_in(result.stages.at(0))["table cuts"],
@@ -138,7 +138,7 @@ TEST_P(Images, AFolderIsOneSequenceInNaturalOrder) {
 
 TEST_P(Images, AnRgbHistogramHasThreeOfEverything) {
   write_file("a.ppm", "P3 2 1 255\n0 10 255\n0 30 255\n");
-  const Result result =
+  const Outcome result =
       run_here({"{type: images}",
                 "{c: {type: rgb}, h: {type: histogram, bins: 2, per_frame: true}}",
                 {"a.ppm"},

@@ -47,12 +47,12 @@ Vector numbers_of(const Value& list) {
 
 class IpcaStage : public OnEachDevice {
  protected:
-  static Pipeline on(const std::vector<std::string>& paths, const std::string& options) {
+  static Recipe on(const std::vector<std::string>& paths, const std::string& options) {
     return {"{type: npy}", "{pca: {type: ipca, " + options + "}}", paths, true};
   }
 
   /// Checks what must hold of every result.
-  static PlainPca found_in(const Result& result) {
+  static PlainPca found_in(const Outcome& result) {
     const Value values = values_of(result, "pca");
     PlainPca pca{.mean = {},
                  .components = samples_in<float>("out/pca/components.npy"),
@@ -159,7 +159,7 @@ TEST_P(IpcaStage, TheGroupingFollowsTheInputsAlone) {
   Samples samples = random_samples(90, 16'400, 0, 1);
   const std::vector paths = in_files(samples, {45, 2, 3});
   for (const std::string method : {"block", "ccipca"}) {
-    const Pipeline pipeline = on(paths, "components: 2, batch: 12, method: " + method);
+    const Recipe pipeline = on(paths, "components: 2, batch: 12, method: " + method);
     const Value first = values_of(run_here(pipeline, {{"threads", "1"}}), "pca");
     const std::string components = read_file("out/pca/components.npy");
     const Settings other{
@@ -225,10 +225,10 @@ TEST_P(IpcaStage, FramesAreRowsOfTheirGrayOrOfTheirRgb) {
     const Value of_rows = values_of(
         run_here(on({save("a.npy", "|u1", {20, pixels.size() / 20}, pixels)}, options)), "pca");
     const std::string components = read_file("out/pca/components.npy");
-    const Result result = run_here({"{type: video}",
-                                    fmt::format("{{{} pca: {{type: ipca, {}}}}}", above, options),
-                                    {path},
-                                    true});
+    const Outcome result = run_here({"{type: video}",
+                                     fmt::format("{{{} pca: {{type: ipca, {}}}}}", above, options),
+                                     {path},
+                                     true});
     EXPECT_EQ(values_of(result, "pca"), of_rows);
     EXPECT_TRUE(read_file("out/pca/components.npy") == components);
     EXPECT_THAT(read_file("out/pca/components.png"), testing::StartsWith("\x89PNG"));

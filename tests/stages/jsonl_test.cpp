@@ -13,7 +13,7 @@ class Jsonl : public InScratchFolder {
  protected:
   Jsonl() { add_test_types(registry); }
 
-  static Pipeline reading(const std::string& content, const std::string& field = "text") {
+  static Recipe reading(const std::string& content, const std::string& field = "text") {
     return {"{type: jsonl, field: " + field + "}", "{all: {type: host_join}}",
             write_inputs({content})};
   }
@@ -21,7 +21,7 @@ class Jsonl : public InScratchFolder {
   /// The text and the outcome, which must not depend on how the file is cut.
   std::pair<std::string, std::string> read(const std::string& content,
                                            const std::string& field = "text") {
-    const auto seen_in = [](const Result& result) {
+    const auto seen_in = [](const Outcome& result) {
       return std::pair(values_of(result, "all")["text"].as<std::string>(),
                        outcomes_of(result).at(0));
     };
@@ -101,8 +101,8 @@ TEST_F(Jsonl, ABadRecordIsSkippedCountedAndLocated) {
       },
       fails_with("in/0: line 3 is not"));
 
-  const Result result = run_with(registry, {"{type: jsonl}", "{c: {type: word_count}}",
-                                            write_inputs({good + good, "?\n", good, good + "?"})});
+  const Outcome result = run_with(registry, {"{type: jsonl}", "{c: {type: word_count}}",
+                                             write_inputs({good + good, "?\n", good, good + "?"})});
   EXPECT_THAT(outcomes_of(result),
               ElementsAre("ok", HasSubstr("failed: skipped 1 bad record: line 1"), "ok",
                           HasSubstr("line 2")));
@@ -120,10 +120,10 @@ TEST_F(Jsonl, ALongRecordIsReadWholeOrRefusedAloneWithTheBudgetThatItNeeds) {
   std::string words;
   words.resize(40'000'000, 'a');
   for (std::size_t i = 9; i < words.size(); i += 10) words[i] = ' ';
-  const Pipeline pipeline{
+  const Recipe pipeline{
       "{type: jsonl}", "{c: {type: word_count}}",
       write_inputs({"{\"text\":\"u\"}\n{\"text\":\"" + words + "\"}\n?\n{\"text\":\"v\"}"})};
-  const Result refused = run_with(registry, pipeline, {{"memory", "64MiB"}});
+  const Outcome refused = run_with(registry, pipeline, {{"memory", "64MiB"}});
   EXPECT_EQ(values_of(refused, "c")["words"], 2);
   const std::string outcome = outcomes_of(refused).at(0);
   EXPECT_THAT(outcome, testing::AllOf(HasSubstr("has a line of 40000012 bytes at byte 13"),

@@ -27,8 +27,8 @@ HEADRACE_CONFORMS_ON_ROWS(WriteCsv, "{type: write, format: csv}", rows_reference
 
 class Npy : public InScratchFolder {
  protected:
-  Result copy(const std::vector<std::string>& paths, const Settings& settings = {},
-              const std::string& format = "npy") {
+  Outcome copy(const std::vector<std::string>& paths, const Settings& settings = {},
+               const std::string& format = "npy") {
     return run_with(registry,
                     {"{type: npy}", "{w: {type: write, format: " + format + "}}", paths, true},
                     settings);
@@ -58,7 +58,7 @@ TEST_F(Npy, FilesFormOneMatrixWhoseRowsAreNeverSplit) {
 }
 
 TEST_F(Npy, ReadsEveryVersionAndSpellingOfTheHeader) {
-  const Result result =
+  const Outcome result =
       copy({with_header("a", 1, "{'descr': '<i2', 'fortran_order': False, 'shape': (2L,), }"),
             with_header("b", 2, R"({"shape":( 2 , ),"fortran_order":True,"descr":"<i2"})"),
             with_header("c", 3, "{'descr': '<i2', 'fortran_order': False, 'shape': (1,)}")});
@@ -67,7 +67,7 @@ TEST_F(Npy, ReadsEveryVersionAndSpellingOfTheHeader) {
 }
 
 TEST_F(Npy, WhatCannotBeStreamedSaysHowToSaveItAndTheRestGoesOn) {
-  const Result result =
+  const Outcome result =
       copy({save("cut", "<i2", {3, 1}, "abcde"),
             with_header("f", 1, "{'descr': '<i2', 'fortran_order': True, 'shape': (2, 1)}"),
             with_header("r", 1, "{'descr': [('a', '<i2')], 'fortran_order': False, 'shape': (2,)}"),

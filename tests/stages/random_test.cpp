@@ -82,7 +82,7 @@ TEST_P(RandomSource, AddAndMatmulTakeRandomOperands) {
 }
 
 TEST_P(RandomSource, RepeatGoesThroughTheInputsAgain) {
-  const Result result =
+  const Outcome result =
       run_here({"{type: text, repeat: 3}", "{c: {type: word_count}}", write_inputs({"a b", "c"})});
   EXPECT_EQ(values_of(result, "c")["words"], 9);
   EXPECT_EQ(result.inputs.at(5).path, "in/1");

@@ -83,7 +83,7 @@ std::string acted_out(const std::string& script) {
 
 TEST_F(SceneCutsStage, AFlashIsNoCutAndACutMayBeTheLastFrame) {
   const std::string frames = acted_out("aaaaaaaa***aaaaaaabbbbbbbb*bbbbbbbbc");
-  const Result result =
+  const Outcome result =
       run_with(registry,
                {"{type: video}", "{c: {type: scene_cuts}}", {write_file("a.y4m", as_y4m(frames))}});
   EXPECT_EQ(everything_in(result.stages.at(0))["table cuts"],
@@ -130,10 +130,10 @@ TEST_P(ShotLists, ATimeNeverFallsAfterItsFrame) {
 TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
   std::string script;
   for (char shot = '0'; shot < '0' + 62; ++shot) script.append(6, shot);
-  const Pipeline pipeline{"{type: video}",
-                          "{c: {type: scene_cuts}}",
-                          {write_file("a.y4m", as_y4m(acted_out(script)))},
-                          true};
+  const Recipe pipeline{"{type: video}",
+                        "{c: {type: scene_cuts}}",
+                        {write_file("a.y4m", as_y4m(acted_out(script)))},
+                        true};
   run_with(registry, pipeline);
   EXPECT_THAT(tree_of("out/c/a.y4m"),
               testing::ElementsAre("scenes.csv", "shots-1.png", "shots-2.png", "shots-3.png"));
@@ -153,8 +153,7 @@ TEST_P(ShotLists, AreTheSameForDecodedAndForRgbFramesOnEitherDevice) {
     const std::string sample = "two_shots.mp4";
     ffmpeg("-i '" + (project_folder() / "samples/video" / sample).string() + "' -pix_fmt " +
            format + " " + sample);
-    const Pipeline pipeline{
-        "{type: video}", "{" + before + "c: {type: scene_cuts}}", {sample}, true};
+    const Recipe pipeline{"{type: video}", "{" + before + "c: {type: scene_cuts}}", {sample}, true};
     run_with(registry, pipeline);
     const std::string sheet = read_file("out/c/two_shots.mp4/shots-1.png");
     run_here(pipeline, finest);

@@ -13,16 +13,16 @@ class TextSource : public InScratchFolder {
  protected:
   TextSource() { add_test_types(registry); }
 
-  static Pipeline reading(const std::string& content, const std::string& encoding = "utf-8") {
+  static Recipe reading(const std::string& content, const std::string& encoding = "utf-8") {
     return {"{type: text, encoding: '" + encoding + "'}", "{all: {type: host_join}}",
             write_inputs({content})};
   }
 
   /// Whether the file counts as small or as large must make no difference.
-  void expect_text(const Pipeline& pipeline, const std::string& text,
+  void expect_text(const Recipe& pipeline, const std::string& text,
                    const testing::Matcher<std::string>& outcome = "ok") {
     for (const char* chunk_size : {text.size() < 1000 ? "1" : "97", "7", "1MiB"}) {
-      const Result result = run_with(registry, pipeline, {{"chunk_size", chunk_size}});
+      const Outcome result = run_with(registry, pipeline, {{"chunk_size", chunk_size}});
       EXPECT_EQ(values_of(result, "all")["text"], text) << "chunks of " << chunk_size;
       EXPECT_THAT(outcomes_of(result), ElementsAre(outcome));
     }

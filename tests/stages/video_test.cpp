@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "pipeline/source.hpp"
+#include "headrace/source.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/references.hpp"
 
@@ -37,18 +37,18 @@ class Video : public OnEachDevice {
     return gray;
   }
 
-  static Pipeline reading(const std::vector<std::string>& paths, const std::string& options = "") {
+  static Recipe reading(const std::vector<std::string>& paths, const std::string& options = "") {
     return {"{type: video, " + options + "}", "{h: {type: histogram, per_frame: true}}", paths,
             true};
   }
 
-  Result read(const std::string& path, const Settings& settings = finest,
-              const std::string& options = "") {
+  Outcome read(const std::string& path, const Settings& settings = finest,
+               const std::string& options = "") {
     return run_here(reading({path}, options), settings);
   }
 
   template <class T>
-  static std::vector<T> column(const Result& result, std::size_t index) {
+  static std::vector<T> column(const Outcome& result, std::size_t index) {
     std::vector<T> cells;
     const Value all = everything_in(result.stages.at(0));
     for (const Value& row : all["table frames"].as<Value::List>()) {
@@ -56,11 +56,11 @@ class Video : public OnEachDevice {
     }
     return cells;
   }
-  static std::vector<std::int64_t> numbers(const Result& result) {
+  static std::vector<std::int64_t> numbers(const Outcome& result) {
     return column<std::int64_t>(result, 1);
   }
-  static std::vector<double> seconds(const Result& result) { return column<double>(result, 2); }
-  static std::vector<double> means(const Result& result) { return column<double>(result, 3); }
+  static std::vector<double> seconds(const Outcome& result) { return column<double>(result, 2); }
+  static std::vector<double> means(const Outcome& result) { return column<double>(result, 3); }
 
   enum class Nvdec : std::uint8_t { takes_it, does_not };
 
@@ -74,7 +74,7 @@ class Video : public OnEachDevice {
     // With few pieces and many threads, a decoder gets threads of its own.
     for (const Settings& settings :
          {finest, Settings{{"threads", "1"}}, Settings{{"threads", "4"}}}) {
-      const Result result = read(path, settings);
+      const Outcome result = read(path, settings);
       EXPECT_THAT(outcomes_of(result), ElementsAre("ok"));
       EXPECT_EQ(values_of(result, "h")["counts"], expected.counts);
       EXPECT_EQ(means(result), expected.means);
@@ -217,7 +217,7 @@ TEST_P(Video, GivesTheDisplayedSizeAndLosesNoFrameWhenThatChanges) {
 
   write_file("both.ts", read_file(clip("a.ts", h264, 13)) +
                             read_file(clip("b.ts", h264 + "-s 96x72 -output_ts_offset 2", 2)));
-  const Result result = read("both.ts");
+  const Outcome result = read("both.ts");
   EXPECT_EQ(values_of(result, "h")["total"], (13 * pixels) + (2 * pixels / 4));
   EXPECT_EQ(facts(result).decoder, on_gpu() ? "mixed" : "cpu");
 }
@@ -233,7 +233,7 @@ TEST_P(Video, StartEndAndEveryKeepTheFramesOwnNumbersAndTimes) {
     const Gray all = gray_by_ffmpeg(clip(path, open_groups));
     for (const auto& [options, wanted] : choices) {
       SCOPED_TRACE(path + (" " + options));
-      const Result result = read(path, finest, options);
+      const Outcome result = read(path, finest, options);
       EXPECT_THAT(outcomes_of(result), ElementsAre("ok"));
       ASSERT_EQ(numbers(result), wanted);
       for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -258,7 +258,7 @@ TEST_P(Video, AFileThatIsCutShortOrDamagedIsPartialAndTheRestGoesOn) {
   for (const char* path : {"a.mp4", "b.webm"}) fs::resize_file(path, fs::file_size(path) * 2 / 3);
   std::string bytes = read_file(clip("c.mp4", h264 + "-g 10"));
   write_file("c.mp4", bytes.replace(bytes.size() / 2, 300, 300, '\x55'));
-  const Result result =
+  const Outcome result =
       run_here(reading({"a.mp4", "b.webm", "c.mp4", clip("d.mp4", h264)}), finest);
   EXPECT_THAT(
       outcomes_of(result),
@@ -304,16 +304,15 @@ TEST_P(Video, SaysWhatItPassedOverAndWhenItSelectedNothing) {
 TEST_P(Video, AFolderGivesItsVideoFilesInAnyLetterCaseUnlessIncludeSaysOtherwise) {
   write_file("d/notes.txt", "");
   fs::copy_file(clip("d/A.MP4", h264, 2), "d/b.dat");
-  const Result by_type = read("d");
+  const Outcome by_type = read("d");
   EXPECT_EQ(by_type.inputs.size(), 1U);
   EXPECT_EQ(by_type.run["passed_over"]["other_type"], 2);
   EXPECT_EQ(read("d", finest, "include: '*.dat'").inputs.at(0).path, "d/b.dat");
 }
 
 TEST_P(Video, ATightBudgetGivesTheSameResultAndADecoderThatCannotFitIsRefused) {
-  const Pipeline pipeline =
-      reading({clip("a.mp4", open_groups + " -s 512x288"), clip("b.ts", h264)});
-  const Result tight =
+  const Recipe pipeline = reading({clip("a.mp4", open_groups + " -s 512x288"), clip("b.ts", h264)});
+  const Outcome tight =
       run_here(pipeline, {{"memory", "24MiB"}, {"chunk_size", "1"}, {"threads", "4"}});
   EXPECT_EQ(everything_in(tight.stages.at(0)), everything_in(run_here(pipeline).stages.at(0)));
   EXPECT_THAT(outcomes_of(run_here(pipeline, {{"memory", "8MiB"}})),
@@ -321,12 +320,12 @@ TEST_P(Video, ATightBudgetGivesTheSameResultAndADecoderThatCannotFitIsRefused) {
 }
 
 TEST_P(Video, CanBePausedAndRestoredInsideAPiece) {
-  const Pipeline pipeline =
+  const Recipe pipeline =
       reading({clip("a.mp4", open_groups, 25), clip("b.ts", h264, 12)}, "every: 2");
   const Resumed resumed = run_with_pauses(
       registry, pipeline,
       {{{"chunk_size", "120000"}, {"threads", "1"}, {"device", GetParam()}}, finest});
-  const Result unbroken = run_here(pipeline);
+  const Outcome unbroken = run_here(pipeline);
   EXPECT_GT(resumed.pauses, 1);
   EXPECT_EQ(everything_in(resumed.result.stages.at(0)), everything_in(unbroken.stages.at(0)));
   EXPECT_EQ(facts(resumed.result, 1).frames, 6U);
@@ -345,7 +344,7 @@ TEST_P(Video, Y4mIsMappedAndSplitUnlessItIsUnusual) {
   expect_as_ffmpeg(
       write_file("tagged.y4m", std::string(bytes).insert(bytes.rfind("FRAME") + 5, " Ip")), 50,
       Nvdec::does_not);
-  const Result damaged =
+  const Outcome damaged =
       read(write_file("a.y4m", bytes.replace(bytes.rfind("FRAME", bytes.size() / 2), 1, "x")));
   EXPECT_THAT(outcomes_of(damaged), ElementsAre("partial: is damaged: frame 24 has no marker"));
   EXPECT_EQ(facts(damaged).frames, 49U);
@@ -365,7 +364,7 @@ TEST_P(Video, EveryTenBitLevelGetsFfmpegsGrayAtEveryPlaceOfItsDither) {
 TEST_P(Video, AHoleOfZerosIsDamageOnEitherDevice) {
   std::string bytes = read_file(clip("a.mp4", h264, 20));
   write_file("a.mp4", bytes.replace(bytes.size() / 2, 64, 64, '\0'));
-  const Result result = read("a.mp4");
+  const Outcome result = read("a.mp4");
   EXPECT_THAT(outcomes_of(result), ElementsAre(StartsWith("partial")));
   EXPECT_NE(facts(result).decoder, "nvdec");
 }
@@ -385,8 +384,8 @@ TEST_P(Video, DamageInMidStreamGivesWhatOneThreadOfTheCpuGives) {
     for (std::size_t fifths = 1; fifths < 4; ++fifths) {
       write_file(name, std::string(whole).replace((whole.size() * fifths / 5 / 188 * 188) + 30, 150,
                                                   150, '\x55'));
-      const Result expected = run_with(registry, reading({name}), {{"threads", "1"}});
-      const Result result = read(name, {{"threads", "4"}});
+      const Outcome expected = run_with(registry, reading({name}), {{"threads", "1"}});
+      const Outcome result = read(name, {{"threads", "4"}});
       EXPECT_EQ(outcomes_of(result), outcomes_of(expected)) << name << fifths;
       seen += expected.problems.size();
       EXPECT_EQ(numbers(result), numbers(expected));
@@ -403,9 +402,9 @@ TEST_P(Video, TheReferenceTakesOverLateInAFileAndGivesWhatItWouldHaveGivenAlone)
     const std::string whole = read_file(clip("b.ts", options));
     write_file("b.ts", std::string(whole).replace((whole.size() * 9 / 10 / 188 * 188) + 30, 150,
                                                   150, '\0'));
-    const Pipeline pipeline = reading({"a.ts", "b.ts"}, "every: 0.25s");
-    const Result alone = run_with(registry, pipeline, {{"threads", "1"}});
-    const Result result = run_here(pipeline, {{"threads", "4"}, {"chunk_size", "1"}});
+    const Recipe pipeline = reading({"a.ts", "b.ts"}, "every: 0.25s");
+    const Outcome alone = run_with(registry, pipeline, {{"threads", "1"}});
+    const Outcome result = run_here(pipeline, {{"threads", "4"}, {"chunk_size", "1"}});
     EXPECT_EQ(outcomes_of(result), outcomes_of(alone)) << options;
     EXPECT_EQ(numbers(result), numbers(alone)) << options;
     EXPECT_EQ(seconds(result), seconds(alone)) << options;
@@ -422,7 +421,7 @@ TEST_P(Video, CodecsThatMayDifferByALevelStayOnTheCpuUnlessAsked) {
   for (const char* codec : {"mpeg2video -bf 2", "mpeg4"}) {
     SCOPED_TRACE(codec);
     expect_as_ffmpeg(clip("a.mov", "-c:v " + std::string(codec), 20), 20, Nvdec::does_not);
-    const Result asked = read("a.mov", finest, "decoder: nvdec");
+    const Outcome asked = read("a.mov", finest, "decoder: nvdec");
     EXPECT_EQ(facts(asked).decoder, on_gpu() ? "nvdec" : "cpu");
     EXPECT_THAT(means(asked),
                 testing::Pointwise(testing::DoubleNear(0.5), gray_by_ffmpeg("a.mov").means));
@@ -458,12 +457,12 @@ TEST_P(Video, SidesThatAreOddOrCroppedKeepEveryPixelAndNoOther) {
         {"deep.mp4", "-s 162x150 -pix_fmt yuv420p10le " + hevc},
         {"deep.webm",
          "-s 162x150 -pix_fmt yuv420p10le -color_range pc -c:v libvpx-vp9 -cpu-used 8"}}) {
-    const Result result = read(clip(path, options, 3));
+    const Outcome result = read(clip(path, options, 3));
     EXPECT_EQ(values_of(result, "h")["counts"],
               Value::list_of(plain_histogram(pixels_by_ffmpeg(path, "gray"))))
         << path;
     EXPECT_EQ(facts(result).decoder, on_gpu() && path != "odd.webm" ? "nvdec" : "cpu") << path;
-    const Pipeline in_colour{"{type: video}", "{c: {type: rgb}, h: {type: histogram}}", {path}};
+    const Recipe in_colour{"{type: video}", "{c: {type: rgb}, h: {type: histogram}}", {path}};
     EXPECT_EQ(values_of(run_here(in_colour), "h"),
               values_of(run_with(registry, in_colour, finest), "h"))
         << path;
@@ -493,7 +492,7 @@ TEST_F(SharedVideo, NvdecTakesOverFromTheCpuAtAnyFrame) {
         return Shares{
             .cpu_jobs = 0, .uses_gpus = ++round > rounds_on_cpu, .least_gain_by_moving = 0};
       };
-      const Result result = run_with(
+      const Outcome result = run_with(
           registry,
           {"{type: video}", "{g: {type: gray}, w: {type: write, format: npy}}", {path}, true},
           finest, {.shares = shares});

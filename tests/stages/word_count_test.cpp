@@ -35,8 +35,8 @@ class WordCountOn : public InScratchFolder, public testing::WithParamInterface<s
     }
   }
 
-  Result run_on(const std::string& source, const std::string& path,
-                const char* chunk_size = "2MiB") {
+  Outcome run_on(const std::string& source, const std::string& path,
+                 const char* chunk_size = "2MiB") {
     return run_with(registry,
                     {"{type: " + source + "}", "{c: {type: word_count, per_file: true}}", {path}},
                     {{"device", GetParam()}, {"chunk_size", chunk_size}});
@@ -45,7 +45,7 @@ class WordCountOn : public InScratchFolder, public testing::WithParamInterface<s
   void expect_counts(const std::string& source, const std::string& content, const Counts& counts) {
     SCOPED_TRACE(testing::PrintToString(content.substr(0, 40)));
     for (const char* chunk_size : {content.size() < 100 ? "1" : "256KiB", "2MiB"}) {
-      const Result result = run_on(source, write_file("a.txt", content), chunk_size);
+      const Outcome result = run_on(source, write_file("a.txt", content), chunk_size);
       EXPECT_EQ(values_of(result, "c"), as_values(counts));
       EXPECT_TRUE(result.problems.empty());
     }
@@ -96,7 +96,7 @@ TEST_P(WordCountOn, SlowEveryFileOfTheDebianHandbook) {
   const std::string handbook = "/usr/share/doc/debian-handbook/html";
   if (!std::filesystem::exists(handbook))
     GTEST_SKIP() << "the package debian-handbook is not installed";
-  const Result result = run_on("bytes", handbook);
+  const Outcome result = run_on("bytes", handbook);
   std::vector<Sample> files;
   for (const Input& input : result.inputs) files.push_back({input.path, read_file(input.path)});
   EXPECT_EQ(std::to_string(files.size()) + "\n",

@@ -55,8 +55,8 @@ HEADRACE_CONFORMS(PairFrequency,
 
 class WordFrequencyOn : public OnEachDevice {
  protected:
-  StageResult count(const std::string& text, const std::string& options,
-                    const Settings& settings = {}, const std::string& source = "text") {
+  StageOutcome count(const std::string& text, const std::string& options,
+                     const Settings& settings = {}, const std::string& source = "text") {
     return std::move(
         run_here({"{type: " + source + "}", "{w: {type: word_frequency, " + options + "}}",
                   write_inputs({text}), true},
@@ -97,7 +97,7 @@ TEST_P(WordFrequencyOn, StaysExactWhenItSpillsAndSpillsAgain) {
   std::string text;
   for (int i = 0; i < 70'000; ++i)
     text += "a-long-word-" + std::to_string(random() % 250) + (i % 50 == 0 ? '\n' : ' ');
-  const StageResult result = count(text, "ngram: 3", {{"memory", "4MiB"}, {"threads", "16"}});
+  const StageOutcome result = count(text, "ngram: 3", {{"memory", "4MiB"}, {"threads", "16"}});
   EXPECT_THAT(result.report.notes, ElementsAre(HasSubstr("spilled")));
   EXPECT_TRUE(everything_in(result) == frequencies_of({{"", text}}, {3}));
 }
@@ -106,7 +106,7 @@ TEST_P(WordFrequencyOn, PhrasesCrossLinesButNotDocuments) {
   write_file("stop.txt",
              "\xEF\xBB\xBF"
              "The\r\n\r\nof\r\n");
-  const StageResult result =
+  const StageOutcome result =
       count(R"({"text": "A the\nb"})"
             "\n"
             R"({"text": "a of b c"})",

@@ -36,7 +36,7 @@ class WriteStage : public OnEachDevice {
     write_file("in/\xFF\\x41.y4m", as_y4m(std::string(sample_width * sample_height, 'b')));
   }
 
-  Result write(const std::string& options = "", const std::string& source_options = "") {
+  Outcome write(const std::string& options = "", const std::string& source_options = "") {
     return run_here({"{type: video, " + source_options + "}",
                      "{w: {type: write, " + options + "}}",
                      {"in"},

@@ -44,7 +44,7 @@ std::string array_in(const std::string& path, const std::string& type,
   return file.substr(data);
 }
 
-FrameFacts facts(const Result& result, InputId input) {
+FrameFacts facts(const Outcome& result, InputId input) {
   return result.frames ? result.frames->at(input) : FrameFacts{};
 }
 
@@ -55,7 +55,7 @@ void OnEachDevice::SetUp() {
   if (shell("command -v ffmpeg").code != 0) GTEST_SKIP() << "ffmpeg is not installed";
 }
 
-Result OnEachDevice::run_here(const Pipeline& pipeline, Settings settings) {
+Outcome OnEachDevice::run_here(const Recipe& pipeline, Settings settings) {
   settings.emplace("device", GetParam());
   return run_with(registry, pipeline, settings);
 }

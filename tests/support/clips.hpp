@@ -34,7 +34,7 @@ void set_display_matrix(const std::string& path, int a, int b, int c, int d);
 std::string array_in(const std::string& path, const std::string& type,
                      const std::vector<std::size_t>& shape);
 
-FrameFacts facts(const Result& result, InputId input = 0);
+FrameFacts facts(const Outcome& result, InputId input = 0);
 
 /// Each test runs once on each device.
 class OnEachDevice : public InScratchFolder, public testing::WithParamInterface<std::string> {
@@ -42,7 +42,7 @@ class OnEachDevice : public InScratchFolder, public testing::WithParamInterface<
   void SetUp() override;
 
   [[nodiscard]] static bool on_gpu() { return GetParam() == "cuda"; }
-  Result run_here(const Pipeline& pipeline, Settings settings = {});
+  Outcome run_here(const Recipe& pipeline, Settings settings = {});
 
   /// What `write` gets behind `stages`, which are entries of a map, each with a comma after it.
   std::string pixels_behind(const std::string& stages, const std::string& path,

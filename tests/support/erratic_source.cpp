@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "pipeline/source.hpp"
+#include "headrace/source.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/test_types.hpp"
 

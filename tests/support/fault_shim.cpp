@@ -54,9 +54,9 @@ bool read_fails(int file) {
   return true;
 }
 
-template <class Result, class... Arguments>
-Result real(const char* name, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
+template <class Outcome, class... Arguments>
+Outcome real(const char* name, Arguments... arguments) {
+  return reinterpret_cast<Outcome (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(arguments...);
 }
 
 }  // namespace

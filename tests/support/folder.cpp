@@ -1,56 +1,12 @@
 #include "tests/support/folder.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <fstream>
-#include <sstream>
-#include <stdexcept>
 
 #include "pipeline/modules/registry.hpp"
 
 namespace headrace::test {
 
 namespace fs = std::filesystem;
-
-ScratchFolder::ScratchFolder() {
-  library_folder();  // The library may have been loaded by a relative path.
-  std::string name = fs::temp_directory_path() / "headrace-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  path_ = name;
-  fs::current_path(path_);
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::current_path(before_, ignored);
-  fs::remove_all(path_, ignored);
-}
-
-std::string write_file(const std::string& path, const std::string& content) {
-  fs::create_directories(fs::absolute(path).parent_path());
-  if (!(std::ofstream(path, std::ios::binary) << content)) {
-    throw std::runtime_error("cannot write " + path);
-  }
-  return path;
-}
-
-std::string read_file(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::runtime_error("cannot read " + path);
-  std::ostringstream content;
-  content << file.rdbuf();
-  return content.str();
-}
-
-std::vector<std::string> write_inputs(const std::vector<std::string>& contents) {
-  fs::remove_all("in");
-  std::vector<std::string> paths;
-  paths.reserve(contents.size());
-  for (const std::string& content : contents) {
-    paths.push_back(write_file("in/" + std::to_string(paths.size()), content));
-  }
-  return paths;
-}
 
 std::vector<std::string> tree_of(const std::string& folder) {
   std::vector<std::string> names;

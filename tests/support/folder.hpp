@@ -1,30 +1,10 @@
 #pragma once
 
-#include <filesystem>
-#include <string>
-#include <vector>
+#include "conformance/folder.hpp"
 
 namespace headrace::test {
 
-/// A new empty folder, which is the working directory while this lives.
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
- private:
-  std::filesystem::path before_ = std::filesystem::current_path();
-  std::filesystem::path path_;
-};
-
-/// Makes the folders on the way, and returns `path`.
-std::string write_file(const std::string& path, const std::string& content);
-std::string read_file(const std::string& path);
-
-/// Writes the contents as in/0, in/1 and so on, in place of what was there, and returns the paths.
-std::vector<std::string> write_inputs(const std::vector<std::string>& contents);
+using namespace conformance;
 
 /// Every file and folder below `folder`, relative to it and sorted.
 std::vector<std::string> tree_of(const std::string& folder);

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "cli/bench/difference.hpp"
+#include "pipeline/bench/difference.hpp"
 #include "pipeline/io/npy_file.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/shell.hpp"
@@ -17,7 +17,7 @@ bool same_result(const std::string& found, const std::string& wanted) {
     result.erase("run");
     return result;
   };
-  cli::bench::Difference difference;
+  benchmarking::Difference difference;
   difference.add(without_run(wanted), without_run(found), "");
   return difference.agrees();
 }
@@ -28,7 +28,7 @@ bool close_arrays(const std::string& found, const std::string& wanted) {
   const std::string theirs = read_file(wanted);
   if (ours.size() != theirs.size() || !ours.starts_with(theirs.substr(0, array.data_offset)))
     return false;
-  cli::bench::Difference difference;
+  benchmarking::Difference difference;
   difference.add(bytes_of(theirs).subspan(array.data_offset),
                  bytes_of(ours).subspan(array.data_offset), array.shape.element, 0);
   return difference.agrees();

@@ -8,9 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "pipeline/chunk.hpp"
+#include "conformance/samples.hpp"
+#include "headrace/parts/chunk.hpp"
 
 namespace headrace::test {
+
+using namespace conformance;
 
 /// Lines, words, chars and bytes.
 using Counts = std::array<std::uint64_t, 4>;
@@ -23,11 +26,5 @@ std::vector<std::string> plain_words(std::string_view text, bool strips = false,
                                      bool lowers = false);
 /// With their line feeds.
 std::vector<std::string> plain_lines(std::string_view text);
-
-std::string utf8(char32_t code);
-
-/// Text that is dense in separators, their near misses, and broken sequences, with long stretches
-/// of plain ASCII between.
-std::string awkward_text(std::mt19937& random, std::size_t size);
 
 }  // namespace headrace::test

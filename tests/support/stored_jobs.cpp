@@ -21,7 +21,7 @@ void copy_folder(const std::filesystem::path& from, const std::filesystem::path&
 
 Config load_job(Registry& registry, const std::string& job,
                 const std::map<std::string, std::string>& settings) {
-  ConfigRequest request{.config = job + ".yaml", .overrides = {{"run.device", "cpu", "device"}}};
+  Request request{.config = job + ".yaml", .overrides = {{"run.device", "cpu", "device"}}};
   for (const auto& [key, value] : settings) request.overrides.push_back({"run." + key, value, key});
   return load_config(request, registry);
 }

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <numeric>
 
-#include "pipeline/stage.hpp"
+#include "headrace/stage.hpp"
 #include "tests/support/fake_device.hpp"
 
 namespace headrace::test {

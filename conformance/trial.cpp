@@ -1,0 +1,144 @@
+#include "conformance/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "conformance/samples.hpp"
+#include "pipeline/io/npy_file.hpp"
+#include "pipeline/results/json.hpp"
+
+namespace headrace::conformance {
+namespace {
+
+bool agree(const Value& a, const Value& b) {
+  if (a.is<double>() && b.is<double>()) {
+    return std::abs(a.as<double>() - b.as<double>()) <= 1e-10 * std::abs(b.as<double>());
+  }
+  if (a.is<Value::List>() && b.is<Value::List>()) {
+    return std::ranges::equal(a.as<Value::List>(), b.as<Value::List>(), agree);
+  }
+  if (a.is<Value::Map>() && b.is<Value::Map>()) {
+    const auto& x = a.as<Value::Map>();
+    const auto& y = b.as<Value::Map>();
+    using Entry = Value::Map::value_type;
+    return std::ranges::equal(x, y, {}, &Entry::first, &Entry::first) &&
+           std::ranges::equal(x, y, agree, &Entry::second, &Entry::second);
+  }
+  return a == b;
+}
+
+/// The first place where they do not agree(), and what each has there.
+std::string first_difference(const Value& got, const Value& wanted, const std::string& place) {
+  if (got.is<Value::Map>() && wanted.is<Value::Map>()) {
+    for (const auto& [key, value] : wanted.as<Value::Map>()) {
+      const Value* const own = got.find(key);
+      if (own != nullptr && !agree(*own, value)) return first_difference(*own, value, key);
+    }
+  }
+  if (got.is<Value::List>() && wanted.is<Value::List>()) {
+    const auto& own = got.as<Value::List>();
+    const auto [mine, theirs] = std::ranges::mismatch(own, wanted.as<Value::List>(), agree);
+    if (mine != own.end() && theirs != wanted.as<Value::List>().end())
+      return first_difference(*mine, *theirs, fmt::format("{}[{}]", place, mine - own.begin()));
+  }
+  return fmt::format("{} is {:.500}, but the reference has {:.500}", place, to_json(got),
+                     to_json(wanted));
+}
+
+Recipe recipe_for(const Subject& stage) {
+  const std::map<Kind, std::string> sources{{Kind::bytes, "bytes"},
+                                            {Kind::documents, "text"},
+                                            {Kind::frames, "video"},
+                                            {Kind::rows, "npy"}};
+  return {.source = "{type: " + sources.at(stage.kind) + ", include: '*'}",
+          .stages = "{it: " + stage.yaml + "}",
+          .inputs = {"in"},
+          .keeps_tables = true};
+}
+
+/// They must still be found from the trial's folder.
+std::vector<std::string> in_full(std::vector<std::string> paths) {
+  for (std::string& path : paths) path = std::filesystem::absolute(path);
+  return paths;
+}
+
+}  // namespace
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::runtime_error(otherwise);
+}
+
+Trial::Trial(const Subject& of)
+    : subject(of), registry(in_full(of.plugins)), recipe(recipe_for(of)) {
+  subject.prepare();
+  config = load(registry, recipe);
+  std::mt19937 random(6);
+  const auto some = [&](std::size_t size) { return random_sample(random, size); };
+  if (subject.kind == Kind::frames) {
+    use_samples({some(1), some(2), some(3), some(5), some(6), some(7), some(8), some(9), some(60),
+                 some(15)});
+  } else {
+    // The last three would make a word and a character if an input ran on into the next.
+    use_samples({some(1), "", some(70), some(1500), "", some(9), "wo", "rd\xC2", "\xA0"});
+  }
+}
+
+std::string Trial::random_sample(std::mt19937& random, std::size_t size) const {
+  return subject.kind == Kind::frames ? random_frames(random, size) : awkward_text(random, size);
+}
+
+void Trial::use_samples(const std::vector<std::string>& contents) {
+  std::vector<std::string> files = contents;
+  if (subject.kind == Kind::frames) std::ranges::transform(files, files.begin(), as_y4m);
+  for (std::string& file : files) {
+    if (subject.kind == Kind::rows) file = npy_header("|u1", {file.size()}) + file;
+  }
+  samples.clear();
+  for (const std::string& path : write_inputs(files))
+    samples.push_back({path, contents[samples.size()]});
+}
+
+void Trial::use_more_small_files_than_one_chunk_takes() {
+  std::mt19937 random(7);
+  const bool is_video = subject.kind == Kind::frames;  // Whose files never share a chunk.
+  std::vector<std::string> contents(is_video ? 30 : ChunkBuilder::most_segments + 70);
+  for (std::string& content : contents) content = random_sample(random, 1 + (random() % 20));
+  use_samples(contents);
+}
+
+void Trial::expect_reference(const Outcome& result, const std::string& how) const {
+  for (const auto& [input, problem] : result.problems) require(false, how + problem.error);
+  require(!result.stages.empty(),
+          "it reports nothing; follow it with a stage that does, as in \"{type: mine}, seen: "
+          "{type: histogram}\"");
+  const Value got = everything_in(result.stages[0]);
+  const Value wanted = subject.reference(samples);
+  if (!agree(got, wanted)) require(false, how + first_difference(got, wanted, "the result"));
+}
+
+void Trial::expect_reference_with(const Settings& settings) {
+  std::string how;
+  for (const auto& [key, value] : settings) how += fmt::format("{} {}: ", key, value);
+  const Outcome result = run_with(registry, recipe, settings);
+  expect_reference(result, how);
+  const bool on_cuda = settings.contains("device") && settings.at("device") == "cuda";
+  require(result.run["chunks"][on_cuda ? "cpu" : "cuda"] == 0,
+          how + "chunks went to the other device");
+}
+
+void Trial::sweep_chunk_sizes(const Settings& settings) {
+  const std::vector<std::size_t> sizes =
+      subject.kind == Kind::frames
+          ? std::vector<std::size_t>{1, 3 * frame_bytes, 8 * frame_bytes, 1 << 20}
+          : std::vector<std::size_t>{1,  2,  3,  4,  5,   6,    7,    8,      9,
+                                     31, 32, 33, 64, 257, 1499, 1500, 1 << 16};
+  for (const std::size_t size : sizes) {
+    Settings all = settings;
+    all["chunk_size"] = std::to_string(size);
+    expect_reference_with(all);
+  }
+}
+
+}  // namespace headrace::conformance

@@ -1,0 +1,37 @@
+// What `headrace bench` does. docs/bench.md describes it.
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "headrace/pipeline.hpp"
+
+namespace headrace {
+
+struct BenchOptions {
+  std::size_t runs = 5;
+  /// Each is KEY=VALUE,VALUE...
+  std::vector<std::string> sweeps = {};
+  /// Evicts the inputs from the page cache before each run.
+  bool is_cold = false;
+  bool json = false;
+  /// Gives a note as each round starts.
+  bool notes_rounds = false;
+  /// A folder for the figures, and an earlier bench.json to hold them to. Both may be empty.
+  std::string out = {};
+  std::string baseline = {};
+};
+
+struct BenchVerdict {
+  /// The devices agree, and no row is slower than the baseline.
+  bool has_passed;
+  bool had_bad_inputs;
+};
+
+/// Writes the figures to `stream`. Each timed run is a process of the installed program, so the
+/// request must name a file or a shipped config. Of `control` it uses `stop` and `on_note`.
+BenchVerdict bench(const Request& request, const BenchOptions& options, std::FILE* stream,
+                   const Control& control = {});
+
+}  // namespace headrace

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace headrace {
+
+/// The call, the config or the list of inputs is wrong, and nothing ran.
+class UsageError : public std::runtime_error {
+ public:
+  explicit UsageError(const std::string& problem) : UsageError(std::vector{problem}) {}
+  /// what() is the first problem.
+  explicit UsageError(std::vector<std::string> problems)
+      : std::runtime_error(problems.at(0)), problems_(std::move(problems)) {}
+  [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+
+ private:
+  std::vector<std::string> problems_;
+};
+
+/// Another run is writing to the output folder. The same call may work once that has ended.
+class FolderInUse : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+/// One input cannot be read further. Its reader reports that and goes on with the next.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The same, when what the input has given so far may be wrong too.
+class CorruptInput : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// What was saved cannot be loaded.
+class DamagedState : public std::runtime_error {
+ public:
+  explicit DamagedState(const std::string& what = "the saved state is damaged")
+      : std::runtime_error(what) {}
+};
+
+/// The caller asked for a stop.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+// Any other exception means that the run failed.
+
+}  // namespace headrace

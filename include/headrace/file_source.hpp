@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "headrace/parts/input_stream.hpp"
+#include "headrace/parts/records.hpp"
+#include "headrace/source.hpp"
+
+namespace headrace {
+
+class LargeFile;
+class MappedFile;
+class Mapping;
+
+/// The base of sources that give files as bytes. A large file is cut into ranges that many threads
+/// read, and is mapped if chunks may end anywhere. Small files are read in runs that share chunks.
+/// A pipe, or a large file that must be decoded, is one piece.
+class FileSource : public Source {
+ public:
+  /// How much of a file's start data_offset() is shown.
+  static constexpr std::size_t head_bytes = 512;
+  static constexpr bool keeps_to_stretch = true;
+
+  explicit FileSource(const SourceSetup& setup);
+
+  std::unique_ptr<Piece> next_piece() final;
+
+  /// Wraps the raw stream of an input in whatever decodes it. Called from many threads.
+  [[nodiscard]] virtual std::unique_ptr<InputStream> decode(
+      std::unique_ptr<InputStream> raw) const {
+    return raw;
+  }
+
+  /// If decode() would only pass on the file that starts with `head` from some offset, that offset.
+  [[nodiscard]] virtual std::optional<std::size_t> data_offset(Bytes /*head*/) const { return 0; }
+
+  [[nodiscard]] virtual Cut cut() const;
+
+  /// Whether the stages get what parse() makes of the lines. That is no longer than they are, and
+  /// they can be read for ChunkBuilder::padding past their end.
+  [[nodiscard]] virtual bool parses() const { return false; }
+  virtual void parse(const Chunk& /*lines*/, ChunkBuilder& /*documents*/, Skips& /*skips*/) const {}
+
+  [[nodiscard]] const SourceSetup& setup() const { return setup_; }
+  [[nodiscard]] std::atomic<std::uint64_t>& spare_memory() const { return spare_memory_; }
+  [[nodiscard]] BlockPool& pool() const { return pool_; }
+
+ private:
+  [[nodiscard]] bool is_small(InputId id) const;
+  /// Those from `first` that make one piece, if that one is small.
+  std::unique_ptr<Piece> next_whole_files(InputId first);
+  bool start_large_file(InputId id);
+  std::unique_ptr<Piece> next_range();
+  std::unique_ptr<Piece> next_range_of_records();
+
+  SourceSetup setup_;
+  mutable std::atomic<std::uint64_t> spare_memory_ = setup_.spare_for_pieces;
+  mutable BlockPool pool_{allocate_on_host, UINT64_MAX};
+  const Inputs* inputs_;
+  std::uint64_t piece_bytes_;
+  InputId next_input_;
+
+  // The large file that is being cut, and how far.
+  std::shared_ptr<const LargeFile> file_;
+  std::shared_ptr<MappedFile> mapped_;
+  std::shared_ptr<const Mapping> mapping_;
+  std::uint64_t mapping_offset_ = 0;
+  std::uint64_t offset_ = 0;
+  std::uint64_t end_ = 0;
+};
+
+}  // namespace headrace

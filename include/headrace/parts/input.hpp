@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+
+#include "headrace/parts/archive.hpp"
+#include "headrace/parts/chunk.hpp"
+
+namespace headrace {
+
+struct Input {
+  enum class Type : std::uint8_t {
+    file,
+    pipe,            ///< A FIFO or a device: it has no size, and a read may have to wait.
+    standard_input,  ///< Read like a pipe.
+    generated,       ///< Made by the source, which holds up to `most_generated_bytes` of it.
+  };
+
+  static constexpr std::uint64_t most_generated_bytes = std::uint64_t{256} << 20;
+
+  std::string path;
+  /// As it was when the inputs were listed. Files under /proc hold more than they say.
+  std::uint64_t size = 0;
+  Type type = Type::file;
+  /// The errno that already shows that it cannot be read, or 0.
+  int error = 0;
+  /// In nanoseconds from 1970.
+  std::int64_t modified = 0;
+
+  [[nodiscard]] bool is_pipe() const { return type == Type::pipe || type == Type::standard_input; }
+};
+
+/// Indexed by InputId. Unlike a vector, it never needs room for a second copy of itself.
+using Inputs = std::deque<Input>;
+
+/// What a result says of an input that gave frames.
+struct FrameFacts {
+  InputId input = 0;
+  /// Of its first frame, as displayed.
+  std::uint64_t width = 0;
+  std::uint64_t height = 0;
+  std::string codec = {};
+  /// "cpu", "nvdec" or "none". The engine makes it "mixed" if that changes within the input.
+  std::string decoder = {};
+  /// The engine counts these.
+  std::uint64_t frames = 0;
+
+  void save(StateWriter& out) const { out(input, width, height, codec, decoder, frames); }
+  void load(StateReader& in) { in(input, width, height, codec, decoder, frames); }
+};
+
+/// Why an input could not be read to its end.
+struct Fault {
+  InputId input;
+  std::string message;
+};
+
+}  // namespace headrace

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "headrace/parts/descriptor.hpp"
+#include "headrace/parts/input.hpp"
+
+namespace headrace {
+
+/// An input read from its start to its end, as it is or through a decoder.
+class InputStream {
+ public:
+  struct Step {
+    std::size_t size = 0;
+    bool ended = false;
+    /// Set when a pipe has nothing for now.
+    std::optional<int> wait_for = {};
+  };
+
+  InputStream() = default;
+  InputStream(const InputStream&) = delete;
+  InputStream& operator=(const InputStream&) = delete;
+  virtual ~InputStream() = default;
+
+  /// Fills some or none of `room`, which is not empty, and never waits. Throws InputError, but
+  /// only once all the data before the error has been given.
+  virtual Step read(Buffer room) = 0;
+
+  /// The bytes of the input itself that have been read.
+  [[nodiscard]] virtual std::uint64_t consumed() const = 0;
+  /// Where in the input's stream it starts. Like compression(), it is known once it has given data.
+  [[nodiscard]] virtual std::uint64_t origin() const { return 0; }
+  [[nodiscard]] virtual Compression compression() const { return Compression::none; }
+  /// What its decoder holds now, and the most that it has declared.
+  [[nodiscard]] virtual std::pair<std::uint64_t, std::uint64_t> memory() const { return {}; }
+};
+
+/// Both throw InputError.
+Descriptor open_input(const Input& input);
+std::unique_ptr<InputStream> open_stream(const Input& input);
+
+/// The size of an open file now.
+std::uint64_t size_of(int file);
+
+/// Fails the run, since its totals may hold data that is no longer there.
+[[noreturn]] void fail_shrunk(const Input& input);
+
+/// Words for a read that failed with `error` (an errno).
+std::string read_failure(std::uint64_t offset, int error);
+
+}  // namespace headrace

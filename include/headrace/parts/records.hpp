@@ -1,0 +1,28 @@
+// Where words and documents end.
+#pragma once
+
+#include "headrace/parts/chunk.hpp"
+
+namespace headrace {
+
+enum class Cut : std::uint8_t {
+  anywhere,
+  /// After ASCII white space, which is enough to keep words whole.
+  at_spaces,
+  at_lines,
+  nowhere,
+};
+
+/// Both give the size of the part before the cut, or 0 if there is none.
+std::size_t first_cut(Bytes text, Cut cut);
+std::size_t last_cut(Bytes text, Cut cut);
+
+std::size_t count_line_feeds(Bytes text);
+
+/// Makes a document of each line of the chunk. A carriage return before a line feed is no part of
+/// it.
+void list_lines(ChunkBuilder& chunk);
+/// Makes one of each segment.
+void list_files(ChunkBuilder& chunk);
+
+}  // namespace headrace

@@ -1,0 +1,119 @@
+// Running pipelines from C++. docs/cpp.md has examples.
+//
+// Nothing here prints, exits or keeps a signal from its handler. A call that fails throws
+// UsageError if nothing ran, Interrupted after a stop, and another std::exception otherwise.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headrace/error.hpp"
+#include "headrace/result.hpp"
+#include "headrace/value.hpp"
+
+namespace headrace {
+
+/// A change to one key of a config, as `--set` makes. Its paths lead from the working directory.
+struct Override {
+  /// Such as "run.threads" or "stages.pca.components".
+  std::string key;
+  /// Null removes a stage.
+  Value value;
+  /// What a message calls it. By default, the key.
+  std::string origin = {};
+  /// Whether a text that starts with a bracket, a brace or a quote is read as YAML.
+  bool may_be_yaml = false;
+};
+
+struct Request {
+  /// A YAML file, or the name of a shipped config. With a `definition` it is only a name.
+  std::string config = {};
+  /// The config itself: a map with the keys that its file would have.
+  Value definition = {};
+  std::vector<Override> overrides = {};
+  /// Files, folders, globs, - or @LIST. They replace source.paths, unless there are none.
+  std::vector<std::string> inputs = {};
+  /// Each takes the place of one with the same file name that the config names.
+  std::vector<std::string> plugins = {};
+  /// Turn it off to look at a config that you do not trust, since a plugin is code.
+  bool loads_its_plugins = true;
+};
+
+struct Progress {
+  std::uint64_t done_bytes = 0;
+  /// Unknown when an input is a pipe.
+  std::optional<std::uint64_t> total_bytes;
+  /// What the stages have been given, as in the result's `run.bytes`.
+  std::uint64_t chunk_bytes = 0;
+  /// The part of `done_bytes` that earlier runs did.
+  std::uint64_t resumed_bytes = 0;
+};
+
+/// Everything here is optional. What a callback throws ends the run, and comes out of it.
+struct Control {
+  /// Set it from any thread, or from a signal handler, and the run throws Interrupted, after a
+  /// checkpoint if it saves them.
+  const std::atomic<bool>* stop = nullptr;
+  /// Called from workers, one at a time, whenever chunks have been counted. Keep it quick.
+  std::function<void(const Progress&)> on_progress = {};
+  /// Something that the user should know, such as files that were passed over.
+  std::function<void(const std::string&)> on_note = {};
+  /// Whether a run with no `out` still makes all its tables and arrays, in temporary files that
+  /// last as long as its Result. Without, it keeps only what the command line prints.
+  bool keeps_everything = true;
+};
+
+/// A config that has passed every check. It can be run again, and from several threads at once.
+class Pipeline {
+ public:
+  enum class Drawing : std::uint8_t { outline, mermaid, dot };
+
+  /// Reads no input. Throws one UsageError with every mistake.
+  explicit Pipeline(const Request& request);
+
+  /// Relative paths lead from the working directory, which must not change until it returns.
+  [[nodiscard]] Result run(const Control& control = {}) const;
+
+  /// The file's name without its extension.
+  [[nodiscard]] const std::string& name() const;
+  /// The whole config, with defaults filled in and paths as seen from the working directory.
+  [[nodiscard]] const Value& config() const;
+  /// What is allowed, but may not do what the user means.
+  [[nodiscard]] std::vector<std::string> warnings() const;
+  /// As `headrace check` and `headrace graph` print it.
+  [[nodiscard]] std::string drawn(Drawing as) const;
+
+  /// As the free function, for what depends on the pipeline: CUDA then starts sooner for text.
+  void tune_environment() const;
+
+ private:
+  struct Loaded;
+  std::shared_ptr<const Loaded> loaded_;
+};
+
+struct MergeRequest {
+  /// The `out` folders of the shards, in any order.
+  std::vector<std::string> folders;
+  /// They must name `run.out`. With `run.shard` the merge makes that one shard of the smaller ones
+  /// that it consists of: 4/6 and 5/6 make 2/3.
+  std::vector<Override> overrides;
+  /// The shards' own plugins are loaded too, unless one of these has the same file name.
+  std::vector<std::string> plugins = {};
+};
+
+/// Joins shards into what a single run gives. It reports no progress.
+Result merge(const MergeRequest& request, const Control& control = {});
+
+/// Optional. Sets environment variables that make OpenBLAS start sooner and use the right
+/// instructions. Call it first in main(), while the process has one thread.
+void tune_environment();
+
+/// Such as "0.1.0".
+const char* version();
+
+}  // namespace headrace

@@ -1,0 +1,213 @@
+// What the author of a source includes. A source splits the inputs into pieces; workers read them.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "headrace/error.hpp"
+#include "headrace/parts/chunk.hpp"
+#include "headrace/parts/declaration.hpp"
+#include "headrace/parts/input.hpp"
+#include "headrace/parts/module.hpp"
+#include "headrace/parts/skips.hpp"
+#include "headrace/parts/stretch.hpp"
+
+namespace headrace {
+
+/// Keeps the memory of a borrowed chunk alive until the stages are done with it. The piece may be
+/// destroyed before that, so a loan must own or share what it needs.
+class Loan {
+ public:
+  Loan() = default;
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  virtual ~Loan() = default;
+
+  /// Called after the stages. Throws if what they saw was not the input's data.
+  virtual void verify() const = 0;
+};
+
+/// A place in the inputs. The offset is in the source's own unit, which must not depend on the size
+/// of chunks.
+struct Bookmark {
+  std::uint64_t input = 0;
+  std::uint64_t offset = 0;
+
+  /// The start of a piece that stands for all that is left of an input, which could not be split.
+  /// The cause may be gone when the run is resumed.
+  static constexpr Bookmark rest_of(std::uint64_t input) { return {input, UINT64_MAX}; }
+
+  bool operator==(const Bookmark&) const = default;
+};
+
+/// What one call of Piece::read gave, beside the chunk.
+struct Reading {
+  bool finished = false;
+  /// A descriptor that must become readable before the next call. An engine thread waits for it.
+  std::optional<int> wait_for = {};
+  /// How far the piece has now been read.
+  Bookmark bookmark = {};
+  /// The bytes of input files that this call used up, for showing progress.
+  std::uint64_t consumed = 0;
+  /// Whether the call's time counts as decoding, but for that under a ReadingTime.
+  bool has_decoded = false;
+  /// Whether the reader has met a fault, which it will give with its last chunk.
+  bool has_met_fault = false;
+  std::vector<Fault> faults = {};
+  /// Set if the chunk has frames, which are then all of one input.
+  std::optional<FrameFacts> facts = {};
+  /// For an input that shards share, and that each has looked through: a number that stands for
+  /// what it saw. A merge refuses shards that disagree.
+  std::optional<std::pair<InputId, std::uint64_t>> survey = {};
+  std::unique_ptr<Loan> loan = {};
+  /// Whether the piece needs more than the spare memory to go on. The next call
+  /// comes once it is the oldest, and its chunks are done.
+  bool waits_to_lead = false;
+  /// Work on the chunk that need not hold up the piece's next read, such as parsing.
+  std::function<void(ChunkBuilder&, Skips&)> refine = {};
+  Skips skips = {};
+};
+
+/// What a piece takes beyond a small buffer and its chunks' own. It starts once that is to be had.
+struct Needs {
+  /// From its first read to its last.
+  std::uint64_t memory = 0;
+  /// For each of its chunks on the way. With `memory`, one of these must fit in
+  /// SourceSetup::memory.
+  std::uint64_t chunk_memory = 0;
+  /// Whether its reads wait for something else to do the work, such as NVDEC. It then holds one of
+  /// the source's sessions, and is read on an engine thread.
+  bool session = false;
+  /// If a GPU could decode it, the pixels a second to expect of that.
+  double gpu_rate = 0;
+};
+
+/// The unit of parallel reading. Calls to one piece never overlap, but may come from any thread.
+class Piece {
+ public:
+  Piece() = default;
+  Piece(const Piece&) = delete;
+  Piece& operator=(const Piece&) = delete;
+  virtual ~Piece() = default;
+
+  /// Tells this piece from every other.
+  [[nodiscard]] virtual Bookmark start() const = 0;
+
+  [[nodiscard]] virtual Needs needs() const { return {}; }
+
+  /// Reads the next chunk, which may be empty, and never waits unless it needs a session. A bad
+  /// input is a fault; an exception fails the run.
+  virtual Reading read(ChunkBuilder& chunk) = 0;
+
+  /// Called before the first read, when an earlier run has counted everything up to `bookmark`.
+  virtual void resume(const Bookmark& bookmark) = 0;
+
+  // These are for a piece whose needs have a `gpu_rate`.
+
+  /// Has that GPU decode the rest, in one of its sessions, or returns false if it cannot.
+  virtual bool move_to(Device& /*device*/) { return false; }
+  /// From 0 to 1.
+  [[nodiscard]] virtual double share_read() const { return 0; }
+};
+
+/// Throws InputError if frames are larger than the limit.
+void check_pixels(Size frames);
+
+/// Everything here outlives the source and its pieces.
+struct SourceSetup {
+  const Value& options;
+  const Inputs& inputs;
+  /// The part of them to read. A source that keeps to it says so, and can then be sharded.
+  Stretch stretch;
+  /// The size to aim for. The same inputs and the same size must give the same pieces.
+  std::uint64_t piece_bytes;
+  /// The readers' share of the budget. No one piece may need more.
+  std::uint64_t memory;
+  std::size_t threads;
+  /// Whether a stage takes the chunks of all pieces in order, so that few pieces are read at once.
+  bool is_read_in_order = false;
+  /// Whether a stage writes the stream out.
+  bool is_written = false;
+  /// Set when the run is being stopped. It may be null.
+  const std::atomic<bool>* stop;
+  /// Set once chunks may go to a GPU, and null if they never will.
+  const std::atomic<bool>* has_gpu = nullptr;
+  /// Whether they all do.
+  bool only_on_gpus = false;
+  /// The whole of it, for messages.
+  std::uint64_t budget = 0;
+  /// For text: where chunks may end. The oldest piece may take `memory`, and the others have these
+  /// for their decoders together, and for each chunk that is larger than usual.
+  Boundary boundary = Boundary::byte;
+  std::uint64_t spare_for_pieces = 0;
+  std::uint64_t spare_for_a_chunk = 0;
+  /// Loads them at the first call.
+  std::function<const Codecs&()> codecs = {};
+  /// What the source's own lay_out() gave.
+  RowLayout rows = {};
+  /// What the stages read of frames.
+  Views views = {.gray = true};
+  /// The memory that they take for one of a size. Throws InputError if they cannot take it at all.
+  std::function<std::uint64_t(Size)> stage_memory = [](Size /*size*/) { return 0; };
+
+  [[nodiscard]] bool feeds_gpu() const { return has_gpu != nullptr && *has_gpu; }
+  /// For one frame, as the source gives it and as the stages work on it. A chunk takes no more
+  /// frames than fit in its space() by this measure, but always one.
+  [[nodiscard]] std::uint64_t frame_memory(const Picture& picture) const {
+    return picture.packed_bytes() + stage_memory(picture.size());
+  }
+  /// Such as "needs 3 MiB to be read, ...", with the budget that would do.
+  [[nodiscard]] std::string lack_of_memory(std::uint64_t needed) const;
+  /// Throws InputError if the frames are larger than the limit, or than the budget allows.
+  [[nodiscard]] Needs needs_for(Size frames, std::uint64_t decoder_memory) const;
+};
+
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  /// The next piece in input order, or null after the last. It holds up the scheduler, so leave
+  /// the reading to the piece.
+  virtual std::unique_ptr<Piece> next_piece() = 0;
+
+  /// Work for a worker that must be done before later pieces can be cut, if there is any now.
+  /// SurveyingSource has the usual form of this and of is_ready().
+  virtual std::function<void()> next_survey() { return {}; }
+  /// False while next_piece() must not be called, because it needs a survey to finish.
+  [[nodiscard]] virtual bool is_ready() const { return true; }
+
+  /// How many pieces that need a session on the host may be open at once.
+  [[nodiscard]] virtual std::size_t sessions() const { return 1; }
+  /// Returns how many of its pieces that GPU can decode at once. It is called from a thread of its
+  /// own, while pieces are being read. The device outlives the source.
+  virtual std::size_t add_device(Device& /*device*/) { return 0; }
+};
+
+/// T derives from Source, is made from a SourceSetup, and has `static Declaration declare()`. It
+/// may have static functions with the names of SourceType's; `first_size` may throw InputError. It
+/// has `static constexpr bool keeps_to_stretch = true` if it does.
+template <class T>
+void add_source(Module& module) {
+  module.sources.push_back({.declaration = T::declare(),
+                            .make = [](const SourceSetup& setup) -> std::unique_ptr<Source> {
+                              return std::make_unique<T>(setup);
+                            }});
+  if constexpr (requires { &T::lay_out; }) module.sources.back().lay_out = T::lay_out;
+  if constexpr (requires { &T::first_size; }) module.sources.back().first_size = T::first_size;
+  if constexpr (requires { &T::generate; }) module.sources.back().generate = T::generate;
+  if constexpr (requires { T::keeps_to_stretch; })
+    module.sources.back().keeps_to_stretch = T::keeps_to_stretch;
+}
+
+/// Whether a fault's message has what SourceSetup::lack_of_memory gives.
+bool is_lack_of_memory(std::string_view message);
+
+}  // namespace headrace
+
+#define HEADRACE_SOURCE(T) HEADRACE_REGISTER(T, ::headrace::add_source<T>)

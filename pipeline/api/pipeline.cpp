@@ -1,0 +1,109 @@
+#include "headrace/pipeline.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "headrace/bench.hpp"
+#include "pipeline/api/hints.hpp"
+#include "pipeline/api/result_parts.hpp"
+#include "pipeline/bench/bench.hpp"
+#include "pipeline/describe/diagram.hpp"
+#include "pipeline/run.hpp"
+
+namespace headrace {
+namespace {
+
+RunControl for_the_engine(const Control& control) {
+  return {.stop = control.stop, .on_progress = control.on_progress, .on_note = control.on_note};
+}
+
+/// Arrays are streamed into files, so a run that keeps them needs a folder.
+std::unique_ptr<Scratch> keep_everything(Config& config) {
+  config.run.keeps_tables = true;
+  const auto has_arrays = [](const StageConfig& stage) {
+    return !arrays_declared(stage.type->declaration).empty();
+  };
+  const bool needs_a_real_one = config.run.resume || config.run.shard;
+  if (config.run.out || needs_a_real_one || std::ranges::none_of(config.stages, has_arrays))
+    return nullptr;
+  config.run.require_temp();
+  auto scratch = std::make_unique<Scratch>(config.run.temp);
+  config.run.out = config.inputs.output_folder = scratch->path();
+  config.run.saves_checkpoints = false;
+  return scratch;
+}
+
+}  // namespace
+
+struct Pipeline::Loaded {
+  explicit Loaded(const Request& request)
+      : config(load_config(request, registry)),
+        is_shipped(!config.file.empty() && config.file != request.config) {}
+
+  mutable Registry registry;
+  Config config;
+  bool is_shipped;
+};
+
+Pipeline::Pipeline(const Request& request) : loaded_(std::make_shared<const Loaded>(request)) {}
+
+Result Pipeline::run(const Control& control) const {
+  const RunControl own = for_the_engine(control);
+  Config config = loaded_->config;
+  if (loaded_->is_shipped) hint_at_samples(config, own);
+  std::unique_ptr<Scratch> scratch = control.keeps_everything ? keep_everything(config) : nullptr;
+  Outcome outcome = headrace::run(config, loaded_->registry, own);
+  if (loaded_->is_shipped) hint_at_the_source(config, outcome.inputs, own);
+  return as_result(std::move(outcome), loaded_->registry, std::move(scratch));
+}
+
+const std::string& Pipeline::name() const { return loaded_->config.name; }
+
+const Value& Pipeline::config() const { return loaded_->config.resolved; }
+
+std::vector<std::string> Pipeline::warnings() const {
+  std::vector<std::string> all = loaded_->registry.replaced_types();
+  std::ranges::move(loaded_->config.warnings(), std::back_inserter(all));
+  return all;
+}
+
+std::string Pipeline::drawn(Drawing as) const {
+  if (as == Drawing::outline) return to_outline(loaded_->config);
+  return as == Drawing::dot ? to_dot(loaded_->config) : to_mermaid(loaded_->config);
+}
+
+void Pipeline::tune_environment() const {
+  // CUDA starts and ends sooner with one hardware queue than with its usual eight. Text gains
+  // nothing from more, but a long step on frames or rows would hold up the other streams.
+  if (loaded_->config.kind == Kind::bytes || loaded_->config.kind == Kind::documents)
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", /*replace=*/0);
+}
+
+void tune_environment() {
+  // Otherwise OpenBLAS starts a thread for each core as it loads, which OpenCV has it do too.
+  setenv("OPENBLAS_NUM_THREADS", "1", /*replace=*/1);
+#ifdef __x86_64__
+  // Version 0.3.21 takes a CPU that is newer than itself for one of 2004, with no AVX.
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    setenv("OPENBLAS_CORETYPE", __builtin_cpu_supports("avx512vl") ? "SkylakeX" : "Haswell",
+           /*replace=*/0);
+  }
+#endif
+}
+
+Result merge(const MergeRequest& request, const Control& control) {
+  Registry registry(request.plugins);
+  return as_result(merge(request.folders, request.overrides, registry, for_the_engine(control)),
+                   registry);
+}
+
+BenchVerdict bench(const Request& request, const BenchOptions& options, std::FILE* stream,
+                   const Control& control) {
+  if (!request.definition.is_null()) throw UsageError("bench needs a config that is in a file");
+  Registry registry;
+  return registry.bench().run(request, options, stream, registry, for_the_engine(control));
+}
+
+const char* version() { return HEADRACE_VERSION; }
+
+}  // namespace headrace

@@ -1,0 +1,173 @@
+// Makes the API's result of the engine's.
+#include "headrace/result.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "headrace/help.hpp"
+#include "pipeline/api/result_parts.hpp"
+#include "pipeline/io/npy_file.hpp"
+#include "pipeline/results/json.hpp"
+#include "pipeline/results/stats.hpp"
+#include "pipeline/results/table_file.hpp"
+#include "pipeline/results/terminal.hpp"
+
+namespace headrace {
+
+/// Tables and arrays share it with their result.
+struct KeptOutcome {
+  std::unique_ptr<Scratch> scratch;
+  Outcome outcome;
+  /// In full, with the stages' files. Empty if there are none.
+  std::filesystem::path folder;
+};
+
+namespace {
+
+constexpr std::string_view array_ending = ".npy";
+
+template <class Item, class Name>
+const Item& named(const std::vector<Item>& items, Name Item::* name, std::string_view wanted,
+                  const std::string& lack) {
+  const auto found = std::ranges::find(items, wanted, name);
+  if (found != items.end()) return *found;
+  std::vector<std::string> known(items.size());
+  std::ranges::transform(items, known.begin(), name);
+  throw std::out_of_range(lack + in_quotes(wanted) +
+                          (known.empty() ? ", nor any other" : suggestion(wanted, known)));
+}
+
+ResultTable as_table(const Table& table, const std::string& stage,
+                     const std::shared_ptr<const KeptOutcome>& kept) {
+  const auto for_each_row = [kept, &table, stage](const ResultTable::Take& take) {
+    if (table.has_kept_all()) return table.for_each_row(take);
+    if (kept->folder.empty())
+      throw std::logic_error("the table " + table.name() +
+                             " was not kept; leave keeps_everything on");
+    const bool is_csv = kept->outcome.run["config"]["run"]["tables"] == "csv";
+    const TableFormat format = is_csv ? TableFormat::csv : TableFormat::jsonl;
+    read_table(table, format, kept->folder / stage / (table.name() + extension_of(format)), take);
+  };
+  return {table.name(), table.columns(), table.rows(), table.shown() == Table::Shown::whole,
+          for_each_row};
+}
+
+ResultArray as_array(const std::filesystem::path& path,
+                     const std::shared_ptr<const KeptOutcome>& kept) {
+  const auto file = std::make_shared<const NpyFile>(Input{.path = path, .size = file_size(path)});
+  const auto read = [file, kept](std::uint64_t offset, std::span<std::byte> to) {
+    file->read(offset, {reinterpret_cast<std::uint8_t*>(to.data()), to.size()});
+  };
+  return {path.stem(), file->shape.element.name(), file->shape.with_rows(file->rows), path, read};
+}
+
+StageResult as_stage_result(const std::string& name, const Declaration& declaration,
+                            const std::shared_ptr<const KeptOutcome>& kept) {
+  StageResult stage{name, Value::Map{}, {}, {}};
+  const std::vector<StageOutcome>& all = kept->outcome.stages;
+  if (const auto done = std::ranges::find(all, name, &StageOutcome::name); done != all.end()) {
+    stage.values = done->report.values;
+    for (const Table& table : done->tables) stage.tables.push_back(as_table(table, name, kept));
+  }
+  if (kept->folder.empty() || kept->outcome.shard) return stage;
+  for (const std::string& file : arrays_declared(declaration)) {
+    const std::filesystem::path path = kept->folder / name / file;
+    if (exists(path)) stage.arrays.push_back(as_array(path, kept));
+  }
+  return stage;
+}
+
+}  // namespace
+
+struct Result::Parts {
+  std::shared_ptr<const KeptOutcome> kept;
+  std::string folder;
+  std::vector<StageResult> stages;
+};
+
+std::vector<std::string> arrays_declared(const Declaration& declaration) {
+  std::vector<std::string> names;
+  for (const Field& file : declaration.files) {
+    if (file.name.ends_with(array_ending) && file.name.find('*') == std::string::npos)
+      names.push_back(file.name);
+  }
+  return names;
+}
+
+Result as_result(Outcome outcome, Registry& registry, std::unique_ptr<Scratch> scratch) {
+  const std::string written = outcome.folder;
+  const auto parts = std::make_shared<Result::Parts>();
+  if (!scratch) parts->folder = written;
+  parts->kept = std::make_shared<const KeptOutcome>(
+      KeptOutcome{std::move(scratch), std::move(outcome),
+                  written.empty() ? "" : std::filesystem::absolute(written)});
+  for (const auto& [name, entry] : parts->kept->outcome.run["config"]["stages"].as<Value::Map>()) {
+    StageResult stage = as_stage_result(
+        name, registry.stage(entry["type"].as<std::string>())->declaration, parts->kept);
+    if (!stage.values.as<Value::Map>().empty() || !stage.tables.empty() || !stage.arrays.empty())
+      parts->stages.push_back(std::move(stage));
+  }
+  return Result(parts);
+}
+
+std::size_t ResultArray::count_if_of(const std::string& wanted_type) const {
+  if (wanted_type != type)
+    throw std::invalid_argument(
+        fmt::format("the array \"{}\" is of {}, not of {}", name, type, wanted_type));
+  return std::reduce(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+}
+
+const Value& StageResult::operator[](std::string_view value) const {
+  return named(values.as<Value::Map>(), &Value::Map::value_type::first, value,
+               "stage " + in_quotes(name) + " has no value ")
+      .second;
+}
+
+const ResultTable& StageResult::table(std::string_view table) const {
+  return named(tables, &ResultTable::name, table, "stage " + in_quotes(name) + " has no table ");
+}
+
+const ResultArray& StageResult::array(std::string_view array) const {
+  return named(arrays, &ResultArray::name, array, "stage " + in_quotes(name) + " has no array ");
+}
+
+const std::vector<StageResult>& Result::stages() const { return parts_->stages; }
+
+const StageResult& Result::operator[](std::string_view stage) const {
+  return named(stages(), &StageResult::name, stage, "there is no result of a stage ");
+}
+
+std::vector<BadInput> Result::bad_inputs() const {
+  const Outcome& outcome = parts_->kept->outcome;
+  std::vector<BadInput> all;
+  all.reserve(outcome.problems.size());
+  for (const auto& [input, problem] : outcome.problems)
+    all.push_back({outcome.inputs[input].path, problem.status(), problem.error});
+  return all;
+}
+
+std::size_t Result::input_count() const { return parts_->kept->outcome.inputs.size(); }
+
+Value::List Result::inputs() const {
+  Value::List all;
+  for_each_input(parts_->kept->outcome, [&all](const Value& input) { all.push_back(input); });
+  return all;
+}
+
+const Value& Result::run() const { return parts_->kept->outcome.run; }
+
+const std::string& Result::folder() const { return parts_->folder; }
+
+bool Result::is_repeated() const { return parts_->kept->outcome.is_repeated; }
+
+void Result::write(std::FILE* stream, Format format) const {
+  TextSink out(stream, stream == stdout ? "to standard output" : "the result");
+  if (format == Format::text) write_for_terminal(parts_->kept->outcome, out);
+  if (format == Format::json) write_json(parts_->kept->outcome, out);
+  if (format == Format::stats) write_stats(run(), out);
+  out.flush();
+}
+
+}  // namespace headrace

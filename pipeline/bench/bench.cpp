@@ -1,0 +1,227 @@
+#include "pipeline/bench/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <ranges>
+#include <set>
+
+#include "headrace/error.hpp"
+#include "pipeline/bench/baseline.hpp"
+#include "pipeline/bench/limits.hpp"
+#include "pipeline/bench/own_stages.hpp"
+#include "pipeline/bench/raw_read.hpp"
+#include "pipeline/config/words.hpp"
+#include "pipeline/device/device.hpp"
+#include "pipeline/results/json.hpp"
+
+namespace headrace::benchmarking {
+namespace {
+
+constexpr std::size_t most_settings = 256;
+/// A shorter run is mostly its start.
+constexpr double least_steady_seconds = 0.05;
+
+void require_sweepable(const std::string& key, const std::string& as_written) {
+  if (same_word(key, "run.device"))
+    throw UsageError("bench tries each device by itself; --device picks one");
+  if (same_word(key, "run.out") || same_word(key, "run.trace"))
+    throw UsageError("bench cannot sweep " + as_written);
+}
+
+/// Every way to take one value from each sweep, as rows with no device.
+std::vector<Row> settings_of(const std::vector<std::string>& sweeps) {
+  std::vector<Row> all(1);
+  std::set<std::string> keys;
+  for (const std::string& sweep : sweeps) {
+    const std::size_t equals = sweep.find('=');
+    if (equals == 0 || equals >= sweep.size() - 1)
+      throw UsageError("--sweep takes KEY=VALUES, such as threads=1,2,4, not " + in_quotes(sweep));
+    const std::string name = sweep.substr(0, equals);
+    const std::string key = name.find('.') == std::string::npos ? "run." + name : name;
+    require_sweepable(key, name);
+    if (!keys.insert(folded(key)).second)
+      throw UsageError(name + " is swept twice; give all its values to one --sweep");
+    std::vector<Row> longer;
+    for (const Row& row : all) {
+      for (const auto part : std::views::split(std::string_view(sweep).substr(equals + 1), ',')) {
+        const std::string value(part.begin(), part.end());
+        longer.push_back(row);
+        longer.back().settings +=
+            fmt::format("{}{}={}", row.settings.empty() ? "" : " ", name, value);
+        longer.back().changes.push_back({key, value, "--sweep " + sweep, /*may_be_yaml=*/true});
+        if (longer.size() > most_settings)
+          throw UsageError(
+              fmt::format("the sweeps make over {} settings; take fewer", most_settings));
+      }
+    }
+    all = std::move(longer);
+  }
+  return all;
+}
+
+/// The devices that the command line leaves open. A config's own choice is for its runs.
+std::vector<std::string> devices_for(const Request& request, const Config& config) {
+  if (std::ranges::none_of(request.overrides, [](const Override& change) {
+        return same_word(change.key, "run.device");
+      }))
+    return {"cpu", "cuda", "auto"};
+  return {config.resolved["run"]["device"].as<std::string>()};
+}
+
+/// The flags and each --set, but for what tells the rows apart.
+std::string changes_in(const Request& request) {
+  std::string all;
+  for (const Override& change : request.overrides) {
+    if (!same_word(change.key, "run.device")) all += (all.empty() ? "" : " ") + as_typed(change);
+  }
+  return all;
+}
+
+// The rows take turns, so that a machine whose speed drifts treats them alike. Round 0 warms up.
+void time_rows(const Workload& workload, const BenchOptions& options, const Site& site,
+               const RunControl& control, Findings& findings) {
+  const bool may_lack_gpu = findings.rows.size() > 1 && findings.rows[1].device == "cuda" &&
+                            findings.rows[0].device == "cpu";
+  for (std::size_t round = 0; round <= options.runs; ++round) {
+    if (round > 0 && options.notes_rounds)
+      control.say(fmt::format("round {} of {}", round, options.runs));
+    for (std::size_t i = 0; i < findings.rows.size(); ++i) {
+      Row& row = findings.rows[i];
+      if (options.is_cold) evict(workload.files());
+      try {
+        const Trial trial =
+            run_trial(with(workload.request(), row.changes), workload.writes(), site);
+        if (trial.bytes == 0)
+          throw std::runtime_error("the inputs gave no data to time; `headrace run` says why");
+        if (round > 0)
+          row.trials.insert(
+              std::ranges::upper_bound(row.trials, trial.seconds, {}, &Trial::seconds), trial);
+      } catch (const FailedTrial& failure) {
+        const std::string_view why = failure.what();
+        if (!may_lack_gpu || !why.starts_with(NoGpu::opening)) throw;
+        findings.notes.push_back("cuda is left out, since " +
+                                 std::string(why.substr(0, why.rfind(';'))));
+        std::erase_if(findings.rows, [](const Row& each) { return each.device == "cuda"; });
+        --i;
+      }
+    }
+  }
+}
+
+void note_doubts(Findings& findings) {
+  if (findings.rows[0].median().streaming < least_steady_seconds)
+    findings.notes.emplace_back("the runs are too short for a steady rate; give more data");
+  if (findings.rows[0].median().had_bad_inputs)
+    findings.notes.emplace_back("some inputs could not be read whole; `headrace run` names them");
+}
+
+/// After the timed runs, which would start sooner once this process had started CUDA.
+void look_closer(const Workload& workload, const BenchOptions& options, Registry& registry,
+                 const Site& site, Findings& findings) {
+  add_own_stages(registry);
+  std::vector<std::string> beside_cpu;
+  for (const Row& row : findings.rows) {
+    if (row.settings != findings.rows[0].settings) break;
+    if (row.device != "cpu") beside_cpu.push_back(row.device);
+    if (row.device != "auto")
+      findings.overlap.emplace_back(
+          row.device, measure_overlap(workload, row.device, options.is_cold, registry, site));
+  }
+  findings.limits = measure_limits(workload, findings.rows, options.is_cold, registry, site);
+  findings.compared = compare_devices(workload.small_request(), beside_cpu, registry, site);
+}
+
+void save(const std::filesystem::path& path, std::string_view content) {
+  const std::string aside = path.string() + ".part";
+  std::ofstream file(aside, std::ios::binary);
+  file << content;
+  file.close();
+  if (!file || std::rename(aside.c_str(), path.c_str()) != 0) TextSink(nullptr, path).fail();
+}
+
+void give(const Findings& findings, const BenchOptions& options, std::FILE* stream,
+          Registry& registry, const RunControl& control) {
+  const std::string json = to_json(as_value(findings), JsonLayout::indented) + "\n";
+  TextSink out(stream, "the figures");
+  options.json ? void(out << json) : write_for_terminal(findings, out);
+  out.flush();
+  for (const std::string& note : findings.notes) control.say(note);
+  for (const std::string& slowdown : findings.slowdowns) control.say("slower: " + slowdown);
+  if (!findings.devices_agree()) control.say("the devices disagree");
+  if (options.out.empty()) return;
+  const std::filesystem::path folder = options.out;
+  save(folder / "bench.csv", as_csv(findings));
+  save(folder / "bench.png", as_string(registry.painter().png(as_plot(findings))));
+  save(folder / "bench.json", json);
+  control.say("wrote the figures to " + options.out);
+}
+
+BenchVerdict run_bench(const Request& request, const BenchOptions& options, std::FILE* stream,
+                       Registry& registry, const RunControl& control) {
+  if (options.runs == 0) throw UsageError("bench needs at least one run");
+  Workload workload(request, registry, control.stop);
+  if (workload.config().run.trace)
+    throw UsageError("bench writes no trace; use `headrace run --trace` for one");
+  if (options.is_cold && workload.files().empty())
+    throw UsageError("--cold needs files to evict; name an INPUT");
+  std::vector<Row> rows;
+  for (const Row& settings : settings_of(options.sweeps)) {
+    for (const std::string& device : devices_for(request, workload.config())) {
+      Row& row = rows.emplace_back(settings);
+      row.device = device;
+      row.changes.push_back(setting("run.device", device));
+      const RunOptions tried = load_config(with(workload.request(), row.changes), registry).run;
+      if (tried.resume || tried.shard)
+        throw UsageError("bench times whole runs; leave out run.resume and run.shard");
+    }
+  }
+  const auto baseline =
+      options.baseline.empty() ? std::nullopt : std::optional(Baseline(options.baseline));
+  if (std::error_code error;
+      !options.out.empty() && (std::filesystem::create_directories(options.out, error), error))
+    throw UsageError(
+        fmt::format("cannot write to the folder {}: {}", options.out, error.message()));
+
+  const RunOptions& run = workload.config().run;
+  const Site site{Scratch(run.temp == run.out ? std::nullopt : run.temp), control.stop};
+  if (baseline && baseline->amount() > 0) {
+    workload.set_amount(baseline->amount());
+  } else if (!options.is_cold) {
+    workload.calibrate(site);
+  }
+  for (Row& row : rows) row.stored_bytes = workload.stored_bytes(row.changes);
+  Findings findings{.config = workload.config().name,
+                    .changes = changes_in(request),
+                    .data = workload.described(),
+                    .stored_bytes = workload.stored_bytes(),
+                    .amount = workload.amount(),
+                    .is_cold = options.is_cold,
+                    .has_frames = workload.config().kind == Kind::frames,
+                    .rows = std::move(rows)};
+  if (baseline) baseline->require_like(findings);
+
+  control.say(
+      fmt::format("timing {} row{}", findings.rows.size(), findings.rows.size() == 1 ? "" : "s"));
+  if (workload.replays_little())
+    findings.notes.emplace_back(
+        "the inputs are tiny, so this times opening them; name larger ones");
+  time_rows(workload, options, site, control, findings);
+  note_doubts(findings);
+  if (baseline) baseline->judge(findings);
+  look_closer(workload, options, registry, site, findings);
+  give(findings, options, stream, registry, control);
+  return {.has_passed = findings.devices_agree() && findings.slowdowns.empty(),
+          .had_bad_inputs = findings.rows[0].median().had_bad_inputs};
+}
+
+void add_bench(Module& module) {
+  static const Bench bench{run_bench};
+  module.bench = &bench;
+}
+
+HEADRACE_REGISTER(bench, add_bench);
+
+}  // namespace
+}  // namespace headrace::benchmarking

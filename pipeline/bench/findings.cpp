@@ -1,0 +1,184 @@
+#include "pipeline/bench/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "pipeline/engine/machine.hpp"
+#include "pipeline/results/escape.hpp"
+#include "pipeline/results/shown.hpp"
+
+namespace headrace::benchmarking {
+namespace {
+
+double speed_up(const Findings& findings, const Row& row) {
+  return findings.rows[0].median().seconds / row.median().seconds;
+}
+
+/// With the end of the process, which is mostly CUDA's.
+double start_up(const Trial& trial) { return trial.seconds - trial.streaming - trial.finishing; }
+
+std::string gpu_of(const Findings& findings) {
+  const auto has_one =
+      std::ranges::find_if(findings.rows, [](const Row& row) { return !row.median().gpu.empty(); });
+  return has_one == findings.rows.end() ? "" : has_one->median().gpu;
+}
+
+Value::Map figures_of(const Findings& findings, const Row& row) {
+  const Trial& median = row.median();
+  return {{"device", row.device},
+          {"settings", row.settings},
+          {"seconds", median.seconds},
+          {"fastest", row.trials.front().seconds},
+          {"slowest", row.trials.back().seconds},
+          {"spread", row.spread()},
+          {"speed_up", speed_up(findings, row)},
+          {"rate", median.bytes / median.seconds},
+          {"streaming_rate", median.bytes / median.streaming},
+          {"start_up", start_up(median)},
+          {"streaming", median.streaming},
+          {"finishing", median.finishing},
+          {"transfer", median.transfer},
+          {"kernels", median.kernels},
+          {"gpu_share", median.gpu_share},
+          {"bottleneck", median.bottleneck}};
+}
+
+void write_rows(const Findings& findings, TextSink& out) {
+  std::size_t width = 0;
+  for (const Row& row : findings.rows) width = std::max(width, row.settings.size() + 2);
+  width = width == 2 ? 0 : width;
+  out << fmt::format(
+      "\n  {:<{}}device  median  spread  speed-up  start-up  transfer  kernels   streaming  "
+      "bottleneck\n",
+      "", width);
+  for (const Row& row : findings.rows) {
+    const Trial& median = row.median();
+    out << fmt::format(
+        "  {:<{}}{:<6}{:8.3f}  {:>6}  {:8.2f}  {:8.3f}  {:8.3f}  {:7.3f}  {:>8}/s  {}\n",
+        for_terminal(row.settings), width, row.device, median.seconds,
+        row.trials.size() == 1 ? "-" : fmt::format("±{:.0f}%", 100 * row.spread()),
+        speed_up(findings, row), start_up(median), median.transfer, median.kernels,
+        shown_bytes(median.bytes / median.streaming), median.bottleneck);
+  }
+  out << "\n";
+  for (const auto& [device, gain] : findings.overlap)
+    out << fmt::format("  {} streams {:.1f} times as fast as with one chunk at a time\n", device,
+                       gain);
+}
+
+void write_comparison(const Findings& findings, TextSink& out) {
+  std::map<std::string, std::size_t> equal;
+  for (const auto& [device, what, difference] : findings.compared)
+    equal[device] += difference.is_exact() ? 1 : 0;
+  for (const auto& [device, count] : equal) {
+    out << fmt::format("\n  {} against cpu: {} results, columns and outputs are identical\n",
+                       device, count);
+    for (const auto& [own, what, difference] : findings.compared) {
+      if (own != device || difference.is_exact()) continue;
+      out << fmt::format("    {} {}: relative L2 error {:.1e}\n", what,
+                         difference.agrees() ? "agrees" : "DISAGREES", difference.relative_error());
+      const std::span first(difference.first());
+      for (const std::string& each : difference.agrees() ? first.first(1) : first)
+        out << "      " << for_terminal(each) << "\n";
+    }
+  }
+}
+
+}  // namespace
+
+bool Findings::devices_agree() const {
+  return std::ranges::all_of(compared, &Difference::agrees, &Compared::difference);
+}
+
+void write_for_terminal(const Findings& findings, TextSink& out) {
+  const std::string gpu = gpu_of(findings);
+  out << fmt::format("{} on {}{}\n{} cores{}; seconds of the whole process, from {} run{}{}\n",
+                     for_terminal(findings.config), findings.data,
+                     findings.is_cold ? ", from disk" : "", usable_cores(),
+                     gpu.empty() ? "" : ", " + gpu, findings.rows.at(0).trials.size(),
+                     findings.rows[0].trials.size() == 1 ? "" : "s",
+                     findings.has_frames ? "; a pixel counts as a byte" : "");
+  write_rows(findings, out);
+  out << fmt::format("\n  {:<28}{:>10}  reached\n", "limit", "rate");
+  for (const Limit& limit : findings.limits)
+    out << fmt::format("  {:<28}{:>8}/s  {:7.2f}\n", limit.name, shown_bytes(limit.rate),
+                       limit.reached / limit.rate);
+  write_comparison(findings, out);
+}
+
+Value as_value(const Findings& findings) {
+  Value::List rows;
+  for (const Row& row : findings.rows) rows.emplace_back(figures_of(findings, row));
+  Value::List limits;
+  for (const Limit& limit : findings.limits)
+    limits.emplace_back(Value::Map{
+        {"name", limit.name}, {"rate", limit.rate}, {"reached", limit.reached / limit.rate}});
+  Value::List compared;
+  for (const auto& [device, what, difference] : findings.compared) {
+    compared.emplace_back(Value::Map{{"device", device},
+                                     {"what", what},
+                                     {"agrees", difference.agrees()},
+                                     {"relative_error", difference.relative_error()},
+                                     {"first_differences", Value::list_of(difference.first())}});
+  }
+  const std::string gpu = gpu_of(findings);
+  return Value::Map{{"format", findings_format},
+                    {"config", findings.config},
+                    {"changes", findings.changes},
+                    {"data", findings.data},
+                    {"stored_bytes", findings.stored_bytes},
+                    {"amount", findings.amount},
+                    {"cold", findings.is_cold},
+                    {"cores", usable_cores()},
+                    {"gpu", gpu.empty() ? Value() : gpu},
+                    {"runs", findings.rows.at(0).trials.size()},
+                    {"rows", rows},
+                    {"overlap", Value::Map(findings.overlap.begin(), findings.overlap.end())},
+                    {"limits", limits},
+                    {"agree", findings.compared.empty() ? Value() : findings.devices_agree()},
+                    {"compared", compared},
+                    {"slowdowns", Value::list_of(findings.slowdowns)},
+                    {"notes", Value::list_of(findings.notes)}};
+}
+
+std::string as_csv(const Findings& findings) {
+  std::string heading;
+  std::string lines;
+  for (const Row& row : findings.rows) {
+    heading.clear();
+    for (const auto& [name, value] : figures_of(findings, row)) {
+      lines += (heading.empty() ? "" : ",") +
+               (value.is<std::string>() ? as_csv_cell(value.as<std::string>()) : shown(value));
+      heading += (heading.empty() ? "" : ",") + name;
+    }
+    lines += '\n';
+  }
+  return heading + '\n' + lines;
+}
+
+Plot as_plot(const Findings& findings) {
+  const std::map<std::string, std::array<std::uint8_t, 3>> colours{
+      {"cpu", {53, 114, 176}}, {"cuda", {92, 158, 49}}, {"auto", {217, 119, 6}}};
+  Plot plot{.title = short_name(findings.config + " on " + findings.data, 80),
+            .x_label = "",
+            .y_label = findings.has_frames ? "Gpixel/s, whole process" : "GB/s, whole process",
+            .x_scale = Plot::Scale::unmarked};
+  double x = 0;
+  for (const Row& row : findings.rows) {
+    if (plot.sections.empty() || row.settings != (&row)[-1].settings)
+      plot.sections.push_back({x++, short_name(row.settings, 60)});
+    const bool is_listed = std::ranges::count(plot.series, row.device, &Plot::Series::label) > 0;
+    const double rate = row.median().bytes / row.median().seconds / 1e9;
+    plot.series.push_back({is_listed ? "" : row.device,
+                           Plot::Style::bars,
+                           colours.at(row.device),
+                           {{x - 0.45, rate}, {x + 0.45, 0}}});
+    ++x;
+  }
+  plot.series.push_back({.label = "", .points = {{0, 0}, {x, 0}}});
+  return plot;
+}
+
+}  // namespace headrace::benchmarking

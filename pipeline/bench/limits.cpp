@@ -1,0 +1,114 @@
+#include "pipeline/bench/limits.hpp"
+
+#include <algorithm>
+
+#include "headrace/error.hpp"
+#include "pipeline/bench/own_stages.hpp"
+#include "pipeline/bench/raw_read.hpp"
+#include "pipeline/device/device.hpp"
+#include "pipeline/run.hpp"
+#include "pipeline/timing/stopwatch.hpp"
+
+namespace headrace::benchmarking {
+namespace {
+
+/// Long enough that NVDEC has its decoders for the second half.
+constexpr double probe_seconds = 2;
+
+/// Of the chunks, in the second half of a run that is cut short.
+double steady_rate(Request request, const std::string& device, bool one_at_a_time,
+                   Registry& registry, const Site& site) {
+  request.overrides.push_back(setting("run.device", device));
+  if (load_config(request, registry).run.out)
+    request.overrides.push_back({"run.out", site / "out", "--out"});
+  std::vector<std::pair<double, double>> marks{{now(), 0}};
+  std::atomic<bool> stop = false;
+  const auto mark = [&](const Progress& progress) {
+    if (stop) return;
+    marks.emplace_back(now(), progress.chunk_bytes);
+    stop = marks.back().first > marks[1].first + probe_seconds || site.is_stopped();
+  };
+  try {
+    run(load_config(request, registry), registry,
+        {.stop = &stop, .on_progress = mark, .one_chunk_at_a_time = one_at_a_time});
+  } catch (const Interrupted&) {
+    if (site.is_stopped()) throw;
+  }
+  std::filesystem::remove_all(site / "out");
+  const auto [from, bytes_before] = marks[marks.size() < 64 ? 0 : marks.size() / 2];
+  return marks.size() == 1 ? 0 : (marks.back().second - bytes_before) / (marks.back().first - from);
+}
+
+double rate_of_the_bus(Registry& registry, const RunOptions& run) {
+  constexpr std::size_t size = 16 << 20;
+  constexpr int copies = 64;
+  const std::unique_ptr<Device> device = registry.open_device(run.gpus.empty() ? 0 : run.gpus[0]);
+  const Block pinned = device->allocate_pinned(size);
+  const Block on_device = device->allocate(size);
+  const std::unique_ptr<DeviceStream> stream = device->make_stream();
+  for (int copy = -copies / 4; copy < copies; ++copy) {
+    if (copy == 0) stream->stamp();
+    stream->upload({pinned.get(), size}, {on_device.get(), size});
+  }
+  stream->stamp();
+  stream->mark();
+  stream->wait();
+  const std::vector<double> at = stream->take_stamps();
+  return copies * static_cast<double>(size) / (at.at(1) - at.at(0));
+}
+
+/// The best of the rows of a device or, if that is empty, of any.
+template <class Rate>
+double best_of(const std::vector<Row>& rows, const std::string& device, const Rate& rate_of) {
+  double best = 0;
+  for (const Row& row : rows) {
+    if (device.empty() || row.device == device) best = std::max(best, rate_of(row));
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Row>& rows,
+                                  bool is_cold, Registry& registry, const Site& site) {
+  const auto of_chunks = [](const Row& row) { return row.median().bytes / row.median().streaming; };
+  const auto as_stored = [](const Row& row) {
+    return static_cast<double>(row.stored_bytes) / row.median().streaming;
+  };
+  std::vector<Limit> limits;
+  const auto add = [&limits](const std::string& name, double reached, const auto& measure) {
+    if (reached > 0) limits.push_back({name, measure(), reached});
+  };
+  if (!workload.files().empty()) {
+    add(is_cold ? "reading the input from disk" : "reading the input", best_of(rows, "", as_stored),
+        [&] { return rate_of_reading(workload.files(), is_cold); });
+  }
+  add("reading memory", best_of(rows, "", of_chunks), rate_of_memory);
+  add("the bus to the GPU",
+      best_of(rows, "cuda",
+              [](const Row& row) { return row.median().uploaded / row.median().streaming; }),
+      [&] { return rate_of_the_bus(registry, workload.config().run); });
+  for (const std::string device : {"cpu", "cuda"}) {
+    add("decoding alone, " + device,
+        best_of(rows, device,
+                [&](const Row& row) { return row.median().decodes ? of_chunks(row) : 0; }),
+        [&] {
+          const std::string stages = std::string("{alone: {type: ") + discard_type + "}}";
+          return steady_rate(with(workload.request(), {setting("stages", stages)}), device, false,
+                             registry, site);
+        });
+  }
+  return limits;
+}
+
+double measure_overlap(const Workload& workload, const std::string& device, bool is_cold,
+                       Registry& registry, const Site& site) {
+  const auto rate = [&](bool one_at_a_time) {
+    if (is_cold) evict(workload.files());
+    return steady_rate(workload.request(), device, one_at_a_time, registry, site);
+  };
+  const double one_at_a_time = rate(true);
+  return one_at_a_time > 0 ? rate(false) / one_at_a_time : 1;
+}
+
+}  // namespace headrace::benchmarking

@@ -1,0 +1,17 @@
+// What bounds a run on this machine, and what overlap gains.
+#pragma once
+
+#include "pipeline/bench/findings.hpp"
+#include "pipeline/bench/workload.hpp"
+
+namespace headrace::benchmarking {
+
+/// Each with the best share of it that `rows` reached. The registry has bench's own stages.
+std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Row>& rows,
+                                  bool is_cold, Registry& registry, const Site& site);
+
+/// How many times as fast the device streams as it does with one chunk at a time.
+double measure_overlap(const Workload& workload, const std::string& device, bool is_cold,
+                       Registry& registry, const Site& site);
+
+}  // namespace headrace::benchmarking

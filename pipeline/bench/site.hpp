@@ -1,0 +1,20 @@
+#pragma once
+
+#include <atomic>
+
+#include "headrace/error.hpp"
+#include "pipeline/io/scratch.hpp"
+
+namespace headrace::benchmarking {
+
+/// Where a benchmark's runs write, and what stops them.
+struct Site {
+  Scratch folder;
+  /// It may be null.
+  const std::atomic<bool>* stop;
+
+  std::string operator/(const std::string& name) const { return folder / name; }
+  [[nodiscard]] bool is_stopped() const { return stop != nullptr && *stop; }
+};
+
+}  // namespace headrace::benchmarking

@@ -1,0 +1,81 @@
+#include "pipeline/modules/opening.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "headrace/pipeline.hpp"
+#include "pipeline/config/words.hpp"
+
+namespace headrace {
+namespace {
+
+std::string loader_error() {
+  const char* const text = dlerror();
+  return text != nullptr ? text : "the loader gives no reason";
+}
+
+Module contents_of(void* library, const std::string& path) {
+  auto* const entry =
+      reinterpret_cast<decltype(&headrace_module)>(dlsym(library, "headrace_module"));
+  if (entry == nullptr)
+    throw std::runtime_error(path + " has no HEADRACE_STAGE or HEADRACE_SOURCE in it");
+  Module module;
+  if (const int own = entry(module_interface_version, &module); own != module_interface_version) {
+    throw std::runtime_error(fmt::format(
+        "{} was built for interface version {}, and Headrace {} has version {}; build it again",
+        path, own, version(), module_interface_version));
+  }
+  return module;
+}
+
+/// Configs are matched to names in their folded form.
+void require_plain_names(const Declaration& declaration, const std::string& path) {
+  const auto require = [&path](const std::string& name) {
+    if (name.empty() ||
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
+      throw std::runtime_error(
+          fmt::format("{} declares the name {}; use only the letters a-z, digits and _", path,
+                      in_quotes(name)));
+  };
+  require(declaration.type);
+  for (const Option& option : declaration.options) require(option.name);
+  for (const TableField& table : declaration.tables) require(table.name);
+}
+
+}  // namespace
+
+Module open_module(const std::string& path) {
+  void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) throw std::runtime_error("cannot load " + loader_error());
+  return contents_of(library, path);
+}
+
+Module open_plugin(const std::string& path) try {
+  if (std::error_code missing; !std::filesystem::is_regular_file(path, missing))
+    throw std::runtime_error(
+        path + (std::filesystem::exists(path, missing) ? " is not a file" : " does not exist"));
+  // In full, since the loader would search for a bare name, and takes a name that it has met for
+  // the same file.
+  const std::string file = std::filesystem::canonical(path);
+  // A function that is missing would otherwise end the process when it is first called.
+  void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    const std::string why = loader_error();
+    // Another version is the likeliest cause, and the clearer one.
+    if (void* const unbound = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+      const std::unique_ptr<void, int (*)(void*)> closing(unbound, dlclose);
+      contents_of(unbound, path);
+    }
+    throw std::runtime_error(why.starts_with(file) ? why : path + ": " + why);
+  }
+  Module module = contents_of(library, path);
+  for (const SourceType& source : module.sources) require_plain_names(source.declaration, path);
+  for (const StageType& stage : module.stages) require_plain_names(stage.declaration, path);
+  return module;
+} catch (const std::runtime_error& error) {
+  throw UsageError(std::string("cannot use a plugin: ") + error.what());
+}
+
+}  // namespace headrace

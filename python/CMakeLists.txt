@@ -1,0 +1,22 @@
+# The root of a wheel's build, which pyproject.toml names. The package's folder gets a whole
+# installed tree, and the extension, which is a user of the C++ API like any other.
+cmake_minimum_required(VERSION 3.25)
+project(HeadracePython LANGUAGES CXX)
+
+set(HEADRACE_PREFIX "" CACHE PATH "A tree from `cmake --install`, to take in place of a new build")
+if(HEADRACE_PREFIX)
+  find_package(Headrace REQUIRED PATHS ${HEADRACE_PREFIX} NO_DEFAULT_PATH)
+  install(DIRECTORY ${HEADRACE_PREFIX}/ DESTINATION . USE_SOURCE_PERMISSIONS)
+else()
+  set(HEADRACE_INSTALL ON)
+  set(CMAKE_UNITY_BUILD ON)
+  add_subdirectory(.. headrace)
+  set(CMAKE_UNITY_BUILD OFF)
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+nanobind_add_module(_native NB_DOMAIN headrace native.cpp values.cpp)
+target_link_libraries(_native PRIVATE Headrace::headrace ${CMAKE_DL_LIBS})
+set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+install(TARGETS _native DESTINATION .)

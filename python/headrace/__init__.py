@@ -1,0 +1,39 @@
+"""Streams text, video, images and arrays through CPU and GPU stages."""
+
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from headrace import _native
+from headrace._result import Result, Table
+from headrace._run import merge, run
+from headrace.errors import BadInputWarning, Error, FolderInUse, RunError, UsageError
+
+__all__ = [
+    "BadInputWarning",
+    "Error",
+    "FolderInUse",
+    "Result",
+    "RunError",
+    "Table",
+    "UsageError",
+    "merge",
+    "prefix",
+    "run",
+]
+
+__version__: str = _native.version()
+
+prefix: Path = Path(__file__).parent
+"""The installed tree, with bin, include, lib and share. Plugins are built against it."""
+
+if TYPE_CHECKING:
+    from headrace import ray as ray
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        # Ray is optional, and slow to import.
+        if name == "ray":
+            return import_module("headrace.ray")
+        raise AttributeError(f"module 'headrace' has no attribute {name!r}")

@@ -1,0 +1,152 @@
+"""Running a pipeline in this process."""
+
+import logging
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any
+
+from headrace import _native
+from headrace._result import Result, as_result
+from headrace.errors import BadInputWarning, UsageError
+
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Iterable[PathLike]
+Config = PathLike | Mapping[str, Any]
+OnProgress = Callable[[int, int | None], object]
+
+SECONDS_BETWEEN_REPORTS = 0.1
+
+log = logging.getLogger("headrace")
+
+
+def run(
+    config: Config,
+    inputs: Paths | None = None,
+    *,
+    overrides: Mapping[str, object] | None = None,
+    plugins: Paths = (),
+    on_progress: OnProgress | None = None,
+    **run_options: object,
+) -> Result:
+    """Runs a pipeline. Other threads go on meanwhile, and Ctrl-C stops it.
+
+    Args:
+        config: The name of a shipped config, a YAML file, or a dict with the same keys.
+        inputs: Files, folders or globs. They replace `source.paths`.
+        overrides: As `--set`, such as `{"stages.pca.components": 8}`.
+        plugins: Shared libraries with more sources and stages.
+        on_progress: Given the bytes that are done and their total, which is None for a pipe. It is
+            called on this thread, up to ten times a second.
+        run_options: Keys of the config's `run`, such as `threads=4` or `out="results"`.
+
+    Raises:
+        UsageError: The call, the config or the list of inputs is wrong, and nothing ran.
+        RunError: The run failed.
+    """
+    pipeline = Call.of(config, inputs, overrides, plugins).load(run_options)
+    warn_of_config(pipeline)
+    return finish(*watched(pipeline.run, on_progress))
+
+
+def merge(
+    folders: Iterable[PathLike],
+    *,
+    out: PathLike,
+    overrides: Mapping[str, object] | None = None,
+    plugins: Paths = (),
+    **run_options: object,
+) -> Result:
+    """Joins the `out` folders of runs with `shard="I/N"` into what a single run gives."""
+    changes = as_changes(overrides or {}, {**run_options, "out": out})
+    return finish(*watched_merge(as_list(folders), changes, as_list(plugins)))
+
+
+@dataclass(frozen=True)
+class Call:
+    """The arguments that say what a job is."""
+
+    config: Config
+    inputs: list[PathLike]
+    overrides: dict[str, object]
+    plugins: list[PathLike]
+
+    @staticmethod
+    def of(
+        config: Config, inputs: Paths | None, overrides: Mapping[str, object] | None, plugins: Paths
+    ) -> "Call":
+        if not isinstance(config, str | os.PathLike | Mapping):
+            raise TypeError(f"a config is a name, a path or a dict, not {type(config).__name__}")
+        paths = [] if inputs is None else as_list(inputs)
+        if inputs is not None and not paths:
+            raise UsageError("`inputs` is empty; leave it out to read the config's own paths")
+        own = dict(config) if isinstance(config, Mapping) else config
+        return Call(own, paths, dict(overrides or {}), as_list(plugins))
+
+    def load(self, run_options: Mapping[str, object]) -> _native.Pipeline:
+        changes = as_changes(self.overrides, run_options)
+        return _native.Pipeline(self.config, changes, self.inputs, self.plugins)
+
+
+def as_list(paths: Paths) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
+
+
+def as_changes(
+    overrides: Mapping[str, object], run_options: Mapping[str, object]
+) -> list[tuple[str, object, str]]:
+    changes = [(key, value, f"overrides[{key!r}]") for key, value in overrides.items()]
+    return changes + [(f"run.{k}", v, f"{k}=") for k, v in run_options.items() if v is not None]
+
+
+def watched(
+    work: Callable[[_native.Watch], _native.Result], on_progress: OnProgress | None = None
+) -> tuple[_native.Result, list[str]]:
+    """Python runs signal handlers on its main thread, so the work gets a thread of its own."""
+    watch = _native.Watch()
+    notes: list[str] = []
+
+    def pass_on_notes() -> None:
+        for note in watch.take_notes():
+            notes.append(note)
+            log.info("%s", note)
+
+    with ThreadPoolExecutor(1, "headrace") as thread:
+        try:
+            running = thread.submit(work, watch)
+            while True:
+                has_ended = wait([running], SECONDS_BETWEEN_REPORTS).done
+                pass_on_notes()
+                if on_progress and (progress := watch.take_progress()):
+                    on_progress(progress.done_bytes, progress.total_bytes)
+                if has_ended:
+                    return running.result(), notes
+        finally:
+            watch.stop()
+            thread.shutdown()
+            pass_on_notes()
+
+
+def watched_merge(
+    folders: list[PathLike], changes: list[tuple[str, object, str]], plugins: list[PathLike]
+) -> tuple[_native.Result, list[str]]:
+    return watched(lambda watch: _native.merge(folders, changes, plugins, watch))
+
+
+def warn_of_config(pipeline: _native.Pipeline) -> None:
+    for warning in pipeline.warnings():
+        warnings.warn(warning, stacklevel=3)
+
+
+def finish(done: _native.Result, notes: list[str]) -> Result:
+    result = as_result(done, notes)
+    if bad := result.bad_inputs:
+        warnings.warn(
+            f"{len(bad)} of {len(result.inputs)} inputs could not be read whole, such as "
+            f"{bad[0]['path']!r}: {bad[0]['error']!r}; `bad_inputs` lists them",
+            BadInputWarning,
+            stacklevel=3,
+        )
+    return result

@@ -1,0 +1,15 @@
+# Headrace as it is met from outside the repository: installed, packaged, in Python and on Ray.
+# `scripts/setup test` makes the virtual environment.
+
+set(python ${PROJECT_SOURCE_DIR}/build/test-tools/bin/python)
+add_test(NAME Outside.SlowInstall
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install.sh ${PROJECT_BINARY_DIR} ${python})
+# They take longest, so they go first.
+set_tests_properties(Outside.SlowInstall PROPERTIES FIXTURES_SETUP installed COST 1000)
+
+foreach(name Docs Packages Plugin Python Ray)
+  string(TOLOWER ${name} file)
+  add_test(NAME Outside.Slow${name}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh ${PROJECT_BINARY_DIR} ${python} test_${file}.py)
+  set_tests_properties(Outside.Slow${name} PROPERTIES FIXTURES_REQUIRED installed COST 999 TIMEOUT 3000)
+endforeach()

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs pytest on what install.sh has made. Ray listens on every address and looks for a cloud's
+# metadata, so it all runs in a network namespace that has only loopback. The tests of packages
+# stay outside, for pip.
+#
+#   pytest.sh BUILD_FOLDER PYTHON FILE [PYTEST_FLAG...]
+set -euo pipefail
+export HEADRACE_BUILD=$1 RAY_USAGE_STATS_ENABLED=0
+PATH=$(dirname "$2"):$PATH:/usr/sbin
+shift 2
+cd "$(dirname "${BASH_SOURCE[0]}")"
+
+[[ $1 != test_packages.py ]] || exec python -m pytest "$@"
+exec unshare --map-root-user --net bash -c 'ip link set lo up && exec python -m pytest "$@"' - "$@"

@@ -1,0 +1,97 @@
+// A plugin with one of each sort of thing. It includes only what is installed.
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+#include <thread>
+
+#include "headrace/file_source.hpp"
+#include "headrace/frames.hpp"
+#include "headrace/stage.hpp"
+
+namespace headrace {
+namespace {
+
+struct Total {
+  std::uint64_t sum = 0;
+
+  void merge(Total&& later) { sum += later.sum; }
+  void save(StateWriter& out) const { out(sum); }
+  void load(StateReader& in) { in(sum); }
+  void add(Bytes bytes) { sum = std::accumulate(bytes.begin(), bytes.end(), sum); }
+};
+
+struct Summing {
+  using State = Total;
+  static Report report(const State& state) { return {.values = {{"sum", state.sum}}}; }
+};
+
+class SlowSum : public Summing {
+ public:
+  static Declaration declare() {
+    return {.type = "slow_sum",
+            .summary = "Adds up the bytes, and takes its time.",
+            .accepts = {Kind::bytes},
+            .options = {{.name = "pause",
+                         .type = OptionType::duration,
+                         .description = "For each chunk."}},
+            .results = {{"sum", "Of the bytes."}}};
+  }
+
+  explicit SlowSum(const StageSetup& setup)
+      : pause_(setup.options["pause"].is_null() ? 0 : setup.options["pause"].as<double>()) {}
+
+  void update(State& state, const Chunk& chunk) const {
+    std::this_thread::sleep_for(pause_);
+    state.add(chunk.data);
+  }
+
+ private:
+  std::chrono::duration<double> pause_;
+};
+
+struct GpuSum : Summing {
+  static Declaration declare() {
+    return {.type = "gpu_sum", .summary = "Adds up what is on the GPU.", .accepts = {Kind::bytes}};
+  }
+
+  struct Cuda {
+    static void update(State& state, const Chunk& chunk, Gpu& gpu) {
+      gpu.fetch(chunk.data, [&state](Bytes copy) { state.add(copy); });
+    }
+  };
+};
+
+struct GraySum : Summing {
+  static Declaration declare() {
+    return {
+        .type = "gray_sum", .summary = "Adds up the gray of frames.", .accepts = {Kind::frames}};
+  }
+
+  static void update(State& state, const Chunk& chunk) {
+    for (const Frame& frame : chunk.frames) {
+      const kernels::Upright gray(frame.picture, 1);
+      for (std::size_t y = 0; y < gray.plane().size.height; ++y)
+        state.add({gray.plane().at(0, y), gray.plane().row_bytes()});
+    }
+  }
+};
+
+class RawFiles final : public FileSource {
+ public:
+  using FileSource::FileSource;
+
+  static Declaration declare() {
+    return {.type = "raw_files",
+            .summary = "Gives the bytes of files.",
+            .emits = Kind::bytes,
+            .extensions = {"raw"}};
+  }
+};
+
+HEADRACE_STAGE(SlowSum);
+HEADRACE_STAGE(GpuSum);
+HEADRACE_STAGE(GraySum);
+HEADRACE_SOURCE(RawFiles);
+
+}  // namespace
+}  // namespace headrace
