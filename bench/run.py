@@ -50,6 +50,7 @@ GROUPS = {
     "interrupts": "long_rows.interrupted",
     "checkpoints": "scale_rows.checkpoint_cost",
     "growth": "scale_rows.growth",
+    "python": "python_rows.beside_the_command",
 }
 
 

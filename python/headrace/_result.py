@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from headrace import _native
 
 if TYPE_CHECKING:
@@ -97,6 +95,8 @@ def as_result(done: _native.Result, notes: list[str]) -> Result:
 
 def load(path: Path) -> Any:
     """A mapping outlives its file. Changes to it stay in this process."""
+    import numpy as np  # It takes as long as counting a gigabyte, so only arrays pay for it.
+
     is_large = path.stat().st_size > MOST_BYTES_TO_READ
     return np.asarray(np.load(path, mmap_mode="c" if is_large else None))
 
@@ -113,4 +113,8 @@ def shape_of(value: object) -> tuple[int, ...] | None:
 def with_arrays(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: with_arrays(item) for key, item in value.items()}
-    return np.array(value) if shape_of(value) else value
+    if not shape_of(value):
+        return value
+    import numpy as np
+
+    return np.array(value)

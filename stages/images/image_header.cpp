@@ -30,7 +30,7 @@ struct Numbers {
   }
 };
 
-/// libpng gives nothing of a file that is cut short, and complains on the terminal.
+/// libpng gives nothing of a file that is cut short, nor says why.
 Size png_size(Bytes file) {
   const Numbers numbers{file, true};
   constexpr std::uint64_t end_chunk = 0x49454E44;

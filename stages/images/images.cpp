@@ -10,6 +10,7 @@
 #include "pipeline/io/surveying_source.hpp"
 #include "stages/images/image_header.hpp"
 #include "stages/images/jpeg_check.hpp"
+#include "stages/images/quiet_decode.hpp"
 
 namespace headrace::images {
 namespace {
@@ -72,11 +73,12 @@ class ImagePiece final : public Piece {
   void decode(ChunkBuilder& chunk, Reading& reading) const {
     reading.has_decoded = true;
     std::vector<std::uint8_t> file = read_file();
-    const std::string damage = header_.codec == "jpeg" ? jpeg_damage(file) : "";
+    const JpegCheck check = header_.codec == "jpeg" ? check_jpeg(file) : JpegCheck{};
+    const std::string& damage = check.damage;
     // With an end marker libjpeg fills in what is missing, as it does for cv::imread.
     if (!damage.empty()) file.insert(file.end(), {0xFF, 0xD9});
     const auto decoded = [&](int flags) {
-      cv::Mat image = cv::imdecode(file, flags);
+      cv::Mat image = check.is_flawless ? cv::imdecode(file, flags) : decode_quietly(file, flags);
       if (image.empty())
         throw InputError("cannot be decoded" + (damage.empty() ? "" : ": " + damage));
       return image;
@@ -138,9 +140,7 @@ class Images final : public SurveyingSource {
     if (stored.pixels() > most_pixels) return stored;
     kernels::confine_opencv();
     try {
-      const cv::Mat image =
-          cv::imdecode({mapping->bytes().data(), static_cast<int>(mapping->bytes().size())},
-                       cv::IMREAD_GRAYSCALE);
+      const cv::Mat image = decode_quietly(mapping->bytes(), cv::IMREAD_GRAYSCALE);
       return image.empty() ? stored : kernels::as_plane(image).size;
     } catch (const cv::Exception& error) {
       throw InputError("cannot be decoded: " + error.err);

@@ -24,6 +24,7 @@ class Jpeg {
     state_.client_data = this;
     errors_.error_exit = stop;
     errors_.emit_message = [](j_common_ptr state, int level) {
+      self(state).has_warned_ |= level < 0;
       if (level < 0 && !self(state).is_warning_harmless()) stop(state);
     };
     has_header_ = attempt([&] {
@@ -55,6 +56,8 @@ class Jpeg {
     });
     return errors_.msg_code == JWRN_JPEG_EOF ? "it is cut short" : complaint();
   }
+
+  [[nodiscard]] bool has_warned() const { return has_warned_; }
 
  private:
   static Jpeg& self(j_common_ptr state) { return *static_cast<Jpeg*>(state->client_data); }
@@ -90,12 +93,18 @@ class Jpeg {
   std::jmp_buf way_out_{};
   std::array<char, JMSG_LENGTH_MAX> complaint_{};
   bool has_header_ = false;
+  bool has_warned_ = false;
 };
 
 }  // namespace
 
 ImageHeader jpeg_header(Bytes file) { return Jpeg(file).header(); }
 
-std::string jpeg_damage(Bytes file) { return Jpeg(file).damage(); }
+JpegCheck check_jpeg(Bytes file) {
+  Jpeg jpeg(file);
+  JpegCheck check{.damage = jpeg.damage()};
+  check.is_flawless = check.damage.empty() && !jpeg.has_warned();
+  return check;
+}
 
 }  // namespace headrace::images

@@ -73,11 +73,15 @@ echo "${COMPREPLY[@]}"
 FISH = """fish --no-config -c 'source $argv[1]; complete -C $argv[2]' \\
   "$1/share/fish/vendor_completions.d/headrace.fish" "$2" | cut -f1"""
 # zsh completes only at a terminal.
-ZSH = """timeout 60 zsh -fc 'zmodload zsh/zpty; zpty z zsh -fi
-zpty -w z "fpath+=(${(q)1}/share/zsh/site-functions); autoload compinit; compinit -uD"
-zpty -w z "echo re\\\\ady"; zpty -r z seen "*ready*"
-zpty -w z "$2"$(printf "\\t\\001")"echo >line; echo do\\\\ne; >line echo "; zpty -r z seen "*done*"
-until [[ $(<line) == head* ]]; do sleep 0.05; done' - "$1" "$2"; awk '{print $NF}' line"""
+ZSH = r"""cat >.zshrc <<'END'
+fpath+=($TREE/share/zsh/site-functions)
+autoload compinit && compinit -uD
+complete-and-exit() { zle expand-or-complete; print -r -- ${${(z)BUFFER}[-1]} >word; kill -HUP $$; }
+zle -N complete-and-exit && bindkey '^I' complete-and-exit
+END
+TREE=$1 ZDOTDIR=$PWD timeout 60 zsh -fc 'zmodload zsh/zpty; zpty z zsh -di
+zpty -r z seen "*2004h*"; zpty -w -n z "$1"; zpty -r z >/dev/null; cat word' - "$2"$'\t'
+"""
 
 
 @pytest.mark.parametrize("script", [BASH, FISH, ZSH], ids=["bash", "fish", "zsh"])

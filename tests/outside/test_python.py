@@ -58,10 +58,10 @@ def test_arrays_come_with_no_output_folder():
 
 
 def test_an_array_gives_way_to_a_value_of_its_name():
-    result = headrace.run("video_histogram", overrides={"stages.histogram.per_frame": True})
-    found = result.results["histogram"]
-    assert found["frames_array"].shape == (found["frames"], 256)
-    assert found["frames_array"].sum(axis=0).tolist() == found["counts"].tolist()
+    np.save("in.npy", np.arange(6).reshape(3, 2))
+    stages = {"more": {"type": "add", "with": 1}, "kept": {"type": "write"}}
+    kept = headrace.run({"source": {"type": "npy"}, "stages": stages}, "in.npy").results["kept"]
+    assert kept["rows"] == 3 and kept["rows_array"].tolist() == [[1, 2], [3, 4], [5, 6]]
 
 
 def test_tables_open_in_pandas_with_their_text_as_it_is():

@@ -108,7 +108,7 @@ def test_a_task_whose_node_is_killed_goes_on_from_its_checkpoint(cluster, corpus
     killer.join(30)
     assert len(cluster.worker_nodes) == 2
     assert 0 < spread.run["resumed_bytes"] < spread.run["bytes"] / 3
-    expect_the_same(spread, headrace.run(config(None), corpus, out="single", plugins=TEST_PLUGIN))
+    expect_the_same(spread, headrace.run(config(1e-6), corpus, out="single", plugins=TEST_PLUGIN))
 
 
 def test_with_no_address_it_starts_a_quiet_local_ray_and_ends_it():
