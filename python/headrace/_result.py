@@ -93,7 +93,7 @@ def as_result(done: _native.Result, notes: list[str]) -> Result:
     return Result(results, tables, done.inputs(), done.run(), notes, out)
 
 
-def load(path: Path) -> Any:
+def load(path: Path) -> object:
     """A mapping outlives its file. Changes to it stay in this process."""
     import numpy as np  # It takes as long as counting a gigabyte, so only arrays pay for it.
 
@@ -110,7 +110,7 @@ def shape_of(value: object) -> tuple[int, ...] | None:
     return None if inner is None else (len(value), *inner)
 
 
-def with_arrays(value: Any) -> Any:
+def with_arrays(value: object) -> object:
     if isinstance(value, dict):
         return {key: with_arrays(item) for key, item in value.items()}
     if not shape_of(value):

@@ -30,9 +30,9 @@ class Plugins : public InScratchFolder {
   void add_a_fake_gpu() {
     FakeGpu::reset();
     Module module;
- module.count_devices = [] { return std::size_t{1}; };
- module.open_device = open_fake_device;
- registry.add(module);
+    module.count_devices = [] { return std::size_t{1}; };
+    module.open_device = open_fake_device;
+    registry.add(module);
   }
 };
 

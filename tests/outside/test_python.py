@@ -139,7 +139,8 @@ WORK = {
     "headrace": "assert headrace.run('video_pca', out='o').results['pca']['rank'] == 16;"
     "headrace.run('image_histogram')",
     "numpy": "assert numpy.linalg.svd(numpy.eye(64) @ numpy.eye(64))[1].sum() == 64",
-    "cv2": f"assert cv2.resize(cv2.VideoCapture('{SAMPLES}/video/two_shots.mp4').read()[1], (9, 9)).any()",
+    "cv2": f"frame = cv2.VideoCapture('{SAMPLES}/video/two_shots.mp4').read()[1];"
+    "assert cv2.resize(frame, (9, 9)).any()",
     "torch": "assert torch.linalg.svdvals(torch.eye(64) @ torch.eye(64)).sum() == 64",
 }
 

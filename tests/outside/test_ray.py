@@ -1,6 +1,5 @@
 """On a real cluster: each node is a raylet with its own workers and object store."""
 
-import os
 import sys
 import threading
 import time
@@ -120,10 +119,11 @@ def test_with_no_address_it_starts_a_quiet_local_ray_and_ends_it():
             print("dashboard", repr(start(*arguments, **options).dashboard_url or None))
             print("statistics", os.environ["RAY_USAGE_STATS_ENABLED"])
         ray.init = watched_start
-        print(headrace.ray.run("word_count", out="o").results["counts"]["words"], ray.is_initialized())"""
+        result = headrace.ray.run("word_count", out="o")
+        print(result.results["counts"]["words"], ray.is_initialized())"""
     said = shell('env -u RAY_USAGE_STATS_ENABLED "$1" -c "$2"', sys.executable, program)
     assert said.splitlines() == ["dashboard None", "statistics 0", "155 False"]
-    assert "unfinished.shards" not in os.listdir("o")
+    assert not Path("o/unfinished.shards").exists()
 
 
 @pytest.mark.parametrize(
