@@ -16,7 +16,7 @@ endif()
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME headrace)
 install(TARGETS headrace DESTINATION bin)
 install(TARGETS headrace_library headrace_engine headrace_conformance ${kernels}
-  EXPORT HeadraceTargets DESTINATION lib)
+  EXPORT HeadraceTargets LIBRARY DESTINATION lib NAMELINK_SKIP ARCHIVE DESTINATION lib)
 install(TARGETS ${modules} DESTINATION lib/headrace)
 install(FILES ${PROJECT_BINARY_DIR}/lib/headrace/modules.index DESTINATION lib/headrace)
 install(DIRECTORY include/ DESTINATION include)

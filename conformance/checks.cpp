@@ -48,6 +48,16 @@ void on_no_data(Trial& trial) {
   trial.expect_reference(result);
 }
 
+// Or else the other checks would pass whatever the stage does.
+void samples_give_it_work(Trial& trial) {
+  const Outcome result = run_with(trial.registry, trial.recipe);
+  trial.expect_reference(result);
+  const Value of_the_samples = everything_in(result.stages.at(0));
+  trial.use_samples(std::vector<std::string>(trial.samples.size()));
+  require(everything_in(run_with(trial.registry, trial.recipe).stages.at(0)) != of_the_samples,
+          "its result is the same as for empty files; give the Subject `samples` of your own");
+}
+
 void paused_at_every_chunk(Trial& trial) {
   std::vector<Settings> one_job{{{"chunk_size", "13"}, {"threads", "1"}},
                                 {{"chunk_size", "5"}, {"threads", "3"}}};
@@ -170,6 +180,7 @@ struct Check {
 };
 
 constexpr std::array all_checks{
+    Check{"TheSamplesGiveItWork", samples_give_it_work, Runs::on_either},
     Check{"AtEveryChunkSizeAndThreadCount", at_every_chunk_size, Runs::on_the_cpu},
     Check{"OnEverySimdTarget", on_every_simd_target, Runs::on_the_cpu},
     Check{"OnManySmallFiles", on_many_small_files, Runs::on_the_cpu},

@@ -12,6 +12,10 @@
 namespace headrace::conformance {
 namespace {
 
+constexpr const char* prose =
+    "The quick brown Fox jumps over the lazy dog.\r\n\nIn 1987, 23456 <b>mills</b> (0%) wrote to "
+    "a@b.org!\n";
+
 bool agree(const Value& a, const Value& b) {
   if (a.is<double>() && b.is<double>()) {
     return std::abs(a.as<double>() - b.as<double>()) <= 1e-10 * std::abs(b.as<double>());
@@ -73,16 +77,28 @@ void require(bool holds, const std::string& otherwise) {
 Trial::Trial(const Subject& of)
     : subject(of), registry(in_full(of.plugins)), recipe(recipe_for(of)) {
   subject.prepare();
-  config = load(registry, recipe);
+  try {
+    config = load(registry, recipe);
+  } catch (const UsageError& error) {
+    const std::string_view why = error.what();
+    require(false, fmt::format("the Subject's `yaml` or `kind` is wrong: {}",
+                               why.substr(why.find(' ') + 1)));
+  }
   std::mt19937 random(6);
   const auto some = [&](std::size_t size) { return random_sample(random, size); };
-  if (subject.kind == Kind::frames) {
-    use_samples({some(1), some(2), some(3), some(5), some(6), some(7), some(8), some(9), some(60),
-                 some(15)});
-  } else {
-    // The last three would make a word and a character if an input ran on into the next.
-    use_samples({some(1), "", some(70), some(1500), "", some(9), "wo", "rd\xC2", "\xA0"});
+  // The last three would make a word and a character if an input ran on into the next.
+  std::vector<std::string> contents =
+      subject.kind == Kind::frames
+          ? std::vector{some(1), some(2), some(3), some(5),  some(6),
+                        some(7), some(8), some(9), some(60), some(15)}
+          : std::vector<std::string>{some(1), "",    some(70), some(1400), "",
+                                     some(9), prose, "wo",     "rd\xC2",   "\xA0"};
+  for (const std::string& content : subject.samples) {
+    require(subject.kind != Kind::frames || (!content.empty() && content.size() % frame_bytes == 0),
+            "a sample must be whole frames of sample_width by sample_height");
+    contents.push_back(content);
   }
+  use_samples(contents);
 }
 
 std::string Trial::random_sample(std::mt19937& random, std::size_t size) const {

@@ -76,6 +76,7 @@ add_library(headrace_engine SHARED
   io/sync.cpp
   modules/opening.cpp
   modules/registry.cpp
+  modules/vetting.cpp
   page/drawings.cpp
   page/html.cpp
   page/page.cpp
@@ -105,7 +106,12 @@ add_library(headrace_engine SHARED
   timing/meter.cpp
   timing/stopwatch.cpp
   timing/trace.cpp)
-set_target_properties(headrace_engine PROPERTIES OUTPUT_NAME headrace EXPORT_NAME engine)
+# One number stands for all that programs and plugins compile in.
+file(STRINGS ${PROJECT_SOURCE_DIR}/include/headrace/parts/module.hpp interface
+  REGEX "int module_interface_version =")
+string(REGEX MATCH "[0-9]+" interface "${interface}")
+set_target_properties(headrace_engine PROPERTIES
+  OUTPUT_NAME headrace EXPORT_NAME engine SOVERSION ${interface})
 target_include_directories(headrace_engine INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(headrace_engine INTERFACE cxx_std_20)

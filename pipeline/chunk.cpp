@@ -4,6 +4,14 @@
 #include <stdexcept>
 
 namespace headrace {
+namespace {
+
+[[noreturn]] void fail_for_room() {
+  throw std::length_error(
+      "a chunk outgrew the room that was set aside for it by output_bytes() or reserve()");
+}
+
+}  // namespace
 
 Chunk ChunkBuilder::chunk() const {
   if (segments_.empty()) return {.data = {}, .segments = {}, .frames = frames_};
@@ -16,7 +24,7 @@ Segment& ChunkBuilder::add(InputId input, std::uint64_t position, std::size_t si
   const bool continues = !segments_.empty() && segments_.back().input == input &&
                          segments_.back().position + segments_.back().data.size() == position;
   if (size > space().size() || (!continues && segments_.size() == most_segments)) {
-    throw std::length_error("a chunk outgrew the room that was set aside for it");
+    fail_for_room();
   }
   if (continues) {
     Bytes& last = segments_.back().data;
@@ -37,9 +45,9 @@ Segment& ChunkBuilder::add_like(const Segment& segment) {
 }
 
 void ChunkBuilder::add(Document document, Bytes text, Bytes ending) {
+  if (segments_.empty()) throw std::logic_error("it added a document before any add_like(segment)");
   const std::size_t size = text.size() + ending.size();
-  if (size > space().size())
-    throw std::length_error("a chunk outgrew the room that was set aside for it");
+  if (size > space().size()) fail_for_room();
   // At this file's level of optimisation, GCC 12's ranges::copy would go byte by byte.
   std::copy(ending.begin(), ending.end(), std::copy(text.begin(), text.end(), space().begin()));
   document.offset = size_;
@@ -49,6 +57,12 @@ void ChunkBuilder::add(Document document, Bytes text, Bytes ending) {
   last.data = {last.data.data(), last.data.size() + size};
   ++last.documents;
   size_ += size;
+}
+
+void ChunkBuilder::add_rewritten(Document document, Bytes text, Bytes ending) {
+  document.record = space().data();
+  document.record_size = text.size() + ending.size();
+  add(document, text, ending);
 }
 
 void ChunkBuilder::reserve(std::size_t size) {

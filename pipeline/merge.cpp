@@ -30,11 +30,16 @@ Shard part_wanted(const std::vector<Override>& overrides) {
   return part;
 }
 
-Config config_of(const ShardSet& set, std::vector<Override> overrides, Registry& registry) {
+Config config_of(const ShardSet& set, std::vector<Override> overrides, Registry& registry,
+                 const RunControl& control) {
   const std::string tables = set.identity.config.resolved["run"]["tables"].as<std::string>();
   overrides.insert(overrides.begin(),
                    {.key = "run.tables", .value = tables, .origin = "the shards"});
+  const std::size_t given_plugins = registry.plugins().size();
   Config config = load_config(set.identity.config, overrides, registry);
+  const std::vector<std::string> plugins = registry.plugins();
+  for (const std::string& plugin : std::span(plugins).subspan(given_plugins))
+    control.say("loaded the plugin " + plugin + ", which the shards name");
   for (const auto& [key, path] : config.option_paths()) {
     if (!is_there(path))
       throw UsageError(
@@ -129,13 +134,9 @@ Outcome merge(const std::vector<std::string>& folders, const std::vector<Overrid
   const double began = now();
   const Shard part = part_wanted(overrides);
   ShardSet set = read_shards(folders, part);
-  const std::size_t given_plugins = registry.plugins().size();
-  const Config config = config_of(set, overrides, registry);
+  const Config config = config_of(set, overrides, registry, control);
   if (config.run.shard.value_or(Shard{}) != part)
     throw UsageError("name the shard to make with --shard");
-  const std::vector<std::string> plugins = registry.plugins();
-  for (const std::string& plugin : std::span(plugins).subspan(given_plugins))
-    control.say("loaded the plugin " + plugin + ", which the shards name");
   Outcome result{.inputs = std::move(set.inputs), .shard = config.run.shard};
   OutputFolder out(config, result.inputs, config.files_named(), set.identity.config.working_folder);
   const std::shared_ptr<SpillFile> spill = start_afresh(config.run, out).spill;

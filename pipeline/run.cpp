@@ -52,9 +52,8 @@ std::string first_pipe(const Config& config, const Inputs& inputs) {
 
 class OneRun {
  public:
-  OneRun(const Config& config, Registry& registry, const RunControl& control)
+  OneRun(const Config& config, const RunControl& control)
       : config_(&config),
-        registry_(&registry),
         control_(&control),
         listing_(inputs_of(config, control.stop)),
         result_{.inputs = std::move(listing_.inputs), .shard = config.run.shard} {
@@ -69,7 +68,7 @@ class OneRun {
     out_ = std::make_unique<OutputFolder>(config, result_.inputs, listing_.files_read);
   }
 
-  Outcome to_the_end() {
+  Outcome to_the_end(Registry& registry) {
     open_trace();
     if (can_be_saved_) {
       identity_ = Identity::of(*config_);
@@ -79,7 +78,7 @@ class OneRun {
                        : Start{.spill = std::make_shared<SpillFile>(config_->run.temp)};
     control_->say(start.note);
     try {
-      if (!result_.is_repeated) work(start);
+      if (!result_.is_repeated) work(start, registry);
     } catch (const DamagedState& error) {
       if (!start.checkpoint) throw;
       throw std::runtime_error(fmt::format(
@@ -104,7 +103,7 @@ class OneRun {
     trace_ = std::make_unique<Trace>(*path, *config_);
   }
 
-  void work(Start& start) {
+  void work(Start& start, Registry& registry) {
     std::unique_ptr<Checkpoints> checkpoints;
     if (can_be_saved_ && config_->run.saves_checkpoints) {
       checkpoints = std::make_unique<Checkpoints>(
@@ -116,7 +115,7 @@ class OneRun {
                             .seed = identity_.seed,
                             .resumed = start.checkpoint ? &start.checkpoint->reader() : nullptr,
                             .checkpoints = checkpoints.get()};
-    result_.run = described(run_engine(*config_, *registry_, *control_, with, began_, result_),
+    result_.run = described(run_engine(*config_, registry, *control_, with, began_, result_),
                             checkpoints.get());
     if (trace_) trace_->write();
     if (!out_) return;
@@ -150,7 +149,7 @@ class OneRun {
   }
 
   const Config* config_;
-  Registry* registry_;
+
   const RunControl* control_;
   double began_ = now();
   Listing listing_;
@@ -161,15 +160,24 @@ class OneRun {
   std::unique_ptr<Trace> trace_;
 };
 
-}  // namespace
-
-Outcome run(const Config& config, Registry& registry, const RunControl& control) {
+void require_sound_flags(const Config& config) {
   if (config.run.shard) require_shardable(config);
   if (const char* const flag = flag_that_saves(config.run); flag != nullptr && !config.run.out)
     throw UsageError(
         fmt::format("{} needs --out, the folder in which the run keeps its state", flag));
   config.run.require_temp();
-  return OneRun(config, registry, control).to_the_end();
+}
+
+}  // namespace
+
+Outcome run(const Config& config, Registry& registry, const RunControl& control) {
+  require_sound_flags(config);
+  return OneRun(config, control).to_the_end(registry);
+}
+
+void preflight(const Config& config, const RunControl& control) {
+  require_sound_flags(config);
+  const OneRun never_started(config, control);
 }
 
 }  // namespace headrace

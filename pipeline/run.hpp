@@ -34,6 +34,9 @@ struct RunControl {
 /// UsageError if nothing ran, Interrupted after a stop, and anything else if the run failed.
 Outcome run(const Config& config, Registry& registry, const RunControl& control = {});
 
+/// Only the checks of the inputs and the output folder that come before a run.
+void preflight(const Config& config, const RunControl& control);
+
 /// Joins the output folders of shards, in any order: see MergeRequest. The
 /// config is the shards' own but for its `run`, so the overrides must name `run.out`. Of `control`
 /// it uses `stop` and `on_note`. It throws as run() does.

@@ -1,5 +1,6 @@
 #include "headrace/value.hpp"
 
+#include <array>
 #include <stdexcept>
 
 #include "headrace/parts/archive.hpp"
@@ -30,6 +31,13 @@ struct SaveValue {
 
 Value::Value(const Value& other)
     : held_(other.visit([](auto copy) { return decltype(held_)(std::move(copy)); })) {}
+
+void Value::fail_to_be(const Value& like) const {
+  constexpr std::array types{"null",          "a bool", "a std::int64_t", "a double",
+                             "a std::string", "a List", "a Map"};
+  throw std::invalid_argument(std::string("a value was read as ") + types.at(like.held_.index()) +
+                              ", but it is " + types.at(held_.index()));
+}
 
 const Value* Value::find(std::string_view key) const {
   for (const auto& [name, value] : as<Map>()) {

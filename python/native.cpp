@@ -128,6 +128,7 @@ void bind_results(nb::module_& module) {
       .def("stages", [](const Result& result) { return result.stages(); })
       .def("inputs", [](const Result& result) { return as_object(result.inputs()); })
       .def("run", [](const Result& result) { return as_object(result.run()); })
+      .def("is_repeated", &Result::is_repeated)
       .def("folder", [](const Result& result) {
         return nb::bytes(result.folder().data(), result.folder().size());
       });
@@ -156,6 +157,10 @@ void bind_runs(nb::module_& module) {
              }
              new (self) Pipeline(request);
            })
+      .def(
+          "preflight",
+          [](const Pipeline& pipeline, Watch& watch) { pipeline.preflight(watch.control()); },
+          nb::call_guard<nb::gil_scoped_release>())
       .def("config", [](const Pipeline& pipeline) { return as_object(pipeline.config()); })
       .def("warnings",
            [](const Pipeline& pipeline) { return as_object(Value::list_of(pipeline.warnings())); })

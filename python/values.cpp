@@ -42,15 +42,17 @@ Value as_value(nb::handle object, int depth) {
   if (depth > most_depth)
     throw UsageError("a config is at most " + std::to_string(most_depth) + " levels deep");
   if (object.is_none()) return {};
+  if (nb::hasattr(object, "__array_interface__"))
+    return as_value(object.attr("tolist")(), depth + 1);
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
   if (nb::isinstance<nb::str>(object) || nb::isinstance<nb::bytes>(object) ||
       is_a(object, "os", "PathLike"))
     return as_bytes(object);
-  if (is_a(object, "numbers", "Integral")) {
+  if (nb::isinstance<nb::int_>(object)) {
     std::int64_t whole = 0;  // As text, one that is too large gets its option's own message.
-    return nb::try_cast(nb::int_(object), whole) ? Value(whole) : Value(nb::str(object).c_str());
+    return nb::try_cast(object, whole) ? Value(whole) : Value(nb::str(object).c_str());
   }
-  if (is_a(object, "numbers", "Real")) return nb::cast<double>(nb::float_(object));
+  if (nb::isinstance<nb::float_>(object)) return nb::cast<double>(object);
   if (is_a(object, "collections.abc", "Mapping")) {
     Value::Map map;
     for (const nb::handle key : object)

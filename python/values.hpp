@@ -13,7 +13,8 @@ namespace headrace::python {
 /// Text is escaped as in the JSON, so that pandas can hold all of it.
 nanobind::object as_object(const Value& value);
 
-/// Takes what JSON has, paths, tuples and NumPy's numbers. Throws UsageError for anything else.
+/// Takes what JSON has, paths, tuples and NumPy's numbers and arrays. Throws UsageError for
+/// anything else.
 Value as_value(nanobind::handle object, int depth = 0);
 
 /// Of a str, a path or bytes, as the file system has them.

@@ -1,4 +1,5 @@
 // What `headrace bench` does. docs/bench.md describes it.
+// This header serves the command line, and may change from one release to the next.
 #pragma once
 
 #include <cstdio>

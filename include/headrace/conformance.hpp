@@ -37,6 +37,9 @@ struct Subject {
   /// Writes the files that its options name, into the working directory.
   void (*prepare)() = [] {};
   std::vector<std::string> plugins = {};
+  /// The content of more samples, of a few hundred bytes, on which the stage has something to do.
+  /// The suite's own are a little prose, awkward UTF-8 and empty files, or noisy frames.
+  std::vector<std::string> samples = {};
 };
 
 struct Verdict {

@@ -33,7 +33,10 @@ class FileSource : public Source {
   }
 
   /// If decode() would only pass on the file that starts with `head` from some offset, that offset.
-  [[nodiscard]] virtual std::optional<std::size_t> data_offset(Bytes /*head*/) const { return 0; }
+  /// Only then is a large file read by many threads and shards, and without decode().
+  [[nodiscard]] virtual std::optional<std::size_t> data_offset(Bytes /*head*/) const {
+    return std::nullopt;
+  }
 
   [[nodiscard]] virtual Cut cut() const;
 

@@ -1,4 +1,5 @@
 // For a front end, such as the command line: what a config may hold, and the wording of messages.
+// This header serves the command line, and may change from one release to the next.
 #pragma once
 
 #include <string>

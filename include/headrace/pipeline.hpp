@@ -31,7 +31,8 @@ struct Override {
 };
 
 struct Request {
-  /// A YAML file, or the name of a shipped config. With a `definition` it is only a name.
+  /// A YAML file, or the name of a shipped config. With a `definition` it is only a name, which by
+  /// default is made of those of the source and the stages.
   std::string config = {};
   /// The config itself: a map with the keys that its file would have.
   Value definition = {};
@@ -79,7 +80,11 @@ class Pipeline {
   /// Relative paths lead from the working directory, which must not change until it returns.
   [[nodiscard]] Result run(const Control& control = {}) const;
 
-  /// The file's name without its extension.
+  /// Lists the inputs, and throws the UsageError that run() would for them or for `out`. It reads
+  /// no data, and leaves nothing behind.
+  void preflight(const Control& control = {}) const;
+
+  /// Such as the file's name without its extension.
   [[nodiscard]] const std::string& name() const;
   /// The whole config, with defaults filled in and paths as seen from the working directory.
   [[nodiscard]] const Value& config() const;

@@ -32,7 +32,7 @@ struct ResultTable {
 struct ResultArray {
   /// The file's, without the extension.
   std::string name;
-  /// NumPy's name for its numbers, such as "float32".
+  /// NumPy's name for its numbers, such as "float32", or "other" if only NumPy can read it.
   std::string type;
   std::vector<std::uint64_t> shape;
   /// It lasts as long as this does, or until another run replaces it.

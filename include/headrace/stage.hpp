@@ -29,9 +29,9 @@
 // output_shape() const`.
 //
 // Many threads call update at once, each with a state of its own. `commit` is given the state of
-// everything from the start of the run, each time that has grown, and moves what is final out of it
-// into tables. `collect` moves what has stayed on the device into the state, at every pause and at
-// the end. An exception ends the run.
+// everything from the start of the run, each time that has grown (with Order::none, only at the
+// end), and moves what is final out of it into tables. `collect` moves what has stayed on the
+// device into the state, at every pause and at the end. An exception ends the run.
 //
 // A shard leaves `commit` to the merge, which plays the shards' states in order. A stage whose
 // files can be joined end to end, and that has no tables, may have `bool writes_in_shards() const`
@@ -164,7 +164,8 @@ class StateOf final : public AnyState {
   void load(StateReader& in) override {
     in.read_version(version());
     state_.load(in);
-    StateReader::require(in.next<std::uint32_t>() == end_mark);
+    if (in.next<std::uint32_t>() != end_mark)
+      throw DamagedState("a state is damaged, or its load() does not read what its save() wrote");
   }
   void* object() override { return &state_; }
 
@@ -303,6 +304,7 @@ void add_stage(Module& module) {
                            .make = [](const StageSetup& setup) -> std::unique_ptr<AnyStage> {
                              return std::make_unique<detail::StageOf<T>>(setup);
                            },
+                           .is_transform = detail::Transform<T>,
                            .has_cpu_form = detail::HasCpuForm<T> || !detail::HasCudaForm<T>,
                            .has_cuda_form = detail::HasCudaForm<T>});
 }

@@ -53,10 +53,11 @@ class Value {
     return std::holds_alternative<T>(held_);
   }
 
-  /// Throws std::bad_variant_access if the value is of another type.
+  /// Throws std::invalid_argument if the value is of another type.
   template <class T>
   [[nodiscard]] const T& as() const {
-    return std::get<T>(held_);
+    if (!is<T>()) fail_to_be(T{});
+    return *std::get_if<T>(&held_);
   }
 
   /// The value at `key` of a map. Throws if there is none.
@@ -75,6 +76,7 @@ class Value {
   void load(StateReader& in) { *this = loaded(in, 0); }
 
  private:
+  [[noreturn]] void fail_to_be(const Value& like) const;
   static Value loaded(StateReader& in, int depth);
 
   std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Map> held_;

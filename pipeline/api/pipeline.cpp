@@ -21,7 +21,10 @@ RunControl for_the_engine(const Control& control) {
 std::unique_ptr<Scratch> keep_everything(Config& config) {
   config.run.keeps_tables = true;
   const auto has_arrays = [](const StageConfig& stage) {
-    return !arrays_declared(stage.type->declaration).empty();
+    const Declaration& declared = stage.type->declaration;
+    return !arrays_declared(declared).empty() &&
+           (declared.writes_arrays_for == nullptr ||
+            declared.writes_arrays_for(stage.options, stage.kind));
   };
   const bool needs_a_real_one = config.run.resume || config.run.shard;
   if (config.run.out || needs_a_real_one || std::ranges::none_of(config.stages, has_arrays))
@@ -55,6 +58,10 @@ Result Pipeline::run(const Control& control) const {
   Outcome outcome = headrace::run(config, loaded_->registry, own);
   if (loaded_->is_shipped) hint_at_the_source(config, outcome.inputs, own);
   return as_result(std::move(outcome), loaded_->registry, std::move(scratch));
+}
+
+void Pipeline::preflight(const Control& control) const {
+  headrace::preflight(loaded_->config, for_the_engine(control));
 }
 
 const std::string& Pipeline::name() const { return loaded_->config.name; }

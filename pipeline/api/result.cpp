@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "headrace/error.hpp"
 #include "headrace/help.hpp"
+#include "headrace/parts/input_stream.hpp"
 #include "pipeline/api/result_parts.hpp"
 #include "pipeline/io/npy_file.hpp"
 #include "pipeline/results/json.hpp"
@@ -39,28 +41,44 @@ const Item& named(const std::vector<Item>& items, Name Item::* name, std::string
                           (known.empty() ? ", nor any other" : suggestion(wanted, known)));
 }
 
+/// For a run that is repeated, which has only the first rows in hand. The file is opened now, since
+/// a later run may replace it.
+std::function<void(const ResultTable::Take&)> rows_from_file(
+    const Table& table, const std::string& stage, const std::shared_ptr<const KeptOutcome>& kept) {
+  const bool is_csv = kept->outcome.run["config"]["run"]["tables"] == "csv";
+  const TableFormat format = is_csv ? TableFormat::csv : TableFormat::jsonl;
+  const auto file = std::make_shared<const Descriptor>(
+      open_input({.path = kept->folder / stage / (table.name() + extension_of(format))}));
+  return [kept, file, format, &table](const ResultTable::Take& take) {
+    read_table(table, format, fmt::format("/proc/self/fd/{}", file->get()), take);
+  };
+}
+
 ResultTable as_table(const Table& table, const std::string& stage,
                      const std::shared_ptr<const KeptOutcome>& kept) {
-  const auto for_each_row = [kept, &table, stage](const ResultTable::Take& take) {
-    if (table.has_kept_all()) return table.for_each_row(take);
-    if (kept->folder.empty())
+  const auto rows_in_hand = [kept, &table](const ResultTable::Take& take) {
+    if (!table.has_kept_all())
       throw std::logic_error("the table " + table.name() +
                              " was not kept; leave keeps_everything on");
-    const bool is_csv = kept->outcome.run["config"]["run"]["tables"] == "csv";
-    const TableFormat format = is_csv ? TableFormat::csv : TableFormat::jsonl;
-    read_table(table, format, kept->folder / stage / (table.name() + extension_of(format)), take);
+    table.for_each_row(take);
   };
+  const bool is_in_a_file = !table.has_kept_all() && !kept->folder.empty();
   return {table.name(), table.columns(), table.rows(), table.shown() == Table::Shown::whole,
-          for_each_row};
+          is_in_a_file ? rows_from_file(table, stage, kept) : rows_in_hand};
 }
 
 ResultArray as_array(const std::filesystem::path& path,
-                     const std::shared_ptr<const KeptOutcome>& kept) {
-  const auto file = std::make_shared<const NpyFile>(Input{.path = path, .size = file_size(path)});
+                     const std::shared_ptr<const KeptOutcome>& kept) try {
+  const auto file = std::make_shared<const NpyFile>(Input{.path = path}, /*is_an_output=*/true);
   const auto read = [file, kept](std::uint64_t offset, std::span<std::byte> to) {
     file->read(offset, {reinterpret_cast<std::uint8_t*>(to.data()), to.size()});
   };
   return {path.stem(), file->shape.element.name(), file->shape.with_rows(file->rows), path, read};
+} catch (const InputError& error) {  // A plugin may write what only NumPy reads.
+  const auto refuse = [kept, why = path.string() + ' ' + error.what()](auto... /*unused*/) {
+    throw std::runtime_error(why);
+  };
+  return {path.stem(), "other", {}, path, refuse};
 }
 
 StageResult as_stage_result(const std::string& name, const Declaration& declaration,

@@ -59,6 +59,19 @@ void read_source(const Node& node, const std::string& folder, Registry& registry
   config.inputs.exclude = texts_of(config.source_options["exclude"]);
 }
 
+std::string why_left_out(const std::string& plugin) {
+  return fmt::format(
+      "the plugin {0} is not loaded, since it is code; if you trust it, add --plugin {0}", plugin);
+}
+
+/// The name keeps one config from replacing the outputs of another.
+std::string name_from_parts(const Config& config) {
+  constexpr std::size_t longest = 200;
+  std::string name = config.source->declaration.type;
+  for (const StageConfig& stage : config.stages) name += '-' + stage.name;
+  return name.substr(0, longest);
+}
+
 void choose_a_folder_if_needed(const Config& config, Value::Map& run) {
   const auto must_write = [](const StageConfig& stage) {
     return stage.type->declaration.must_write;
@@ -157,8 +170,7 @@ void read_all(Node root, const Request& request, const std::string& folder, Prob
 
   const Value top =
       checker.read_options(root, top_options(), "the config", {"source", "stages", "run"});
-  const std::vector<std::string> left_out =
-      read_plugins(root, top["plugins"], request, folder, registry, problems);
+  config.plugins_left_out = read_plugins(root, top["plugins"], request, folder, registry, problems);
   const std::size_t problems_before = problems.count();
   if (const Node* const source = root.find("source")) {
     read_source(*source, folder, registry, checker, config);
@@ -170,13 +182,9 @@ void read_all(Node root, const Request& request, const std::string& folder, Prob
   } else {
     checker.report(root.place, "the config needs \"stages\", such as {counts: {type: word_count}}");
   }
-  for (const std::string& plugin :
-       problems.count() > problems_before ? left_out : std::vector<std::string>()) {
-    checker.report(
-        root.find("plugins")->place,
-        fmt::format(
-            "the plugin {0} is not loaded, since it is code; if you trust it, add --plugin {0}",
-            plugin));
+  for (const std::string& plugin : config.plugins_left_out) {
+    if (problems.count() > problems_before)
+      checker.report(root.find("plugins")->place, why_left_out(plugin));
   }
   const Node* const run_node = root.find("run");
   const bool has_run = run_node != nullptr && checker.is_map(*run_node, "\"run\"", "{threads: 4}");
@@ -185,6 +193,7 @@ void read_all(Node root, const Request& request, const std::string& folder, Prob
   insist_on_a_gpu_if_needed(root, config, run, checker);
   problems.throw_if_any();
 
+  if (config.name.empty() && config.file.empty()) config.name = name_from_parts(config);
   choose_a_folder_if_needed(config, run);
   use_run_options(run, config);
   config.resolved = resolve(config, top["description"].as<std::string>(), registry.plugins(), run);
@@ -213,6 +222,7 @@ std::vector<std::string> Config::warnings() const {
     const std::string warning = warn != nullptr ? warn(stage.options) : "";
     if (!warning.empty()) all.push_back("stage \"" + stage.name + "\" " + warning);
   }
+  std::ranges::transform(plugins_left_out, std::back_inserter(all), why_left_out);
   if (run.checkpoint_seconds && !run.out)
     all.emplace_back("the run saves no checkpoints, since it has no --out");
   return all;
@@ -258,8 +268,8 @@ void RunOptions::require_temp() const {
 Config load_config(const Request& request, Registry& registry) {
   Config config;
   if (!request.definition.is_null()) {
-    config.name = request.config.empty() ? "pipeline" : request.config;
-    Problems problems(config.name, /*has_lines=*/false);
+    config.name = request.config;
+    Problems problems(config.name.empty() ? "config" : config.name, /*has_lines=*/false);
     read_all(Node::of(request.definition), request, "", problems, registry, config);
     return config;
   }

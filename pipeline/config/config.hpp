@@ -32,14 +32,14 @@ struct RunOptions {
   /// For temporary files. Unset for the system's folder.
   std::optional<std::string> temp;
   TableFormat tables = TableFormat::csv;
+  /// Even with no `out`. Only the API sets it.
+  bool keeps_tables = false;
   bool overwrite = false;
   bool saves_checkpoints = true;
   std::optional<double> checkpoint_seconds;
   bool resume = false;
   std::optional<Shard> shard;
   std::optional<std::string> trace;
-  /// Even with no `out`. Only the API sets it.
-  bool keeps_tables = false;
 
   /// Throws UsageError if it is set, and no folder.
   void require_temp() const;
@@ -80,6 +80,9 @@ struct Config {
   RunOptions run;
   /// The whole config, with defaults filled in and paths as seen from the working directory.
   Value resolved;
+
+  /// Those that it names, and that were not to be loaded.
+  std::vector<std::string> plugins_left_out;
 
   /// The strictest of the stages'.
   [[nodiscard]] Boundary boundary() const;

@@ -19,6 +19,13 @@ std::size_t spool_bytes(std::uint64_t share) {
   return std::clamp<std::uint64_t>(share / 512, 4 << 10, 256 << 10);
 }
 
+void require_documents(const StageConfig& stage, const Chunk& given, const Chunk& made) {
+  if (stage.type->declaration.emits == Kind::documents && !given.documents.empty() &&
+      !made.data.empty() && made.documents.empty())
+    throw std::logic_error(
+        "it emits documents, but has added only bytes; use add_like and add(document, ...)");
+}
+
 }  // namespace
 
 StageTree::StageTree(const Setup& setup, RowPlan rows)
@@ -169,8 +176,10 @@ void StageTree::run_on_host(Job& job, std::span<const Step> steps) {
     if (!has_work(job, step, chunk)) continue;
     const Stopwatch watch(job.times, part_of(step.stage), configs_[step.stage].name.c_str());
     as_stage(step.stage, [&] {
-      if (step.phase == job.phase && !chunk.empty())
+      if (step.phase == job.phase && !chunk.empty()) {
         stage.update(state_for(job, step.stage), chunk, job.outputs[step.stage]);
+        require_documents(configs_[step.stage], chunk, job.outputs[step.stage].chunk());
+      }
       AnyState* const ended = state_of_ended_piece(job, step.stage);
       if (ended != nullptr && job.phase == Phase::in_turn) stage.close(*ended);
       if (ended != nullptr && job.phase == Phase::merging) totals_[step.stage]->merge(*ended);
@@ -210,7 +219,10 @@ void StageTree::drop_merged(States& states) const {
 
 StageOutcome StageTree::finish(std::size_t stage) {
   Report report;
-  as_stage(stage, [&] { report = stages_[stage]->report(*totals_[stage]); });
+  as_stage(stage, [&] {
+    stages_[stage]->commit(*totals_[stage]);  // States with no order have only now joined them.
+    report = stages_[stage]->report(*totals_[stage]);
+  });
   std::erase_if(tables_[stage], [](const Table& table) { return !table.is_open(); });
   return {.name = configs_[stage].name,
           .report = std::move(report),
@@ -307,8 +319,8 @@ void StageTree::rethrow_from(std::size_t stage) const {
     throw;
   } catch (const Interrupted&) {
     throw;
-  } catch (const DamagedState&) {
-    throw;
+  } catch (const DamagedState& error) {
+    throw DamagedState(fmt::format("{} (in stage \"{}\")", error.what(), configs_[stage].name));
   } catch (const UsageError& error) {
     throw UsageError(rows_.causes_of(
         fmt::format("stage \"{}\" cannot start: {}", configs_[stage].name, error.what())));

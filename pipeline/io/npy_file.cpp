@@ -85,7 +85,7 @@ void check_row_size(const RowShape& shape, std::uint64_t rows) {
 
 }  // namespace
 
-NpyFile::NpyFile(const Input& input) : path(input.path) {
+NpyFile::NpyFile(const Input& input, bool is_an_output) : path(input.path) {
   if (input.type != Input::Type::file) throw InputError("is a pipe; an array must be in a file");
   file = open_input(input);
   std::string head(most_header_bytes, '\0');
@@ -118,6 +118,8 @@ NpyFile::NpyFile(const Input& input) : path(input.path) {
     throw InputError("has a header that is not padded; load it and save it again");
   declared_rows = shape.axes[0];
   shape.axes.erase(shape.axes.begin());
+  rows = declared_rows;
+  if (is_an_output) return;
   check_row_size(shape, declared_rows);
   rows = std::min(declared_rows,
                   (std::max(size_of(file.get()), data_offset) - data_offset) / shape.bytes());

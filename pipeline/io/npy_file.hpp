@@ -13,7 +13,8 @@ namespace headrace {
 /// An open file, and what its header says.
 struct NpyFile {
   /// Throws InputError, saying how to save an array that cannot be streamed.
-  explicit NpyFile(const Input& input);
+  /// An output may have rows of any size.
+  explicit NpyFile(const Input& input, bool is_an_output = false);
 
   /// Throws if the bytes are not there.
   void read(std::uint64_t offset_in_data, Buffer to) const;

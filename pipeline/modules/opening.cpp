@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "headrace/pipeline.hpp"
-#include "pipeline/config/words.hpp"
+#include "pipeline/modules/vetting.hpp"
 
 namespace headrace {
 namespace {
@@ -30,20 +30,6 @@ Module contents_of(void* library, const std::string& path) {
   return module;
 }
 
-/// Configs are matched to names in their folded form.
-void require_plain_names(const Declaration& declaration, const std::string& path) {
-  const auto require = [&path](const std::string& name) {
-    if (name.empty() ||
-        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
-      throw std::runtime_error(
-          fmt::format("{} declares the name {}; use only the letters a-z, digits and _", path,
-                      in_quotes(name)));
-  };
-  require(declaration.type);
-  for (const Option& option : declaration.options) require(option.name);
-  for (const TableField& table : declaration.tables) require(table.name);
-}
-
 }  // namespace
 
 Module open_module(const std::string& path) {
@@ -63,6 +49,10 @@ Module open_plugin(const std::string& path) try {
   void* const library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     const std::string why = loader_error();
+    if (why.starts_with("libheadrace.so"))
+      throw std::runtime_error(
+          fmt::format("{} was built for another version than Headrace {} ({}); build it again",
+                      path, version(), why));
     // Another version is the likeliest cause, and the clearer one.
     if (void* const unbound = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
       const std::unique_ptr<void, int (*)(void*)> closing(unbound, dlclose);
@@ -71,8 +61,7 @@ Module open_plugin(const std::string& path) try {
     throw std::runtime_error(why.starts_with(file) ? why : path + ": " + why);
   }
   Module module = contents_of(library, path);
-  for (const SourceType& source : module.sources) require_plain_names(source.declaration, path);
-  for (const StageType& stage : module.stages) require_plain_names(stage.declaration, path);
+  vet_declarations(module, path);
   return module;
 } catch (const std::runtime_error& error) {
   throw UsageError(std::string("cannot use a plugin: ") + error.what());

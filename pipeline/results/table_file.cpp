@@ -70,7 +70,8 @@ void read_table(const Table& table, TableFormat format, const std::string& path,
     for (std::size_t i = 0; file && i < cells.size(); ++i)
       cells[i] = csv ? parse_csv_cell(next_csv_cell(file), is_text[i])
                      : cell_of(record.at(as_text(table.columns()[i])));
-    if (!file) throw std::runtime_error(path + " is no longer as its run left it");
+    if (!file)
+      throw std::runtime_error("the file of the table " + table.name() + " has been cut short");
     take(cells);
   }
 }

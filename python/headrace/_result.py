@@ -26,7 +26,7 @@ class Table:
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame(self.to_dict())
+        return pandas.DataFrame(self.to_dict(), dtype=None if len(self) else object)
 
     def to_dict(self) -> dict[str, list[Any]]:
         """A list for each column."""

@@ -2,11 +2,12 @@
 
 import logging
 import os
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from headrace import _native
 from headrace._result import Result, as_result
@@ -16,6 +17,8 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 Config = PathLike | Mapping[str, Any]
 OnProgress = Callable[[int, int | None], object]
+
+Done = TypeVar("Done")
 
 SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -79,6 +82,8 @@ class Call:
     ) -> "Call":
         if not isinstance(config, str | os.PathLike | Mapping):
             raise TypeError(f"a config is a name, a path or a dict, not {type(config).__name__}")
+        if not isinstance(overrides, Mapping | None):
+            raise TypeError('overrides= takes a dict, such as {"stages.pca.components": 8}')
         paths = [] if inputs is None else as_list(inputs)
         if inputs is not None and not paths:
             raise UsageError("`inputs` is empty; leave it out to read the config's own paths")
@@ -102,31 +107,40 @@ def as_changes(
 
 
 def watched(
-    work: Callable[[_native.Watch], _native.Result], on_progress: OnProgress | None = None
-) -> tuple[_native.Result, list[str]]:
+    work: Callable[[_native.Watch], Done], on_progress: OnProgress | None = None
+) -> tuple[Done, list[str]]:
     """Python runs signal handlers on its main thread, so the work gets a thread of its own."""
     watch = _native.Watch()
     notes: list[str] = []
+    # An executor would refuse work once the main thread has ended.
+    running: Future[Done] = Future()
+
+    def work_apart() -> None:
+        try:
+            running.set_result(work(watch))
+        except BaseException as error:
+            running.set_exception(error)
 
     def pass_on_notes() -> None:
         for note in watch.take_notes():
             notes.append(note)
             log.info("%s", note)
 
-    with ThreadPoolExecutor(1, "headrace") as thread:
-        try:
-            running = thread.submit(work, watch)
-            while True:
-                has_ended = wait([running], SECONDS_BETWEEN_REPORTS).done
-                pass_on_notes()
-                if on_progress and (progress := watch.take_progress()):
-                    on_progress(progress.done_bytes, progress.total_bytes)
-                if has_ended:
-                    return running.result(), notes
-        finally:
-            watch.stop()
-            thread.shutdown()
+    thread = threading.Thread(target=work_apart, name="headrace")
+    try:
+        thread.start()
+        while True:
+            has_ended = wait([running], SECONDS_BETWEEN_REPORTS).done
             pass_on_notes()
+            if on_progress and (progress := watch.take_progress()):
+                on_progress(progress.done_bytes, progress.total_bytes)
+            if has_ended:
+                return running.result(), notes
+    finally:
+        watch.stop()
+        if thread.is_alive():
+            thread.join()
+        pass_on_notes()
 
 
 def watched_merge(

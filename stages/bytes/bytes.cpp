@@ -12,6 +12,8 @@ class BytesSource final : public FileSource {
             .summary = "Gives the bytes of each input, as they are.",
             .emits = Kind::bytes};
   }
+
+  [[nodiscard]] std::optional<std::size_t> data_offset(Bytes /*head*/) const override { return 0; }
 };
 
 HEADRACE_SOURCE(BytesSource);

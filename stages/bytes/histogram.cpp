@@ -42,7 +42,10 @@ class Histogram {
                     {"bin", "low", "high", "count"}},
                    FrameStatistics::files_field(),
                    FrameStatistics::frames_field()},
-        .files = FrameStatistics::files()};
+        .files = FrameStatistics::files(),
+        .writes_arrays_for = [](const Value& options, Kind /*kind*/) {
+          return options["per_frame"].as<bool>();
+        }};
   }
 
   explicit Histogram(const StageSetup& setup)

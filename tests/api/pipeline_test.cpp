@@ -34,6 +34,8 @@ TEST_F(Api, RunsAConfigThatIsAValueAndGivesTypedResults) {
   EXPECT_EQ(result.run()["threads"], 3);
   EXPECT_THAT(result.inputs(), ElementsAre(Value::Map{{"path", "a.txt"}, {"status", "ok"}}));
   EXPECT_EQ(result.folder(), "");
+  EXPECT_THAT([&] { return result["it"]["words"].as<double>(); },
+              fails_with("read as a double, but it is a std::int64_t"));
   EXPECT_THAT([&] { result["it"]["word"]; },
               fails_with("has no value \"word\"; did you mean \"words\"?"));
   EXPECT_THAT(tree_of("."), ElementsAre("a.txt"));
@@ -73,6 +75,31 @@ TEST_F(Api, ArraysNeedNoOutputFolderAndTheirFilesGoWithTheLastOfThem) {
   EXPECT_TRUE(tree_of("temp").empty());
 }
 
+TEST_F(Api, AnArrayMayBeEmpty) {
+  const Result result =
+      Pipeline({.definition = config_of("video", {{"type", "write"}, {"format", "npy"}}),
+                .overrides = {{"source.start", "100s"}},
+                .inputs = {project_folder() / "samples/video"}})
+          .run();
+  EXPECT_EQ(result.folder(), "out/video-it");
+  EXPECT_EQ(result["it"].array("frames").shape.at(0), 0);
+  EXPECT_THAT(result["it"].array("frames").read<std::uint8_t>(), ElementsAre());
+}
+
+TEST_F(Api, APreflightFindsWhatARunWouldRefuseAndLeavesNothing) {
+  const auto refusals = [](const std::string& config, const std::string& input) {
+    return refusals_of([&] {
+      Pipeline({.config = config, .overrides = {{"run.out", "out"}}, .inputs = {input}})
+          .preflight();
+    });
+  };
+  EXPECT_THAT(refusals("word_count", write_file("a.txt", "a")), ElementsAre());
+  EXPECT_THAT(tree_of("."), ElementsAre("a.txt"));
+  EXPECT_THAT(refusals("word_count", "b.txt"), ElementsAre(HasSubstr("b.txt")));
+  ASSERT_EQ(shell("headrace run byte_histogram a.txt --out out").code, 0);
+  EXPECT_THAT(refusals("word_count", "a.txt"), ElementsAre(HasSubstr("holds the outputs")));
+}
+
 TEST_F(Api, TablesAreWholeWithNoFolderAndWhenAFinishedRunIsRepeated) {
   write_file("a.txt", "a a b c d e f g h i j k 12 1.5 null =1 'q -2 \"x\" \"\" a,b \\x41 \xFF");
   Request request{.definition = config_of("text", {{"type", "word_frequency"}}),
@@ -86,6 +113,7 @@ TEST_F(Api, TablesAreWholeWithNoFolderAndWhenAFinishedRunIsRepeated) {
     EXPECT_FALSE(Pipeline(request).run().is_repeated());
     const Result again = Pipeline(request).run();
     EXPECT_TRUE(again.is_repeated());
+    std::filesystem::remove_all(format);
     EXPECT_EQ(rows_in(again["it"].table("words")), rows);
   }
 }

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "headrace/conformance.hpp"
+#include "pipeline/modules/vetting.hpp"
 #include "tests/support/fake_device.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/shell.hpp"
@@ -84,7 +85,7 @@ TEST_F(Plugins, WhatIsNoPluginOfThisVersionIsRefused) {
   };
   EXPECT_THAT(refusal(built("future_module")),
               ElementsAre(HasSubstr("was built for interface version 1000")));
-  EXPECT_THAT(refusal(library_folder() / "libheadrace.so"),
+  EXPECT_THAT(refusal(library_folder() / "libheadrace_conformance.so"),
               ElementsAre(HasSubstr("has no HEADRACE_STAGE")));
   EXPECT_THAT(refusal("libm.so.6"), ElementsAre(HasSubstr("libm.so.6 does not exist")));
   EXPECT_THAT(refusal("job"), ElementsAre(HasSubstr("job is not a file")));
@@ -147,6 +148,40 @@ TEST_F(Plugins, OneThatReadsFramesConforms) {
                       .kind = Kind::frames,
                       .plugins = {"job/libmine.so"}};
   EXPECT_EQ(check_all(stage), 0);
+}
+
+TEST_F(Plugins, OneThatFindsNothingInTheSamplesConformsOnlyWithItsOwn) {
+  const auto reference = [](const std::vector<Sample>& inputs) -> Value {
+    Value::List rows;
+    for (const Sample& input : inputs)
+      rows.insert(rows.end(), std::ranges::count(input.content, '~'), Value::List{"~"});
+    return Value::Map{{"table found", rows}};
+  };
+  Subject tildes{.yaml = "{type: tildes}", .reference = reference, .plugins = {"job/libmine.so"}};
+  EXPECT_THAT(conformance::check(tildes, "TheSamplesGiveItWork").why, HasSubstr("of your own"));
+  tildes.samples = {"a~~b~"};
+  for (const char* const name : {"TheSamplesGiveItWork", "InShards"})
+    EXPECT_EQ(conformance::check(tildes, name).why, "");
+}
+
+TEST(Declarations, ThatContradictThemselvesAreRefused) {
+  const Declaration sound{.type = "mine", .summary = "", .accepts = {Kind::bytes}};
+  const std::vector<std::pair<void (*)(Declaration&), const char*>> mistakes{
+      {[](Declaration& d) { d.type = "My-Stage"; }, "use only the letters"},
+      {[](Declaration& d) { d.accepts = {}; }, "what it `accepts`"},
+      {[](Declaration& d) { d.emits = Kind::bytes; }, "output_bytes()"},
+      {[](Declaration& d) { d.options = {{.name = "input", .description = ""}}; },
+       "that name is taken"},
+      {[](Declaration& d) { d.options = {{.name = "n", .description = "", .fallback = 1}}; },
+       "fallback of another type"},
+      {[](Declaration& d) { d.tables = {{"t", "", {"a", "a"}}}; }, "the column \"a\""}};
+  for (const auto& [spoil, message] : mistakes) {
+    Module module;
+    module.stages.push_back({.declaration = sound});
+    vet_declarations(module, "libmine.so");
+    spoil(module.stages[0].declaration);
+    EXPECT_THAT([&] { vet_declarations(module, "libmine.so"); }, fails_with(message));
+  }
 }
 
 TEST_F(Plugins, OneWithOnlyACudaFormConforms) {

@@ -12,7 +12,7 @@ from places import BUILD, ROOT, TREE, shell, without_the_checkout
 
 builds_it_all = pytest.mark.skipif(
     os.environ.get("HEADRACE_FULL_BUILDS") != "1",
-    reason="it builds all of Headrace again; set HEADRACE_FULL_BUILDS=1",
+    reason="it builds all of Headrace again; `scripts/test --all` runs it",
 )
 
 
@@ -48,6 +48,17 @@ def test_the_deb_names_its_dependencies_and_runs_wherever_it_is_unpacked():
 
 def test_the_wheel_has_the_command_and_the_package():
     expect_pip_to_install(next((BUILD / "outside/wheel").iterdir()))
+
+
+def test_a_wheel_that_is_made_from_nothing_would_hold_the_whole_tree():
+    shell(
+        'cmake -S "$1" -B . -G Ninja -DPython_EXECUTABLE="$2" '
+        '-Dnanobind_DIR="$("$2" -m nanobind --cmake_dir)"',
+        ROOT / "python",
+        sys.executable,
+    )
+    rules = Path("headrace/cmake_install.cmake").read_text()
+    assert all(part in rules for part in ("bin/headrace", "video.so", "configs", "HeadraceConfig"))
 
 
 @builds_it_all

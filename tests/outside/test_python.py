@@ -39,7 +39,7 @@ def test_a_config_is_a_name_a_path_or_a_dict():
     }
     for result in (
         headrace.run("word_count", Path().glob("*.txt")),
-        headrace.run(Path("c.yaml"), threads=np.int32(1), out=None),
+        headrace.run(Path("c.yaml"), threads=np.int32(1), overwrite=np.True_, out=None),
         headrace.run(config),
     ):
         assert result.results == {"counts": {"lines": 1, "words": 2, "chars": 8, "bytes": 8}}
@@ -125,6 +125,16 @@ def test_ctrl_c_stops_a_run_which_can_then_be_resumed():
     )
     assert result.results["s"]["sum"] == 3000 and 0 < result.run["resumed_bytes"] < 3000
     assert seen[-1] == (3000, 3000) and result.out == Path("o")
+
+
+def test_it_runs_on_a_thread_that_outlives_the_main_one():
+    program = """if True:
+        import headrace, threading
+        def work():
+            threading.main_thread().join()
+            print(headrace.run("word_count").results["counts"]["words"])
+        threading.Thread(target=work).start()"""
+    assert shell('"$1" -c "$2"', sys.executable, program) == "155\n"
 
 
 def test_shards_merge():

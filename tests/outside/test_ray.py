@@ -11,7 +11,7 @@ import ray
 from ray.cluster_utils import Cluster
 
 import headrace
-from headrace._cluster_plan import Needs, levels_above, needs_on
+from headrace._cluster.plan import Needs, levels_above, needs_on
 from places import SAMPLES, TEST_PLUGIN, require_only_loopback, shell
 
 NODE = {"num_cpus": 1, "object_store_memory": 80 << 20}
@@ -82,8 +82,10 @@ def test_video_in_a_session_that_the_caller_has_joined(cluster):
     with ray.init(cluster.address):
         spread = headrace.ray.run("scene_cuts", SAMPLES / "video", out="spread")
         assert spread.run["shards"] == 6 and ray.is_initialized()
-        with pytest.raises(headrace.UsageError, match="none.txt"):
-            headrace.ray.run("word_count", "none.txt", out="other")
+        with pytest.raises(headrace.UsageError, match="cannot be sharded"):
+            headrace.ray.run("video_ccipca", out="other")
+        with pytest.raises(headrace.UsageError, match="holds the outputs of"):
+            headrace.ray.run("word_count", out="spread")
         with pytest.raises(headrace.UsageError, match="no node has 2 CPUs"):
             headrace.ray.run("word_count", out="other", num_cpus=2)
     expect_the_same(spread, headrace.run("scene_cuts", SAMPLES / "video", out="single"))
@@ -110,20 +112,45 @@ def test_a_task_whose_node_is_killed_goes_on_from_its_checkpoint(cluster, corpus
     expect_the_same(spread, headrace.run(config(1e-6), corpus, out="single", plugins=TEST_PLUGIN))
 
 
-def test_with_no_address_it_starts_a_quiet_local_ray_and_ends_it():
-    require_only_loopback()
-    program = """if True:
-        import headrace.ray, os, ray
+def test_with_no_address_it_starts_a_quiet_local_ray_on_loopback_and_ends_it():
+    Path("program.py").write_text("""if True:
+        import headrace.ray, os, ray, signal, subprocess
         start = ray.init
         def watched_start(*arguments, **options):
-            print("dashboard", repr(start(*arguments, **options).dashboard_url or None))
+            print("dashboard", start(*arguments, **options).dashboard_url or None)
             print("statistics", os.environ["RAY_USAGE_STATS_ENABLED"])
+            listening = subprocess.check_output(["ss", "-Hltn"], text=True).splitlines()
+            print("loopback", {"127.0.0.1" in line.split()[3] for line in listening})
         ray.init = watched_start
         result = headrace.ray.run("word_count", out="o")
-        print(result.results["counts"]["words"], ray.is_initialized())"""
-    said = shell('env -u RAY_USAGE_STATS_ENABLED "$1" -c "$2"', sys.executable, program)
-    assert said.splitlines() == ["dashboard None", "statistics 0", "155 False"]
-    assert not Path("o/unfinished.shards").exists()
+        print(result.results["counts"]["words"], ray.is_initialized())
+        print(signal.getsignal(signal.SIGTERM).name, "RAY_USAGE_STATS_ENABLED" in os.environ)""")
+    # Loopback gets a second address, which Ray takes for that of a network.
+    said = shell(
+        """unshare --net bash -c 'ip link set lo up && ip address add 192.0.2.1/32 dev lo &&
+        ip route add default dev lo src 192.0.2.1 &&
+        exec env -u RAY_USAGE_STATS_ENABLED "$0" program.py' "$1" """,
+        sys.executable,
+    )
+    assert said == "dashboard None\nstatistics 0\nloopback {True}\n155 False\nSIG_DFL False\n"
+    assert not list(Path("o").glob("*shards*"))
+
+
+def test_the_same_call_goes_on_with_finished_shards_unless_it_is_to_start_afresh(cluster):
+    def call(out, **options):
+        return headrace.ray.run("word_count", SAMPLES / "text", out=out, **options)
+
+    with ray.init(cluster.address):
+        for out, options in (
+            ("a", {}),
+            ("b", {"overwrite": True, "shards": 3}),
+            ("c", {"resume": False, "shards": 3}),
+        ):
+            left = f"{out}/unfinished.shards/shard-1-of-3"
+            headrace.run("word_count", SAMPLES / "text", shard="1/3", out=left)
+            result = call(out, **options)
+            assert result.run["shards"] == 3 and result.results["counts"]["words"] == 155
+            assert any("had finished" in note for note in result.notes) == (out == "a")
 
 
 @pytest.mark.parametrize(
@@ -131,6 +158,8 @@ def test_with_no_address_it_starts_a_quiet_local_ray_and_ends_it():
     [
         ({}, "needs out="),
         ({"out": "o", "shards": 0}, "shards= must be"),
+        ({"out": "o", "inputs": "none.txt"}, "none.txt"),
+        ({"out": "o", "on_progress": print}, "no on_progress="),
         ({"out": "o", "shard": "0/2"}, "neither `shard`"),
         ({"out": "o", "device": "cuda", "num_gpus": 0}, "at least 1"),
     ],

@@ -33,12 +33,12 @@ class SlowSum : public Summing {
             .accepts = {Kind::bytes},
             .options = {{.name = "pause",
                          .type = OptionType::duration,
-                         .description = "For each chunk."}},
+                         .description = "For each chunk.",
+                         .fallback = 0}},
             .results = {{"sum", "Of the bytes."}}};
   }
 
-  explicit SlowSum(const StageSetup& setup)
-      : pause_(setup.options["pause"].is_null() ? 0 : setup.options["pause"].as<double>()) {}
+  explicit SlowSum(const StageSetup& setup) : pause_(setup.options["pause"].as<double>()) {}
 
   void update(State& state, const Chunk& chunk) const {
     std::this_thread::sleep_for(pause_);
@@ -84,10 +84,35 @@ class RawFiles final : public FileSource {
     return {.type = "raw_files",
             .summary = "Gives the bytes of files.",
             .emits = Kind::bytes,
-            .extensions = {"raw"}};
+            .extensions = {".raw"}};
   }
 };
 
+class Tildes {
+ public:
+  static Declaration declare() {
+    return {.type = "tildes",
+            .summary = "Has a row for each ~, and no order.",
+            .accepts = {Kind::bytes},
+            .tables = {{"found", "", {"byte"}}}};
+  }
+
+  explicit Tildes(const StageSetup& setup) : table_(&setup.table("found")) {}
+
+  using State = Total;
+  static void update(State& state, const Chunk& chunk) {
+    state.sum += std::ranges::count(chunk.data, '~');
+  }
+  void commit(State& state) const {
+    for (; state.sum > 0; --state.sum) table_->add({"~"});
+  }
+  static Report report(const State& /*state*/) { return {}; }
+
+ private:
+  Table* table_;
+};
+
+HEADRACE_STAGE(Tildes);
 HEADRACE_STAGE(SlowSum);
 HEADRACE_STAGE(GpuSum);
 HEADRACE_STAGE(GraySum);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <iosfwd>
@@ -20,11 +21,17 @@ class StateWriter;
 template <class T>
 concept SavesItself = requires(const T& part, StateWriter& out) { part.save(out); };
 
-/// A number, or an array or struct of integers with no padding, whose every byte has a meaning.
+template <class T>
+constexpr bool is_of_floats = std::is_floating_point_v<T>;
+template <class T, std::size_t Count>
+constexpr bool is_of_floats<std::array<T, Count>> = is_of_floats<T>;
+
+/// A number, an array of numbers, or a struct of integers with no padding, whose every byte has a
+/// meaning.
 template <class T>
 concept Plain =
-    !SavesItself<T> && (std::is_floating_point_v<T> ||
-                        (std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>));
+    !SavesItself<T> &&
+    (is_of_floats<T> || (std::has_unique_object_representations_v<T> && !std::is_pointer_v<T>));
 
 class StateWriter {
  public:
@@ -47,7 +54,8 @@ class StateWriter {
   void put(const std::vector<T>& items) {
     put_all(items);
   }
-  template <SavesItself T>
+  template <class T>
+    requires(!Plain<T>)
   void put(const std::vector<T>& parts) {
     put(std::uint64_t{parts.size()});
     for (const T& part : parts) put(part);
@@ -97,7 +105,8 @@ class StateReader {
   void get(std::vector<T>& items) {
     get_all(items);
   }
-  template <SavesItself T>
+  template <class T>
+    requires(!Plain<T>)
   void get(std::vector<T>& parts) {
     parts.clear();
     for (auto left = next<std::uint64_t>(); left > 0; --left) get(parts.emplace_back());

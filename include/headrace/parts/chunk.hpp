@@ -117,7 +117,10 @@ class ChunkBuilder {
   /// Starts a segment like that one, with no data or documents yet.
   Segment& add_like(const Segment& segment);
   /// Adds to the last segment a document whose text is copied, followed by `ending`.
+  /// `write` still gives its record as the input has it.
   void add(Document document, Bytes text, Bytes ending);
+  /// The same, but `write` gives this text and ending in place of the record. Only on the host.
+  void add_rewritten(Document document, Bytes text, Bytes ending);
   /// For listing the documents of data that is there already.
   std::span<Segment> segments() { return segments_; }
   std::vector<Document>& documents() { return documents_; }

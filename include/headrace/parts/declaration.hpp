@@ -108,6 +108,9 @@ struct Declaration {
   /// a file that is made for each input starts with one, and is just that if it is the input's own
   /// name.
   std::vector<Field> files = {};
+  /// Set it if, with some options or streams, it writes none of the `.npy` files among those. A
+  /// caller of the API with no `out` then needs no folder for them.
+  bool (*writes_arrays_for)(const Value& options, Kind kind) = nullptr;
   /// Whether those files are all that it is for, so that a run with no `--out` picks a folder.
   bool must_write = false;
 };

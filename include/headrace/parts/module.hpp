@@ -22,7 +22,8 @@ class Source;
 struct SourceSetup;
 struct StageSetup;
 
-/// Raised whenever a module built against older headers would no longer work.
+/// Raised whenever a module or a program built against older headers would no longer work. The
+/// library has it in its name too.
 constexpr int module_interface_version = 1;
 
 struct SourceType {
@@ -41,6 +42,7 @@ struct SourceType {
 struct StageType {
   Declaration declaration;
   std::unique_ptr<AnyStage> (*make)(const StageSetup&) = nullptr;
+  bool is_transform = false;
   bool has_cpu_form = true;
   bool has_cuda_form = false;
 };

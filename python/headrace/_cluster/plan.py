@@ -43,9 +43,10 @@ def needs_on(
     return Needs(cpus, gpus, memory, slots)
 
 
-def require_count(name: str, value: object, least: int) -> None:
-    if value is not None and (not isinstance(value, int) or value < least):
-        raise UsageError(f"{name}= must be a whole number from {least} up, not {value!r}")
+def require_counts(**values_and_leasts: tuple[object, int]) -> None:
+    for name, (value, least) in values_and_leasts.items():
+        if value is not None and (not isinstance(value, int) or value < least):
+            raise UsageError(f"{name}= must be a whole number from {least} up, not {value!r}")
 
 
 def levels_above(shards: int) -> list[int]:

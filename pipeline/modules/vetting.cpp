@@ -1,0 +1,98 @@
+#include "pipeline/modules/vetting.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "pipeline/config/engine_options.hpp"
+#include "pipeline/config/words.hpp"
+
+namespace headrace {
+namespace {
+
+void demand(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
+}
+
+/// Configs are matched to names in their folded form.
+void demand_plain(const std::string& name) {
+  demand(!name.empty() &&
+             name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos,
+         "has the name " + in_quotes(name) + "; use only the letters a-z, digits and _");
+}
+
+void add_new(std::set<std::string>& names, const std::string& name, const char* of) {
+  demand(names.insert(name).second,
+         fmt::format("cannot have the {} {}, since that name is taken", of, in_quotes(name)));
+}
+
+bool suits(const Value& value, OptionType type) {
+  switch (type) {
+    case OptionType::boolean:
+      return value.is<bool>();
+    case OptionType::integer:
+    case OptionType::size:
+      return value.is<std::int64_t>();
+    case OptionType::number:
+      return value.is<double>();
+    case OptionType::text:
+    case OptionType::choice:
+    case OptionType::path:
+      return value.is<std::string>();
+    case OptionType::texts:
+    case OptionType::integers:
+      return value.is<Value::List>();
+    default:
+      return true;
+  }
+}
+
+void vet(Declaration& declaration, const std::vector<Option>& common) {
+  demand_plain(declaration.type);
+  std::set<std::string> options{"type"};
+  for (const Option& option : common) options.insert(option.name);
+  for (Option& option : declaration.options) {
+    demand_plain(option.name);
+    add_new(options, option.name, "option");
+    const bool is_real = option.type == OptionType::number || option.type == OptionType::duration;
+    if (is_real && option.fallback.is<std::int64_t>())
+      option.fallback = static_cast<double>(option.fallback.as<std::int64_t>());
+    demand(option.fallback.is_null() || suits(option.fallback, option.type),
+           "has a fallback of another type than its option " + in_quotes(option.name));
+  }
+  std::set<std::string> tables;
+  for (const TableField& table : declaration.tables) {
+    demand_plain(table.name);
+    add_new(tables, table.name, "table");
+    std::set<std::string> columns;
+    for (const std::string& column : table.columns) add_new(columns, column, "column");
+  }
+  for (std::string& extension : declaration.extensions)
+    extension.erase(0, extension.starts_with('.') ? 1 : 0);
+}
+
+}  // namespace
+
+void vet_declarations(Module& module, const std::string& path) {
+  std::string type;
+  try {
+    for (SourceType& source : module.sources) {
+      type = source.declaration.type;
+      vet(source.declaration, source_options());
+      demand(source.declaration.emits || source.declaration.emits_for != nullptr,
+             "must declare what it `emits`");
+    }
+    for (StageType& stage : module.stages) {
+      type = stage.declaration.type;
+      vet(stage.declaration, stage_options());
+      demand(!stage.declaration.accepts.empty(), "must declare what it `accepts`");
+      demand(stage.is_transform == stage.declaration.emits.has_value(),
+             "must both declare `emits` and have output_bytes() or output_size(), or do neither");
+    }
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(fmt::format("{} in {} {}", in_quotes(type), path, error.what()));
+  }
+}
+
+}  // namespace headrace
