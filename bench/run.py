@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Headrace beside its peers and the machine's limits, and prints a Markdown table.
+"""Times Headrace beside its peers and the machine's limits, and prints Markdown tables.
 
 Build first, with `scripts/build test`. It exits 1 if any results disagree.
 """
@@ -11,13 +11,20 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from rows import CORES, Bench, Row
+import tables
+from rows import CORES, DEVICES, Bench
 from timing import output_of
 
 ROOT = Path(__file__).resolve().parent.parent
+PAGE = ROOT / "docs/performance.md"
+KIND = "gpu-host" if "cuda" in DEVICES else "small-machine"
 # Each is a module and a function in it. A module is imported only for its own groups, since some
 # need NumPy and scikit-learn.
 GROUPS = {
+    "goal-words": "goal_rows.words",
+    "goal-video": "goal_rows.video",
+    "goal-bus": "goal_rows.file_to_gpu",
+    "threads": "goal_rows.threads",
     "wc": "rows.beside_wc",
     "memory": "rows.memory",
     "cpu-kernels": "rows.cpu_kernels",
@@ -59,37 +66,49 @@ def describe_machine() -> str:
     parts = [f"{model[1] if model else 'CPU'}, {CORES} cores"]
     if shutil.which("nvidia-smi"):
         parts.append(output_of(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).strip())
-    parts.append(output_of(["wc", "--version"]).splitlines()[0])
-    return "; ".join(parts)
-
-
-def format_row(row: Row) -> str:
-    met = {None: "", True: "yes", False: "**no**"}[row.met]
-    return "| " + " | ".join([row.job, row.ours, row.beside, row.ratio, row.target, met]) + " |"
+    return ", ".join(parts)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="+", choices=list(GROUPS))
+    parser.add_argument(
+        "groups",
+        nargs="*",
+        metavar="GROUP",
+        help=f"{', '.join(GROUPS)}; or all, for those that {PAGE.name} has for such a machine",
+    )
+    parser.add_argument("--update", action="store_true", help=f"put the tables into {PAGE.name}")
+    parser.add_argument("--merge", type=Path, help="do that with the output of an earlier run")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build to time")
     parser.add_argument(
         "--data",
         type=Path,
         default=ROOT / "build/bench-data",
-        help="keeps the source texts, and holds up to 20 GB while a group runs",
+        help="keeps the source texts, and holds up to 35 GB while a group runs",
     )
     parser.add_argument("--clip", type=Path, help="real footage, for the video groups")
     arguments = parser.parse_args()
     arguments.data.mkdir(parents=True, exist_ok=True)
 
-    print(f"{describe_machine()}.\n")
-    print("| Job | Headrace | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
-    for group in arguments.groups:
+    groups = (
+        tables.groups_in(PAGE.read_text(), KIND)
+        if arguments.groups == ["all"]
+        else arguments.groups
+    )
+    if set(groups) - set(GROUPS) or not (groups or arguments.merge):
+        parser.error(f"name all, or some of these groups: {', '.join(GROUPS)}")
+    if arguments.merge:
+        PAGE.write_text(tables.merged(PAGE.read_text(), arguments.merge.read_text()))
+
+    for group in groups:
         with tempfile.TemporaryDirectory(dir=arguments.data) as scratch:
             bench = Bench(arguments.build / "bin", arguments.data, Path(scratch), arguments.clip)
             module, function = GROUPS[group].split(".")
-            for row in getattr(importlib.import_module(module), function)(bench):
-                print(format_row(row), flush=True)
+            rows = getattr(importlib.import_module(module), function)(bench)
+            table = tables.format_table(group, KIND, describe_machine(), rows)
+        print(table, flush=True)
+        if arguments.update:
+            PAGE.write_text(tables.merged(PAGE.read_text(), table))
 
 
 if __name__ == "__main__":

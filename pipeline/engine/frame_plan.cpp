@@ -24,7 +24,7 @@ FramePlan::FramePlan(const Config& config) : stages(config.stages.size()) {
     const StageConfig& entry = config.stages[stage];
     if (entry.kind != Kind::frames) continue;
     const FrameUse use = use_of(stage);
-    Views asked{.gray = use.analyses, .colour = use.shows && config.run.out};
+    Views asked{.gray = use.analyses, .colour = use.needs_colour || (use.shows && config.run.out)};
     if (entry.type->declaration.emits == Kind::frames) {
       asked = only(use.makes.value_or(Colour::as_decoded), stages[stage].wanted);
     }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "pipeline/config/engine_options.hpp"
+#include "pipeline/config/option_value.hpp"
 #include "pipeline/config/words.hpp"
 
 namespace headrace {
@@ -27,25 +28,13 @@ void add_new(std::set<std::string>& names, const std::string& name, const char* 
          fmt::format("cannot have the {} {}, since that name is taken", of, in_quotes(name)));
 }
 
-bool suits(const Value& value, OptionType type) {
-  switch (type) {
-    case OptionType::boolean:
-      return value.is<bool>();
-    case OptionType::integer:
-    case OptionType::size:
-      return value.is<std::int64_t>();
-    case OptionType::number:
-      return value.is<double>();
-    case OptionType::text:
-    case OptionType::choice:
-    case OptionType::path:
-      return value.is<std::string>();
-    case OptionType::texts:
-    case OptionType::integers:
-      return value.is<Value::List>();
-    default:
-      return true;
-  }
+/// A merge reads the resolved config again, so a default must be a value that a config could give.
+void vet_fallback(Option& option) {
+  if (option.fallback.is_null()) return;
+  const std::optional<Value> read = parse_value(option, Node::of(option.fallback), "");
+  demand(read.has_value(), fmt::format("has a fallback for {} that is not {}; it may have none",
+                                       in_quotes(option.name), expected_value(option)));
+  option.fallback = *read;
 }
 
 void vet(Declaration& declaration, const std::vector<Option>& common) {
@@ -55,11 +44,7 @@ void vet(Declaration& declaration, const std::vector<Option>& common) {
   for (Option& option : declaration.options) {
     demand_plain(option.name);
     add_new(options, option.name, "option");
-    const bool is_real = option.type == OptionType::number || option.type == OptionType::duration;
-    if (is_real && option.fallback.is<std::int64_t>())
-      option.fallback = static_cast<double>(option.fallback.as<std::int64_t>());
-    demand(option.fallback.is_null() || suits(option.fallback, option.type),
-           "has a fallback of another type than its option " + in_quotes(option.name));
+    vet_fallback(option);
   }
   std::set<std::string> tables;
   for (const TableField& table : declaration.tables) {

@@ -172,8 +172,10 @@ TEST(Declarations, ThatContradictThemselvesAreRefused) {
       {[](Declaration& d) { d.emits = Kind::bytes; }, "output_bytes()"},
       {[](Declaration& d) { d.options = {{.name = "input", .description = ""}}; },
        "that name is taken"},
-      {[](Declaration& d) { d.options = {{.name = "n", .description = "", .fallback = 1}}; },
-       "fallback of another type"},
+      {[](Declaration& d) {
+         d.options = {{.name = "n", .type = OptionType::path, .description = "", .fallback = ""}};
+       },
+       "that is not a path"},
       {[](Declaration& d) { d.tables = {{"t", "", {"a", "a"}}}; }, "the column \"a\""}};
   for (const auto& [spoil, message] : mistakes) {
     Module module;

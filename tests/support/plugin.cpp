@@ -34,7 +34,7 @@ class SlowSum : public Summing {
             .options = {{.name = "pause",
                          .type = OptionType::duration,
                          .description = "For each chunk.",
-                         .fallback = 0}},
+                         .fallback = "1e-9s"}},
             .results = {{"sum", "Of the bytes."}}};
   }
 

@@ -74,6 +74,8 @@ struct FrameUse {
   bool analyses = true;
   /// It puts them in its files: in colour, unless a `gray` stage is upstream.
   bool shows = false;
+  /// It reads their RGB, with or without an output folder, unless a `gray` stage is upstream.
+  bool needs_colour = false;
   /// For a transform. One that sets none passes on what it is given.
   std::optional<Colour> makes = {};
 };
