@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus_rows import speed_up, top_by_duckdb
+from corpus_rows import by_counter, speed_up, top_by_duckdb
 from rows import CORES, Bench, Row, check_results, rate_row
 from timing import Command, expect, output_of, race
 from video_rows import FFMPEG, as_h264, counts_in, gray_by_ffmpeg, run, streaming_seconds
@@ -19,10 +19,21 @@ def words(bench: Bench) -> Iterator[Row]:
     commands = [bench.pipeline("text", stages, corpus.path, "--device", d) for d in devices]
     all_runs = race(*commands, rounds=3)
     (peer,) = race(top_by_duckdb(corpus.path), rounds=1, warms_up=False)
+    data = bench.text("english").data
+    copies = corpus.counts["bytes"] // len(data)
+    # DuckDB leaves out the few lines that are not UTF-8.
+    sound = b"\n".join(
+        line for line in data.split(b"\n") if line.decode(errors="ignore").encode() == line
+    )
+    wanted, of_the_peer = (
+        [[word.decode(), count * copies] for word, count in by_counter(text, 1)[:20]]
+        for text in (data, sound)
+    )
+    expect("DuckDB's top", peer.results[0], of_the_peer)
     for device, runs in zip(devices, all_runs, strict=True):
         found = runs.results[0]["results"]["words"]
         expect("the total", found["total"], corpus.counts["words"])
-        expect("the top", [[row["word"], row["count"]] for row in found["top"]], peer.results[0])
+        expect("the top", [[row["word"], row["count"]] for row in found["top"]], wanted)
         yield speed_up(f"`word_frequency --device {device}`, 32 GB, whole process", runs, peer, 40)
 
 
