@@ -71,20 +71,20 @@ def video(bench: Bench) -> Iterator[Row]:
         "small: {type: resize, width: 160, height: 90}, pca: {type: ipca}"
     )
     commands = []
-    for files in (60, 180):
+    for files in (300, 540):
         (batch := bench.scratch / f"batch-{files}").mkdir()
         for number in range(files):
             shutil.copy(clip, batch / f"{number}.mp4")
         commands.append(bench.pipeline("video", stages, batch))
     short, long = race(*commands, rounds=1, warms_up=False)
-    expect("the gray", counts_in(long.results[0]), [count * 360 for count in once])
+    expect("the gray", counts_in(long.results[0]), [count * 2 * 540 for count in once])
     each = long.results[0]["inputs"][0]["frames"]
-    expect("the samples", long.results[0]["results"]["pca"]["n_samples_seen"], 180 * each)
+    expect("the samples", long.results[0]["results"]["pca"]["n_samples_seen"], 540 * each)
 
     program = bench.programs / "headrace_nvdec_ceiling"
     on_nvdec = max(float(output_of([program, part, str(streams)])) for streams in (7, 14, 21))
     on_cpu = cpu_decoding_rate(as_h264(bench, 1080, 60), 3 * each)
-    rate = 120 * each / (streaming_seconds(long) - streaming_seconds(short))
+    rate = (540 - 300) * each / (streaming_seconds(long) - streaming_seconds(short))
     ratio = rate / (on_nvdec + on_cpu)
     yield Row(
         "`histogram`, `scene_cuts` and `ipca` of 1080p H.264, steady rate",
@@ -94,7 +94,7 @@ def video(bench: Bench) -> Iterator[Row]:
         "≥ 0.95",
         ratio >= 0.95,
     )
-    yield Row("The same, 180 files of 20 s, whole process", f"{long.median:.1f} s")
+    yield Row("The same, 540 files of 20 s, whole process", f"{long.median:.1f} s")
 
 
 def threads(bench: Bench) -> Iterator[Row]:

@@ -41,10 +41,11 @@ void Scheduler::add_lane(const Lane& lane) {
   }
   lanes_.push_back(std::move(pool));
   pieces_have_states_ |= lane.most_pieces.has_value();
+  pieces_merge_later_ |= lane.most_beside_the_cpu.has_value();
   gpus_decode_ |= lane.sessions > 0;
   window_ =
       lane.most_pieces
-          ? std::max(window_, *lane.most_pieces)
+          ? std::max(window_, lane.most_beside_the_cpu.value_or(*lane.most_pieces))
           : window_ + (window_per_job * (lane.jobs.size() + (pieces_per_session * lane.sessions)));
 }
 
@@ -129,7 +130,7 @@ void Scheduler::move_if_it_gains(OpenPiece& piece) {
     const bool has_new_ones =
         open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window_);
     const auto is_on_cpu = [](const OpenPiece& each) {
-      return each.jobs_started > 0 && !each.finished && each.decoder == 0;
+      return each.jobs_started > 0 && !each.finished && !each.waits_to_merge && each.decoder == 0;
     };
     const bool cpu_has_too_many =
         std::cmp_greater(std::ranges::count_if(open_, is_on_cpu), shares_.cpu_jobs);
@@ -229,13 +230,25 @@ void Scheduler::open_a_piece() {
     return;
   }
   if (earlier.bookmark) reader->resume(*earlier.bookmark);
-  open_.push_back(
-      {.number = number, .start = start, .needs = reader->needs(), .reader = std::move(reader)});
+  open_.push_back({.number = number,
+                   .start = start,
+                   .needs = reader->needs(),
+                   .reader = std::move(reader),
+                   .merges_later = pieces_merge_later_});
   free_readers_.emplace(number, &open_.back());
 }
 
 void Scheduler::reader_is_free(OpenPiece& piece) {
   if (!piece.reader) return end_session(piece);
+  free_readers_.emplace(piece.number, &piece);
+}
+
+void Scheduler::wait_to_merge(OpenPiece& piece) {
+  piece.reader = make_empty_piece(piece.start);
+  piece.needs = {};
+  piece.decoder = 0;
+  piece.finished = piece.merges_later = false;
+  piece.waits_to_lead = piece.waits_to_merge = true;
   free_readers_.emplace(piece.number, &piece);
 }
 
@@ -247,6 +260,7 @@ void Scheduler::job_is_done(Job& job) {
   } else if (piece.finished) {
     free_reader_memory_ += piece.needs.chunk_memory + piece.needs.memory;
     end_session(piece);
+    if (piece.merges_later) wait_to_merge(piece);
   }
 
   lanes_[job.lane].free_jobs.push_back(&job);

@@ -28,6 +28,9 @@ class Scheduler {
     Device* device = nullptr;
     /// How many pieces that can decode at once.
     std::size_t sessions = 0;
+    /// Set if the CPU is to decode such pieces beside it. It then runs far ahead of the CPU's, so
+    /// this many may be under way, and those that wait to be merged hold no job.
+    std::optional<std::size_t> most_beside_the_cpu = {};
   };
 
   /// Passes over what `earlier` says has been counted. The source may leave out the inputs before
@@ -77,6 +80,7 @@ class Scheduler {
   /// Takes what the piece needs for one more job, or returns false.
   bool afford(OpenPiece& piece);
   void end_session(OpenPiece& piece);
+  void wait_to_merge(OpenPiece& piece);
 
   Source* source_;
   const Inputs* inputs_;
@@ -88,6 +92,7 @@ class Scheduler {
   std::vector<Pool> lanes_;
   Shares shares_;
   bool pieces_have_states_ = false;
+  bool pieces_merge_later_ = false;
   bool gpus_decode_ = false;
   std::size_t window_ = 0;
   std::uint64_t free_reader_memory_;

@@ -34,7 +34,7 @@ void vet_fallback(Option& option) {
   const std::optional<Value> read = parse_value(option, Node::of(option.fallback), "");
   demand(read.has_value(), fmt::format("has a fallback for {} that is not {}; it may have none",
                                        in_quotes(option.name), expected_value(option)));
-  option.fallback = *read;
+  option.fallback = read.value_or(Value());
 }
 
 void vet(Declaration& declaration, const std::vector<Option>& common) {

@@ -73,6 +73,8 @@ class Lanes {
   std::function<Shares()> own_policy_;
   std::optional<Placement> placement_;
   bool has_room_ = false;
+  /// Whether the CPU decodes pieces with states beside a GPU.
+  bool is_side_by_side_ = false;
   double start_ = now();
   double joined_after_ = 0;
   std::string why_no_gpu_;

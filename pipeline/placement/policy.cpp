@@ -30,6 +30,10 @@ constexpr double usual_stretch = 0.1;
 /// much more.
 constexpr double least_trial_seconds = 0.1;
 
+/// Cores that decode beside a GPU add a tenth, but the states that have waited for them take over a
+/// second to merge at the end.
+constexpr double least_seconds_side_by_side = 15;
+
 /// Cores that feed the GPUs must never be short, or those go idle.
 constexpr double feeding_margin = 1.5;
 
@@ -114,12 +118,19 @@ void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
       terms_.sent_per_byte);
   if (!repays(seconds_left(so_far, stretch), speed_up, gpu_cost())) return;
   status_ = Status::starting;
+  seconds_with_gpu_ = seconds_left(so_far, stretch) / speed_up;
   cpu_rate_ = stretch.rate();
   // Busy cores slow CUDA's start, by up to three times. The faster the GPU, the less they do
   // meanwhile is worth.
   shares_.cpu_jobs =
       static_cast<std::size_t>(std::ceil(1.5 * static_cast<double>(terms_.threads) / speed_up));
   if (gpu_decodes_) shares_.cpu_jobs = std::max(shares_.cpu_jobs, terms_.threads / 2);
+}
+
+bool Placement::decode_side_by_side() {
+  if (gpu_decodes_ && seconds_with_gpu_ >= least_seconds_side_by_side)
+    terms_.wants_one_lane = false;
+  return !terms_.wants_one_lane;
 }
 
 void Placement::gpu_joined() {

@@ -103,6 +103,9 @@ class Placement {
   /// Until then, review() would do nothing.
   [[nodiscard]] double next_review() const { return next_review_; }
   void review(const Effort& so_far, const GpuDecoding& decoding);
+  /// Before gpu_joined(), if the states of pieces have room to wait: lifts `wants_one_lane` where
+  /// that pays, and says whether it has.
+  bool decode_side_by_side();
   void gpu_joined();
   void gpu_failed();
 
@@ -122,6 +125,7 @@ class Placement {
   bool is_warm_ = false;
 
   bool gpu_decodes_ = false;
+  double seconds_with_gpu_ = 0;
   double cpu_rate_ = 0;
   double best_rate_ = 0;
   double seconds_on_trial_ = 0;

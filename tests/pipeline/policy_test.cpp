@@ -132,5 +132,25 @@ TEST(Policy, AGpuThatIsSlowerOrFailsLeavesTheRunOnTheCpu) {
   EXPECT_LT(failed.seconds, frequency.seconds_on_cpu(1e10) + 0.4);
 }
 
+TEST(Policy, CoresDecodePiecesWithStatesBesideAGpuOnlyInALongRun) {
+  const auto share_of_the_cpu = [](double total_bytes) {
+    Placement placement({.threads = 16, .total_bytes = total_bytes, .wants_one_lane = true});
+    for (const double seconds : {0.1, 0.2}) {
+      placement.review({.seconds = seconds,
+                        .consumed = 1e7 * seconds,
+                        .cpu_bytes = 2e9 * seconds,
+                        .fixed = 16 * seconds},
+                       {.rate = 1e10, .leaves_pieces = true});
+    }
+    EXPECT_EQ(placement.status(), Status::starting);
+    const bool is_side_by_side = placement.decode_side_by_side();
+    placement.gpu_joined();
+    EXPECT_EQ(placement.shares().cpu_jobs > 0, is_side_by_side);
+    return placement.shares().cpu_jobs;
+  };
+  EXPECT_EQ(share_of_the_cpu(3e8), 0U);
+  EXPECT_GT(share_of_the_cpu(3e9), 0U);
+}
+
 }  // namespace
 }  // namespace headrace::test

@@ -28,6 +28,10 @@ class ErraticPiece final : public Piece {
 
   [[nodiscard]] Bookmark start() const override { return {.input = input_}; }
 
+  // A GPU offers to decode two in three, and then turns some of those down.
+  [[nodiscard]] Needs needs() const override { return {.gpu_rate = input_ % 3 == 0 ? 0 : 1e9}; }
+  bool move_to(Device& /*device*/) override { return input_ % 5 != 4; }
+
   Reading read(ChunkBuilder& chunk) override {
     if (random_() % 8 == 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
     const std::size_t end = std::min(text_.find_first_of("!#"), text_.size());
@@ -63,7 +67,10 @@ class Erratic final : public Source {
  public:
   static Declaration declare() { return {.type = "erratic", .summary = "", .emits = Kind::bytes}; }
 
-  explicit Erratic(const SourceSetup& setup) : inputs_(&setup.inputs) {}
+  explicit Erratic(const SourceSetup& setup)
+      : inputs_(&setup.inputs), sessions_(setup.only_on_gpus ? 0 : 2) {}
+
+  std::size_t add_device(Device& /*device*/) override { return sessions_; }
 
   std::unique_ptr<Piece> next_piece() override {
     if (next_ == inputs_->size()) return nullptr;
@@ -73,6 +80,7 @@ class Erratic final : public Source {
 
  private:
   const Inputs* inputs_;
+  std::size_t sessions_;
   InputId next_ = 0;
 };
 
