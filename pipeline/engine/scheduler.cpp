@@ -41,11 +41,11 @@ void Scheduler::add_lane(const Lane& lane) {
   }
   lanes_.push_back(std::move(pool));
   pieces_have_states_ |= lane.most_pieces.has_value();
-  pieces_merge_later_ |= lane.most_beside_the_cpu.has_value();
+  if (lane.most_beside_the_cpu) window_side_by_side_ = lane.most_beside_the_cpu;
   gpus_decode_ |= lane.sessions > 0;
   window_ =
       lane.most_pieces
-          ? std::max(window_, lane.most_beside_the_cpu.value_or(*lane.most_pieces))
+          ? std::max(window_, *lane.most_pieces)
           : window_ + (window_per_job * (lane.jobs.size() + (pieces_per_session * lane.sessions)));
 }
 
@@ -69,7 +69,7 @@ Job* Scheduler::job_for_oldest(std::size_t most_jobs, std::size_t kept) {
         return job;
       if (piece.jobs_started == 0) return nullptr;
     }
-    if (source_ended_ || open_.size() >= window_ || !source_->is_ready()) return nullptr;
+    if (source_ended_ || open_.size() >= window() || !source_->is_ready()) return nullptr;
     from = pieces_;
   }
 }
@@ -128,7 +128,7 @@ void Scheduler::move_if_it_gains(OpenPiece& piece) {
   if (!gpu) return;
   if (piece.jobs_started > 0) {
     const bool has_new_ones =
-        open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window_);
+        open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window());
     const auto is_on_cpu = [](const OpenPiece& each) {
       return each.jobs_started > 0 && !each.finished && !each.waits_to_merge && each.decoder == 0;
     };
@@ -234,7 +234,7 @@ void Scheduler::open_a_piece() {
                    .start = start,
                    .needs = reader->needs(),
                    .reader = std::move(reader),
-                   .merges_later = pieces_merge_later_});
+                   .merges_later = is_side_by_side()});
   free_readers_.emplace(number, &open_.back());
 }
 

@@ -36,10 +36,11 @@ std::unique_ptr<Gpus::Started> Gpus::start_next(const std::atomic<bool>& is_need
     ordinals_.emplace();
     ordinals_ = list();
   }
-  const std::size_t ordinal = ordinals_->at(next_++);
+  const std::vector<std::size_t>& ordinals = *ordinals_;
+  const std::size_t ordinal = ordinals.at(next_++);
   try {
     std::unique_ptr<Started> started = is_needless ? nullptr : start(ordinal, is_needless);
-    if (parts_.stages.takes_turns()) next_ = ordinals_->size();
+    if (parts_.stages.takes_turns()) next_ = ordinals.size();
     return started;
   } catch (const UsageError&) {
     throw;

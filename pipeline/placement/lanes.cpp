@@ -64,29 +64,28 @@ void Lanes::start_all(bool are_named) {
   }
 }
 
+void Lanes::follow(Placement& placement, Scheduler& scheduler) {
+  if (starting_.valid() && starting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    take_started_gpu(placement);
+  if (now() >= placement.next_review())
+    placement.review(meter_->effort(), scheduler.gpu_decoding());
+  const bool wants_one =
+      placement.status() == Placement::Status::starting || placement.wants_another_gpu();
+  if (wants_one && !has_room_) placement.gpu_failed();
+  if (wants_one && has_room_ && !starting_.valid() && gpus_.has_more())
+    starting_ = std::async(std::launch::async, [this] { return gpus_.start_next(is_over_); });
+  scheduler.share(placement.shares());
+}
+
 void Lanes::steer(Scheduler& scheduler) {
-  if (placement_) {
-    if (starting_.valid() &&
-        starting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
-      take_started_gpu(*placement_);
-    if (now() >= placement_->next_review())
-      placement_->review(meter_->effort(), scheduler.gpu_decoding());
-    const bool wants_one =
-        placement_->status() == Placement::Status::starting || placement_->wants_another_gpu();
-    if (wants_one && !has_room_) placement_->gpu_failed();
-    if (wants_one && has_room_ && !starting_.valid() && gpus_.has_more())
-      starting_ = std::async(std::launch::async, [this] { return gpus_.start_next(is_over_); });
-    scheduler.share(placement_->shares());
-  }
+  if (placement_) follow(*placement_, scheduler);
   if (own_policy_) scheduler.share(own_policy_());
   if (scheduler.lanes() == 0)
     scheduler.add_lane({.jobs = cpu_jobs_, .most_pieces = cpu_buffers_.most_pieces});
   while (scheduler.lanes() <= started_.size()) {
     auto& [lane, sessions] = *started_[scheduler.lanes() - 1];
     scheduler.add_lane({lane.jobs(), lane.buffers().most_pieces, &lane.device(), sessions,
-                        sessions > 0 && (is_side_by_side_ || own_policy_)
-                            ? lane.buffers().most_beside_the_cpu
-                            : std::nullopt});
+                        sessions > 0 ? lane.buffers().most_beside_the_cpu : std::nullopt});
   }
 }
 
@@ -96,7 +95,7 @@ void Lanes::take_started_gpu(Placement& placement) {
     if (started_.size() == 1) joined_after_ = now() - start_;
     *feeds_gpu_ = true;
     if (started_.back()->sessions > 0 && started_.back()->lane.buffers().most_beside_the_cpu)
-      is_side_by_side_ = placement.decode_side_by_side();
+      placement.allow_side_by_side();
     placement.gpu_joined();
     return;
   } catch (const NoGpu& none) {

@@ -54,6 +54,7 @@ class Lanes {
  private:
   /// Passes over a GPU that cannot be used, unless they `are_named` or no other can be.
   void start_all(bool are_named);
+  void follow(Placement& placement, Scheduler& scheduler);
   void take_started_gpu(Placement& placement);
 
   Meter* meter_;
@@ -73,8 +74,6 @@ class Lanes {
   std::function<Shares()> own_policy_;
   std::optional<Placement> placement_;
   bool has_room_ = false;
-  /// Whether the CPU decodes pieces with states beside a GPU.
-  bool is_side_by_side_ = false;
   double start_ = now();
   double joined_after_ = 0;
   std::string why_no_gpu_;

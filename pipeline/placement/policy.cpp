@@ -118,19 +118,13 @@ void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
       terms_.sent_per_byte);
   if (!repays(seconds_left(so_far, stretch), speed_up, gpu_cost())) return;
   status_ = Status::starting;
-  seconds_with_gpu_ = seconds_left(so_far, stretch) / speed_up;
+
   cpu_rate_ = stretch.rate();
   // Busy cores slow CUDA's start, by up to three times. The faster the GPU, the less they do
   // meanwhile is worth.
   shares_.cpu_jobs =
       static_cast<std::size_t>(std::ceil(1.5 * static_cast<double>(terms_.threads) / speed_up));
   if (gpu_decodes_) shares_.cpu_jobs = std::max(shares_.cpu_jobs, terms_.threads / 2);
-}
-
-bool Placement::decode_side_by_side() {
-  if (gpu_decodes_ && seconds_with_gpu_ >= least_seconds_side_by_side)
-    terms_.wants_one_lane = false;
-  return !terms_.wants_one_lane;
 }
 
 void Placement::gpu_joined() {
@@ -149,7 +143,10 @@ void Placement::gpu_failed() {
 
 void Placement::share_out(const Effort& so_far, const Effort& stretch) {
   if (stretch.gpu_bytes == 0) return;
-  if (!terms_.wants_one_lane) {
+  // Not sooner, since a video starts with its largest frames, which makes the run seem short.
+  shares_.is_side_by_side |= may_be_side_by_side_ && gpu_decodes_ && status_ == Status::with_gpu &&
+                             seconds_left(so_far, stretch) >= least_seconds_side_by_side;
+  if (!terms_.wants_one_lane || shares_.is_side_by_side) {
     const std::size_t spare =
         cores_to_compute(stretch, terms_.threads, cpu_rate_ / static_cast<double>(terms_.threads));
     // Decoders are made more slowly beside busy cores too.

@@ -36,7 +36,7 @@ class StateFile {
 
   std::ifstream stream_;
   StateReader reader_{stream_};
-  StateKind kind_ = {};
+  StateKind kind_ = StateKind::checkpoint;
 };
 
 }  // namespace headrace

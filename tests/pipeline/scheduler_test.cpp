@@ -149,6 +149,7 @@ TEST(Scheduler, PiecesWithStatesRunAheadOfASlowOneAndAreThenMergedInOrder) {
                       .device = device.get(),
                       .sessions = 1,
                       .most_beside_the_cpu = 20});
+  scheduler.share({.is_side_by_side = true});
   const auto finish = [&](Job& job) {
     job.reading.finished = true;
     scheduler.job_is_done(job);

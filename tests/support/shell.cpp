@@ -15,7 +15,8 @@ Ended shell(const std::string& line) {
   setenv("TEST_FOLDER", here.c_str(), 1);
   setenv("TEST_PROGRAMS", (library_folder().parent_path() / "bin").c_str(), 1);
   write_file("line", "cd \"$TEST_FOLDER\" && PATH=$TEST_PROGRAMS:$PATH || exit\n" + line);
-  const int status = std::system("exec bash line </dev/null >out 2>err");  // NOLINT(cert-env33-c)
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  const int status = std::system("exec bash line </dev/null >out 2>err");
   return {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 1000 + WTERMSIG(status),
           .out = read_file("out"),
           .err = read_file("err")};
