@@ -26,10 +26,8 @@ Outcome run_with(Registry& registry, const Recipe& pipeline, const Settings& set
 
 std::function<Shares()> fickle_shares(unsigned seed) {
   return [random = std::mt19937(seed)]() mutable {
-    return Shares{.cpu_jobs = random() % 3,
-                  .uses_gpus = random() % 3 > 0,
-                  .least_gain_by_moving = 0,
-                  .is_side_by_side = random() % 4 > 0};
+    return Shares{
+        .cpu_jobs = random() % 3, .uses_gpus = random() % 3 > 0, .least_gain_by_moving = 0};
   };
 }
 

@@ -31,11 +31,6 @@ constexpr std::uint64_t stateful_frames_piece_bytes = 4 * mebibyte;
 constexpr std::uint64_t stateful_piece_bytes = 16 * mebibyte;
 constexpr std::uint64_t stateful_piece_rows = 512;
 
-/// NVDEC does about 120 pieces while a core does one. With room for fewer states than that, it
-/// would wait for the cores, and is faster alone.
-constexpr std::uint64_t least_states_beside_the_cpu = 160;
-constexpr std::uint64_t most_states_beside_the_cpu = 320;
-
 /// Each NVDEC session holds a job while it decodes, however few threads there are.
 constexpr std::size_t least_jobs_for_nvdec = 24;
 
@@ -196,9 +191,6 @@ Buffers Budget::for_a_gpu(const StageTree& stages, std::size_t gpus, bool is_fir
     if (buffers.most_pieces < cpu_.most_pieces || stages.largest_state() > buffers.stage_share)
       throw std::runtime_error(
           "the states of the stages do not fit in its memory; free some, or raise --gpu-memory");
-    const std::uint64_t states = stages.most_pieces(std::min(for_states_, buffers.stage_share));
-    if (cpu_.jobs > 0 && !stages.has_total_order() && states >= least_states_beside_the_cpu)
-      buffers.most_beside_the_cpu = std::min(states, most_states_beside_the_cpu);
   }
   return buffers;
 }

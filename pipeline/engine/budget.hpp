@@ -18,8 +18,6 @@ struct Buffers {
   std::vector<std::size_t> output_bytes = {};
   /// Set if pieces have states of their own: how many may be under way.
   std::optional<std::size_t> most_pieces = {};
-  /// For a GPU that decodes: see Scheduler::Lane.
-  std::optional<std::size_t> most_beside_the_cpu = {};
   /// What a pool keeps for reuse is no longer counted against any piece, so it is kept small.
   std::uint64_t pool_limit = 0;
   /// On a GPU, what each stage may keep there.

@@ -31,9 +31,6 @@ struct OpenPiece {
   Bookmark start = {};
   Needs needs = {};
   std::unique_ptr<Piece> reader = {};
-  /// Whether its states of Order::piece are merged by one more job, with an empty chunk, once it is
-  /// the oldest. Otherwise its last job waits for that.
-  bool merges_later = false;
   /// As its last Reading said.
   bool waits_to_lead = false;
   /// Of its reads so far.
@@ -47,7 +44,6 @@ struct OpenPiece {
   std::uint64_t jobs_started = 0;
   std::size_t jobs_out = 0;
   bool finished = false;
-  bool waits_to_merge = false;
   bool holds_session = false;
   /// The lane on whose GPU it is decoded, or 0.
   std::size_t decoder = 0;

@@ -40,7 +40,7 @@ void Reduction::release(PieceSum& piece, Released& released) {
     Job& job = *next.mapped();
     if (stages_->is_last_phase(job.phase)) {
       count(job, piece);
-      if (job.reading.finished && stages_->has_piece_order() && !job.piece->merges_later) {
+      if (job.reading.finished && stages_->has_piece_order()) {
         piece.last_job = &job;
       } else {
         released.done.push_back(&job);

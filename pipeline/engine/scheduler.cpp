@@ -41,7 +41,6 @@ void Scheduler::add_lane(const Lane& lane) {
   }
   lanes_.push_back(std::move(pool));
   pieces_have_states_ |= lane.most_pieces.has_value();
-  if (lane.most_beside_the_cpu) window_side_by_side_ = lane.most_beside_the_cpu;
   gpus_decode_ |= lane.sessions > 0;
   window_ =
       lane.most_pieces
@@ -69,7 +68,7 @@ Job* Scheduler::job_for_oldest(std::size_t most_jobs, std::size_t kept) {
         return job;
       if (piece.jobs_started == 0) return nullptr;
     }
-    if (source_ended_ || open_.size() >= window() || !source_->is_ready()) return nullptr;
+    if (source_ended_ || open_.size() >= window_ || !source_->is_ready()) return nullptr;
     from = pieces_;
   }
 }
@@ -128,9 +127,9 @@ void Scheduler::move_if_it_gains(OpenPiece& piece) {
   if (!gpu) return;
   if (piece.jobs_started > 0) {
     const bool has_new_ones =
-        open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window());
+        open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window_);
     const auto is_on_cpu = [](const OpenPiece& each) {
-      return each.jobs_started > 0 && !each.finished && !each.waits_to_merge && each.decoder == 0;
+      return each.jobs_started > 0 && !each.finished && each.decoder == 0;
     };
     const bool cpu_has_too_many =
         std::cmp_greater(std::ranges::count_if(open_, is_on_cpu), shares_.cpu_jobs);
@@ -230,25 +229,13 @@ void Scheduler::open_a_piece() {
     return;
   }
   if (earlier.bookmark) reader->resume(*earlier.bookmark);
-  open_.push_back({.number = number,
-                   .start = start,
-                   .needs = reader->needs(),
-                   .reader = std::move(reader),
-                   .merges_later = is_side_by_side()});
+  open_.push_back(
+      {.number = number, .start = start, .needs = reader->needs(), .reader = std::move(reader)});
   free_readers_.emplace(number, &open_.back());
 }
 
 void Scheduler::reader_is_free(OpenPiece& piece) {
   if (!piece.reader) return end_session(piece);
-  free_readers_.emplace(piece.number, &piece);
-}
-
-void Scheduler::wait_to_merge(OpenPiece& piece) {
-  piece.reader = make_empty_piece(piece.start);
-  piece.needs = {};
-  piece.decoder = 0;
-  piece.finished = piece.merges_later = false;
-  piece.waits_to_lead = piece.waits_to_merge = true;
   free_readers_.emplace(piece.number, &piece);
 }
 
@@ -260,7 +247,6 @@ void Scheduler::job_is_done(Job& job) {
   } else if (piece.finished) {
     free_reader_memory_ += piece.needs.chunk_memory + piece.needs.memory;
     end_session(piece);
-    if (piece.merges_later) wait_to_merge(piece);
   }
 
   lanes_[job.lane].free_jobs.push_back(&job);

@@ -28,9 +28,6 @@ class Scheduler {
     Device* device = nullptr;
     /// How many pieces that can decode at once.
     std::size_t sessions = 0;
-    /// Set if the CPU can decode such pieces beside it. It then runs far ahead of the CPU's, so
-    /// this many may be under way, and those that wait to be merged hold no job.
-    std::optional<std::size_t> most_beside_the_cpu = {};
   };
 
   /// Passes over what `earlier` says has been counted. The source may leave out the inputs before
@@ -75,19 +72,11 @@ class Scheduler {
   void move_if_it_gains(OpenPiece& piece);
   [[nodiscard]] bool is_under_share() const;
 
-  [[nodiscard]] bool is_side_by_side() const {
-    return shares_.is_side_by_side && window_side_by_side_;
-  }
-  [[nodiscard]] std::size_t window() const {
-    return shares_.is_side_by_side ? window_side_by_side_.value_or(window_) : window_;
-  }
-
   void open_a_piece();
   [[noreturn]] void refuse_other_pieces(std::uint64_t input) const;
   /// Takes what the piece needs for one more job, or returns false.
   bool afford(OpenPiece& piece);
   void end_session(OpenPiece& piece);
-  void wait_to_merge(OpenPiece& piece);
 
   Source* source_;
   const Inputs* inputs_;
@@ -99,7 +88,6 @@ class Scheduler {
   std::vector<Pool> lanes_;
   Shares shares_;
   bool pieces_have_states_ = false;
-  std::optional<std::size_t> window_side_by_side_;
   bool gpus_decode_ = false;
   std::size_t window_ = 0;
   std::uint64_t free_reader_memory_;

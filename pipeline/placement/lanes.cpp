@@ -84,8 +84,7 @@ void Lanes::steer(Scheduler& scheduler) {
     scheduler.add_lane({.jobs = cpu_jobs_, .most_pieces = cpu_buffers_.most_pieces});
   while (scheduler.lanes() <= started_.size()) {
     auto& [lane, sessions] = *started_[scheduler.lanes() - 1];
-    scheduler.add_lane({lane.jobs(), lane.buffers().most_pieces, &lane.device(), sessions,
-                        sessions > 0 ? lane.buffers().most_beside_the_cpu : std::nullopt});
+    scheduler.add_lane({lane.jobs(), lane.buffers().most_pieces, &lane.device(), sessions});
   }
 }
 
@@ -94,8 +93,6 @@ void Lanes::take_started_gpu(Placement& placement) {
     started_.push_back(starting_.get());
     if (started_.size() == 1) joined_after_ = now() - start_;
     *feeds_gpu_ = true;
-    if (started_.back()->sessions > 0 && started_.back()->lane.buffers().most_beside_the_cpu)
-      placement.allow_side_by_side();
     placement.gpu_joined();
     return;
   } catch (const NoGpu& none) {

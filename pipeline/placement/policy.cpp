@@ -30,10 +30,6 @@ constexpr double usual_stretch = 0.1;
 /// much more.
 constexpr double least_trial_seconds = 0.1;
 
-/// Cores that decode beside a GPU add a tenth, but the states that have waited for them take over a
-/// second to merge at the end.
-constexpr double least_seconds_side_by_side = 15;
-
 /// Cores that feed the GPUs must never be short, or those go idle.
 constexpr double feeding_margin = 1.5;
 
@@ -118,7 +114,6 @@ void Placement::consider_a_gpu(const Effort& so_far, const Effort& stretch,
       terms_.sent_per_byte);
   if (!repays(seconds_left(so_far, stretch), speed_up, gpu_cost())) return;
   status_ = Status::starting;
-
   cpu_rate_ = stretch.rate();
   // Busy cores slow CUDA's start, by up to three times. The faster the GPU, the less they do
   // meanwhile is worth.
@@ -143,10 +138,7 @@ void Placement::gpu_failed() {
 
 void Placement::share_out(const Effort& so_far, const Effort& stretch) {
   if (stretch.gpu_bytes == 0) return;
-  // Not sooner, since a video starts with its largest frames, which makes the run seem short.
-  shares_.is_side_by_side |= may_be_side_by_side_ && gpu_decodes_ && status_ == Status::with_gpu &&
-                             seconds_left(so_far, stretch) >= least_seconds_side_by_side;
-  if (!terms_.wants_one_lane || shares_.is_side_by_side) {
+  if (!terms_.wants_one_lane) {
     const std::size_t spare =
         cores_to_compute(stretch, terms_.threads, cpu_rate_ / static_cast<double>(terms_.threads));
     // Decoders are made more slowly beside busy cores too.

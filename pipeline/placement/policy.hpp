@@ -66,9 +66,6 @@ struct Shares {
   bool uses_gpus = true;
   /// A piece that the CPU has begun to decode moves to a GPU only for this much gain.
   double least_gain_by_moving = 1.2;
-  /// Whether a GPU runs far ahead of the pieces with states that the CPU decodes, if it has the
-  /// room.
-  bool is_side_by_side = false;
 };
 
 /// Applies those rules to a run, stretch by stretch.
@@ -106,9 +103,6 @@ class Placement {
   /// Until then, review() would do nothing.
   [[nodiscard]] double next_review() const { return next_review_; }
   void review(const Effort& so_far, const GpuDecoding& decoding);
-  /// The states of pieces have room to wait, so the CPU may decode beside a GPU despite
-  /// `wants_one_lane`.
-  void allow_side_by_side() { may_be_side_by_side_ = true; }
   void gpu_joined();
   void gpu_failed();
 
@@ -128,7 +122,6 @@ class Placement {
   bool is_warm_ = false;
 
   bool gpu_decodes_ = false;
-  bool may_be_side_by_side_ = false;
   double cpu_rate_ = 0;
   double best_rate_ = 0;
   double seconds_on_trial_ = 0;

@@ -132,27 +132,5 @@ TEST(Policy, AGpuThatIsSlowerOrFailsLeavesTheRunOnTheCpu) {
   EXPECT_LT(failed.seconds, frequency.seconds_on_cpu(1e10) + 0.4);
 }
 
-TEST(Policy, CoresDecodePiecesWithStatesBesideAGpuOnlyInALongRun) {
-  const auto shares_for = [](double total_bytes, bool has_room) {
-    Placement placement({.threads = 16, .total_bytes = total_bytes, .wants_one_lane = true});
-    if (has_room) placement.allow_side_by_side();
-    Effort so_far;
-    while (so_far.seconds < 3) {
-      if (placement.status() == Status::starting) placement.gpu_joined();
-      const bool has_gpu = placement.status() != Status::on_cpu;
-      so_far.seconds += 0.125;
-      so_far.consumed += 1e7;  // As if key frames had come first, the CPU seems as quick.
-      (has_gpu ? so_far.gpu_bytes : so_far.cpu_bytes) += has_gpu ? 1e9 : 2e8;
-      placement.review(so_far, {.rate = 1e10, .leaves_pieces = true});
-    }
-    EXPECT_EQ(placement.status(), Status::with_gpu);
-    EXPECT_EQ(placement.shares().cpu_jobs > 0, placement.shares().is_side_by_side);
-    return placement.shares();
-  };
-  EXPECT_FALSE(shares_for(8e8, true).is_side_by_side);
-  EXPECT_FALSE(shares_for(2e9, false).is_side_by_side);
-  EXPECT_TRUE(shares_for(2e9, true).is_side_by_side);
-}
-
 }  // namespace
 }  // namespace headrace::test

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <numeric>
 #include <random>
 
 #include "tests/support/fake_device.hpp"
@@ -132,42 +131,6 @@ TEST(Scheduler, AGpuDecodesNewPiecesFirstAndThenTakesOverThoseThatItWouldFinishS
   EXPECT_EQ(lane_after_reading(0, 0.9), 0U);
   EXPECT_EQ(lane_after_reading(1, 0.1), 1U);
   EXPECT_EQ(lane_after_reading(0, 0.1), 0U) << "no session is free";
-}
-
-TEST(Scheduler, PiecesWithStatesRunAheadOfASlowOneAndAreThenMergedInOrder) {
-  Clips source;
-  source.left = 20;
-  const std::unique_ptr<Device> device = open_fake_device(0);
-  std::vector<Job> cpu_jobs(4);
-  std::vector<Job> gpu_jobs(4);
-  const Inputs none;
-  Scheduler scheduler(source, none, 0, {});
-  scheduler.add_lane({.jobs = cpu_jobs, .most_pieces = 2});
-  Job* const slow = scheduler.next_job();
-  scheduler.add_lane({.jobs = gpu_jobs,
-                      .most_pieces = 2,
-                      .device = device.get(),
-                      .sessions = 1,
-                      .most_beside_the_cpu = 20});
-  scheduler.share({.is_side_by_side = true});
-  const auto finish = [&](Job& job) {
-    job.reading.finished = true;
-    scheduler.job_is_done(job);
-  };
-  const auto finish_all_that_can_start = [&] {
-    std::vector<std::uint64_t> pieces;
-    for (Job* job = nullptr; (job = scheduler.next_job()) != nullptr; finish(*job)) {
-      EXPECT_EQ(job->lane, 1U);
-      pieces.push_back(job->piece->number);
-    }
-    return pieces;
-  };
-  std::vector<std::uint64_t> the_rest(19);
-  std::iota(the_rest.begin(), the_rest.end(), 1);
-  EXPECT_EQ(finish_all_that_can_start(), the_rest);
-  finish(*slow);
-  EXPECT_EQ(finish_all_that_can_start(), the_rest);
-  EXPECT_TRUE(scheduler.complete());
 }
 
 }  // namespace
