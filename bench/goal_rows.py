@@ -71,33 +71,32 @@ def video(bench: Bench) -> Iterator[Row]:
         "histogram: {type: histogram}, cuts: {type: scene_cuts}, "
         "small: {type: resize, width: 160, height: 90}, pca: {type: ipca}"
     )
-    files = 480
-    (batch := bench.scratch / "batch").mkdir()
-    for number in range(files):
-        shutil.copy(clip, batch / f"{number}.mp4")
+    commands = []
+    for files in (60, 180):
+        (batch := bench.scratch / f"batch-{files}").mkdir()
+        for number in range(files):
+            shutil.copy(clip, batch / f"{number}.mp4")
+        commands.append(bench.pipeline("video", stages, batch))
     os.sync()  # Writing back must not run beside the timing.
-    (runs,) = race(bench.pipeline("video", stages, batch), rounds=1, warms_up=False)
-    (result,) = runs.results
-    expect("the gray", counts_in(result), [count * 2 * files for count in once])
-    each = result["inputs"][0]["frames"]
-    expect("the samples", result["results"]["pca"]["n_samples_seen"], files * each)
+    short, long = race(*commands, rounds=1, warms_up=False)
+    expect("the gray", counts_in(long.results[0]), [count * 360 for count in once])
+    each = long.results[0]["inputs"][0]["frames"]
+    expect("the samples", long.results[0]["results"]["pca"]["n_samples_seen"], 180 * each)
 
     program = bench.programs / "headrace_nvdec_ceiling"
     on_nvdec = max(float(output_of([program, part, str(streams)])) for streams in (7, 14, 21))
     on_cpu = cpu_decoding_rate(as_h264(bench, 1080, 60), 3 * each)
-    rate = files * each / streaming_seconds(runs)
+    rate = 120 * each / (streaming_seconds(long) - streaming_seconds(short))
     ratio = rate / (on_nvdec + on_cpu)
     yield Row(
-        f"`histogram`, `scene_cuts` and `ipca`, {files} files of 1080p H.264, start-up aside",
+        "`histogram`, `scene_cuts` and `ipca` of 1080p H.264, steady rate",
         f"{rate:,.0f} frames/s",
         f"NVDEC alone and `ffmpeg` alone: {on_nvdec:,.0f} + {on_cpu:,.0f} frames/s",
         f"{ratio:.2f}",
         "≥ 0.95",
         ratio >= 0.95,
     )
-    chunks = result["run"]["chunks"]
-    yield Row("The share of that on the CPU", f"{chunks['cpu'] / sum(chunks.values()):.0%}")
-    yield Row("The same, whole process", f"{runs.median:.1f} s")
+    yield Row("The same, 180 files of 20 s, whole process", f"{long.median:.1f} s")
 
 
 def threads(bench: Bench) -> Iterator[Row]:
