@@ -72,6 +72,8 @@ target_link_libraries(headrace_tests PRIVATE
 
 # Optimising a test takes longer than running it. Only the references see much data.
 target_compile_options(headrace_tests PRIVATE -O0)
+# Checking the tests' own code would take a third of that build.
+target_compile_options(headrace_tests PRIVATE -fno-sanitize=all)
 set_source_files_properties(support/pca_references.cpp support/references.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 headrace_precompile(headrace_tests <gmock/gmock.h> <random>)

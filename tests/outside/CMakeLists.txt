@@ -11,5 +11,6 @@ foreach(name Docs Packages Plugin Python Ray)
   string(TOLOWER ${name} file)
   add_test(NAME Outside.Slow${name}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh ${PROJECT_BINARY_DIR} ${python} test_${file}.py)
-  set_tests_properties(Outside.Slow${name} PROPERTIES FIXTURES_REQUIRED installed COST 999 TIMEOUT 3000)
+  set_tests_properties(Outside.Slow${name} PROPERTIES
+    FIXTURES_REQUIRED installed COST 999 TIMEOUT 3000 SKIP_RETURN_CODE 77)
 endforeach()

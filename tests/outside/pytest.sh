@@ -10,5 +10,9 @@ PATH=$(dirname "$2"):$PATH:/usr/sbin
 shift 2
 cd "$(dirname "${BASH_SOURCE[0]}")"
 
+if ! unshare --map-root-user --mount --net true; then
+  echo "skipped: these tests need user namespaces; on Ubuntu, run them as root"
+  exit 77
+fi
 [[ $1 != test_packages.py ]] || exec python -m pytest "$@"
 exec unshare --map-root-user --net bash -c 'ip link set lo up && exec python -m pytest "$@"' - "$@"
