@@ -11,7 +11,7 @@ namespace headrace::images {
 
 // libpng, libjpeg and OpenCV itself complain on standard error, and OpenCV has no way to stop them.
 // That descriptor is the host program's, so the decoding moves to a thread with descriptors of its
-// own, while the worker sleeps. It costs about 50 microseconds.
+// own, while the worker sleeps. It costs about 0.1 ms.
 cv::Mat decode_quietly(Bytes file, int flags) {
   const auto decode = [file, flags] {
     if (close_range(STDERR_FILENO, UINT_MAX, CLOSE_RANGE_UNSHARE) == 0)
