@@ -93,8 +93,12 @@ void time_rows(const Workload& workload, const BenchOptions& options, const Site
       try {
         const Trial trial =
             run_trial(with(workload.request(), row.changes), workload.writes(), site);
-        if (trial.bytes == 0)
-          throw std::runtime_error("the inputs gave no data to time; `headrace run` says why");
+        if (trial.bytes == 0) {
+          throw std::runtime_error(
+              trial.had_bad_inputs
+                  ? "the inputs gave no data to time; `headrace run` says why"
+                  : "the inputs are empty, so there is nothing to time; name some that hold data");
+        }
         if (round > 0)
           row.trials.insert(
               std::ranges::upper_bound(row.trials, trial.seconds, {}, &Trial::seconds), trial);

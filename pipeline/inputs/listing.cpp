@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "headrace/error.hpp"
+#include "headrace/help.hpp"
 #include "pipeline/inputs/path_list.hpp"
 #include "pipeline/inputs/pattern.hpp"
 #include "pipeline/inputs/walker.hpp"
@@ -35,10 +36,6 @@ class Lister {
     if (!problems_.empty()) throw UsageError(problems_);
     Listing listing = walker_.finish();
     listing.files_read.merge(lists_);
-    if (listing.inputs.empty()) {
-      const std::string why = listing.passed_over.described();
-      throw UsageError("no input was found" + (why.empty() ? "" : ": " + why));
-    }
     return listing;
   }
 
@@ -80,6 +77,13 @@ class Lister {
   std::vector<std::string> problems_;
 };
 
+std::string why_none_was_found(const InputQuery& query, const PassedOver& passed_over) {
+  if (std::string why = passed_over.described(); !why.empty()) return why;
+  return fmt::format("there are no files in {}{}; name a file, or a folder that has some",
+                     in_quotes(query.paths[0]),
+                     query.paths.size() > 1 ? " or in the other paths" : "");
+}
+
 }  // namespace
 
 std::string PassedOver::described() const {
@@ -106,7 +110,10 @@ Listing list_inputs(const InputQuery& query, const std::atomic<bool>* stop) {
   }
   Lister lister(query, stop);
   for (const std::string& written : query.paths) lister.add(written);
-  return lister.finish();
+  Listing listing = lister.finish();
+  if (listing.inputs.empty())
+    throw UsageError("no input was found: " + why_none_was_found(query, listing.passed_over));
+  return listing;
 }
 
 void repeat_inputs(Inputs& inputs, std::size_t times) {
