@@ -39,6 +39,19 @@ std::string options_of(const StageConfig& stage) {
   return all;
 }
 
+/// The head and the first rows, each on a line.
+std::string start_of(const Table& table, std::uint64_t rows) {
+  std::string start = table_head(table.columns());
+  table.for_each_row(
+      [&start](const Value::List& cells) {
+        start += "<tr>";
+        for (const Value& each : cells) start += cell(each);
+        start += '\n';
+      },
+      rows);
+  return start;
+}
+
 }  // namespace
 
 void StageSections::write(const StageConfig& stage, const StageOutcome* result) {
@@ -53,6 +66,7 @@ void StageSections::write(const StageConfig& stage, const StageOutcome* result) 
   patterns_.clear();
   for (const Field& declared : declaration.files) write_files(stage.name, declared);
   if (result == nullptr) return;
+  table_above_.clear();
   for (const Table& table : result->tables) write_table(stage, table);
 }
 
@@ -67,24 +81,25 @@ void StageSections::write_values(const Declaration& declaration, const Value::Ma
 }
 
 void StageSections::write_table(const StageConfig& stage, const Table& table) {
-  const std::uint64_t rows =
-      std::min(table.rows(), table.shown() == Table::Shown::whole ? most_rows : Table::first_rows);
   const std::string file = stage.name + '/' + table.name() + extension_of(config_->run.tables);
-  *out_ << fmt::format("<h3>{}</h3>\n<p class=\"faint\">{} {}\n", link(file, file),
-                       description_in(stage.type->declaration.tables, table.name()),
-                       rows < table.rows()
-                           ? fmt::format("The first {} of {} rows:", rows, table.rows())
-                           : (rows == 0 ? "It has no rows." : ""));
-  if (rows == 0) return;
-  *out_ << table_head(table.columns());
-  table.for_each_row(
-      [this](const Value::List& cells) {
-        *out_ << "<tr>";
-        for (const Value& each : cells) *out_ << cell(each);
-        *out_ << "\n";
-      },
-      rows);
-  *out_ << table_end;
+  *out_ << fmt::format("<h3>{}</h3>\n<p class=\"faint\">{} ", link(file, file),
+                       description_in(stage.type->declaration.tables, table.name()));
+  if (table.rows() == 0) {
+    *out_ << "It has no rows.\n";
+    return;
+  }
+  const bool is_a_result = table.shown() == Table::Shown::whole;
+  const std::uint64_t rows = std::min(table.rows(), is_a_result ? most_rows : Table::first_rows);
+  std::string start = start_of(table, rows);
+  if (!is_a_result && !table_above_.empty() &&
+      (table_above_.starts_with(start) || start.starts_with(table_above_))) {
+    *out_ << fmt::format("It starts like the table above, and has {} row{}.\n", table.rows(),
+                         table.rows() == 1 ? "" : "s");
+    return;
+  }
+  if (rows < table.rows()) *out_ << fmt::format("The first {} of {} rows:", rows, table.rows());
+  *out_ << "\n" << start << table_end;
+  table_above_ = std::move(start);
 }
 
 void StageSections::write_files(const std::string& stage, const Field& declared) {

@@ -25,8 +25,10 @@ class StageSections {
   TextSink* out_;
   /// What is left for the pictures of all the stages.
   std::uintmax_t picture_bytes_ = 6 << 20;
-  /// The files that earlier declarations of this stage have matched.
+  /// Of this stage's earlier declarations, whose files are not listed again.
   std::vector<std::string> patterns_;
+  /// The markup of this stage's last table, whose rows are not shown again.
+  std::string table_above_;
 };
 
 }  // namespace headrace::html
