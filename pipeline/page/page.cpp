@@ -53,10 +53,12 @@ void write_heading(const Config& config, const Outcome& result, TextSink& out) {
   out << fmt::format("<title>{0} - Headrace</title>\n<h1>{0}</h1>\n<p>{1}\n",
                      html::text(config.name),
                      html::text(config.resolved["description"].as<std::string>()));
+  const bool is_merged = result.run.find("shards") != nullptr;
   out << fmt::format(
-      R"(<p class="faint">{} input{} in {:.3g} s, by Headrace {}. <a href="result.json">result.json</a> has every figure.)",
+      R"(<p class="faint">{} input{} in {}{:.3g} s, by Headrace {}. <a href="result.json">result.json</a> has every figure.)",
       result.inputs.size(), result.inputs.size() == 1 ? "" : "s",
-      result.run["seconds"].as<double>(), html::text(result.run["version"].as<std::string>()));
+      is_merged ? "shards, of which the slowest took " : "", result.run["seconds"].as<double>(),
+      html::text(result.run["version"].as<std::string>()));
   if (result.run["limited"].as<bool>())
     out << R"(<p class="bad">The run was limited to the first inputs.)";
   if (!result.problems.empty()) {

@@ -37,9 +37,11 @@ std::vector<std::string> summary_of(const Value& run) {
           : fmt::format(", and {} of buffers on the {}",
                         shown_bytes(number(run["peak_gpu_memory"])), shown(run["gpu"]));
   const double bytes = number(run["bytes"]) - number(run["resumed_bytes"]);
+  const Value* const shards = run.find("shards");
   std::vector<std::string> lines{
-      fmt::format("{:.3f} s: {:.3f} to start, {:.3f} to stream {} at {}/s, and {:.3f} to finish",
+      fmt::format("{:.3f} s: {:.3f} to start, {:.3f} to stream {} at {}/s{}, and {:.3f} to finish",
                   seconds, start_up, streaming, shown_bytes(bytes), shown_bytes(bytes / streaming),
+                  shards != nullptr ? " (all the shards' bytes in the slowest one's time)" : "",
                   finishing),
       "ran " + shown(run["placement"]),
       fmt::format("chunks: {} on the CPU and {} on a GPU; threads: {}", shown(run["chunks"]["cpu"]),
@@ -51,7 +53,7 @@ std::vector<std::string> summary_of(const Value& run) {
   if (const Value& checkpoints = run["checkpoints"]; checkpoints["count"] != 0)
     lines.push_back(fmt::format("checkpoints: {}, in {:.3f} s", shown(checkpoints["count"]),
                                 checkpoints["seconds"].as<double>()));
-  if (const Value* const shards = run.find("shards")) {
+  if (shards != nullptr) {
     lines.insert(
         lines.begin(),
         fmt::format(
