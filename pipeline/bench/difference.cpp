@@ -11,9 +11,11 @@ namespace headrace::benchmarking {
 
 template <class Number, class Place>
 void Difference::add_number(Number wanted, Number found, const Place& place) {
-  const auto error = static_cast<double>(found) - static_cast<double>(wanted);
-  wanted_squares_ += static_cast<double>(wanted) * static_cast<double>(wanted);
-  if (wanted == found) return;
+  const auto real = static_cast<double>(wanted);
+  // An infinite norm would hide every other error.
+  if (std::isfinite(real)) wanted_squares_ += real * real;
+  if (wanted == found || (std::isnan(real) && std::isnan(static_cast<double>(found)))) return;
+  const double error = static_cast<double>(found) - real;
   error_squares_ += error * error;
   std::vector<std::string>& list = std::is_integral_v<Number> ? first_ : first_floats_;
   if (list.size() < most_listed)
