@@ -15,7 +15,8 @@ class Scratch {
   explicit Scratch(const std::optional<std::string>& inside) {
     const std::filesystem::path parent =
         inside ? std::filesystem::path(*inside) : std::filesystem::temp_directory_path();
-    path_ = parent / "headrace-XXXXXX";
+    // In full, since the working directory may change before the folder is removed.
+    path_ = std::filesystem::absolute(parent) / "headrace-XXXXXX";
     if (mkdtemp(path_.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(),
                               "cannot make a folder in " + parent.string());
