@@ -1,7 +1,5 @@
 #include "conformance/folder.hpp"
 
-#include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
@@ -14,21 +12,17 @@ namespace fs = std::filesystem;
 
 ScratchFolder::ScratchFolder() {
   library_folder();  // The library may have been loaded by a relative path.
-  std::string name = fs::temp_directory_path() / "headrace-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-  path_ = name;
-  fs::current_path(path_);
+  fs::current_path(folder_.path());
 }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   fs::current_path(before_, ignored);
-  fs::remove_all(path_, ignored);
 }
 
 std::string write_file(const std::string& path, const std::string& content) {
   fs::create_directories(fs::absolute(path).parent_path());
-  if (!(std::ofstream(path, std::ios::binary) << content)) {
+  if (!(std::ofstream(path, std::ios::binary) << content << std::flush)) {
     throw std::runtime_error("cannot write " + path);
   }
   return path;

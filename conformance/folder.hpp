@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/io/scratch.hpp"
+
 namespace headrace::conformance {
 
 /// A new empty folder, which is the working directory while this lives.
@@ -16,7 +18,7 @@ class ScratchFolder {
 
  private:
   std::filesystem::path before_ = std::filesystem::current_path();
-  std::filesystem::path path_;
+  Scratch folder_{std::nullopt};
 };
 
 /// Makes the folders on the way, and returns `path`.
