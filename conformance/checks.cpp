@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 #include <sstream>
 
 #include "conformance/samples.hpp"
@@ -20,8 +21,10 @@ void at_every_chunk_size(Trial& trial) {
 
 void on_every_simd_target(Trial& trial) {
   struct Restore {
-    ~Restore() { unsetenv("HEADRACE_SIMD"); }
-  } const at_the_end;
+    ~Restore() { before ? setenv("HEADRACE_SIMD", before->c_str(), 1) : unsetenv("HEADRACE_SIMD"); }
+    std::optional<std::string> before;
+  } at_the_end;
+  if (const char* const chosen = std::getenv("HEADRACE_SIMD")) at_the_end.before = chosen;
   for (const kernels::Simd target : kernels::supported_simd()) {
     const std::string name(name_of(target));
     setenv("HEADRACE_SIMD", name.c_str(), 1);
