@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "headrace/error.hpp"
@@ -42,6 +44,8 @@ Baseline::Baseline(std::string path) : path_(std::move(path)) {
   }
 }
 
+bool Baseline::has(const Row& row) const { return rows_.contains({row.device, row.settings}); }
+
 void Baseline::require_like(const Findings& findings) const {
   if (config_ != findings.config || stored_bytes_ != findings.stored_bytes ||
       is_cold_ != findings.is_cold) {
@@ -50,19 +54,15 @@ void Baseline::require_like(const Findings& findings) const {
         config_, data_, stored_bytes_,
         is_cold_ == findings.is_cold ? "" : (is_cold_ ? " with --cold" : " without --cold")));
   }
-  if (std::ranges::none_of(findings.rows, [this](const Row& row) {
-        return rows_.contains({row.device, row.settings});
-      }))
+  if (std::ranges::none_of(findings.rows, std::bind_front(&Baseline::has, this)))
     throw UsageError(fmt::format(
         "the baseline {} has none of these rows; give the same --sweep and --device", path_));
 }
 
 void Baseline::judge(Findings& findings) const {
-  const auto is_judged = [this](const Row& row) {
-    return rows_.contains({row.device, row.settings});
-  };
-  if (const std::size_t judged = std::ranges::count_if(findings.rows, is_judged);
-      judged < rows_.size())
+  const std::size_t judged =
+      std::ranges::count_if(findings.rows, std::bind_front(&Baseline::has, this));
+  if (judged < rows_.size())
     findings.notes.push_back(
         fmt::format("{} of the baseline's rows were not run", rows_.size() - judged));
   if (changes_ != findings.changes)

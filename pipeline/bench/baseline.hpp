@@ -26,6 +26,8 @@ class Baseline {
     double slowest;
   };
 
+  [[nodiscard]] bool has(const Row& row) const;
+
   std::string path_;
   std::string config_;
   std::string changes_;

@@ -63,10 +63,7 @@ std::vector<Row> settings_of(const std::vector<std::string>& sweeps) {
 
 /// The devices that the command line leaves open. A config's own choice is for its runs.
 std::vector<std::string> devices_for(const Request& request, const Config& config) {
-  if (std::ranges::none_of(request.overrides, [](const Override& change) {
-        return same_word(change.key, "run.device");
-      }))
-    return {"cpu", "cuda", "auto"};
+  if (!has_set(request, "run.device")) return {"cpu", "cuda", "auto"};
   return {config.resolved["run"]["device"].as<std::string>()};
 }
 
@@ -149,7 +146,11 @@ void give(const Findings& findings, const BenchOptions& options, std::FILE* stre
           Registry& registry, const RunControl& control) {
   const std::string json = to_json(as_value(findings), JsonLayout::indented) + "\n";
   TextSink out(stream, "the figures");
-  options.json ? void(out << json) : write_for_terminal(findings, out);
+  if (options.json) {
+    out << json;
+  } else {
+    write_for_terminal(findings, out);
+  }
   out.flush();
   for (const std::string& note : findings.notes) control.say(note);
   for (const std::string& slowdown : findings.slowdowns) control.say("slower: " + slowdown);

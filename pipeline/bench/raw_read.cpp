@@ -87,7 +87,7 @@ double rate_with(decltype(&read_range) read, const Inputs& files, bool is_cold) 
 void evict(const Inputs& files) {
   for (const Input& file : files) {
     const Descriptor opened(open(file.path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (opened.get() < 0) continue;
+    if (!opened) continue;
     fdatasync(opened.get());
     posix_fadvise(opened.get(), 0, 0, POSIX_FADV_DONTNEED);
   }

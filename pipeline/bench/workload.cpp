@@ -22,12 +22,12 @@ constexpr std::uint64_t most_random_bytes = std::uint64_t{64} << 30;
 constexpr std::uint64_t most_replayed_inputs = 100'000;
 constexpr std::uint64_t least_replayed_bytes = 1 << 20;
 
+}  // namespace
+
 bool has_set(const Request& request, std::string_view key) {
   return std::ranges::any_of(request.overrides,
                              [key](const Override& change) { return same_word(change.key, key); });
 }
-
-}  // namespace
 
 Workload::Workload(Request request, Registry& registry, const std::atomic<bool>* stop)
     : registry_(&registry),

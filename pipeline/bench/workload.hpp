@@ -52,6 +52,9 @@ class Workload {
   std::uint64_t most_amount_ = 1;
 };
 
+/// Whether one of its overrides is of that key.
+bool has_set(const Request& request, std::string_view key);
+
 /// A change of bench's own to a config.
 inline Override setting(const std::string& key, const std::string& value) {
   return {.key = key, .value = value, .origin = "--set " + key + '=' + value, .may_be_yaml = true};
