@@ -4,8 +4,8 @@
 
 namespace headrace::cli {
 
-/// While it lives, SIGINT and SIGTERM set a flag, so that the run can clean up. A second one ends
-/// the process at once.
+/// While it lives, SIGINT, SIGTERM and SIGHUP set a flag, so that the run can clean up. A further
+/// SIGINT or SIGTERM ends the process at once.
 class StopOnSignal {
  public:
   StopOnSignal();

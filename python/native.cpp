@@ -102,8 +102,8 @@ void load_blas() {
   const auto restore_type = keeper("OPENBLAS_CORETYPE");
   tune_environment();
   restore_threads();  // The system's NumPy shares this very library.
-  dlopen("libopenblas.so.0",
-         RTLD_LAZY | RTLD_LOCAL);  // If it fails, so does a stage that needs it.
+  // If it fails, so does a stage that needs it.
+  dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
   restore_type();
 }
 

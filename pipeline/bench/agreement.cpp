@@ -21,7 +21,7 @@ struct Kept {
   Outcome result;
 };
 
-/// The stage's `input` is its transform.
+/// Adds a stage behind each transform, which keeps its output for the comparison.
 std::vector<Override> stages_that_keep(const Config& config) {
   std::vector<Override> changes{setting("source.repeat", "1"), setting("run.tables", "jsonl")};
   for (std::size_t i = 0; i < config.stages.size(); ++i) {

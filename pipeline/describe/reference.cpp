@@ -14,17 +14,17 @@ namespace headrace {
 namespace {
 
 std::string streams_of(const Declaration& declaration, Registry& registry) {
-  const std::string gives = declaration.emits ? "ives " + name_of(*declaration.emits) : "";
   if (declaration.emits_for != nullptr) return "A source. Its options say what it gives.";
+  const std::string gives = declaration.emits ? name_of(*declaration.emits) : "";
   if (!declaration.extensions.empty()) {
-    return fmt::format("A source. G{}. From a folder it takes: {}.", gives,
+    return fmt::format("A source. Gives {}. From a folder it takes: {}.", gives,
                        fmt::join(declaration.extensions, ", "));
   }
-  if (declaration.accepts.empty()) return "A source. G" + gives + ".";
+  if (declaration.accepts.empty()) return "A source. Gives " + gives + ".";
   const StageType& type = *registry.stage(declaration.type);
   const char* const with_cuda = type.has_cpu_form ? "the CPU and on CUDA" : "CUDA only";
   return fmt::format("Reads {}{}. Runs on {}.", one_of(names_of(declaration.accepts)),
-                     gives.empty() ? "" : " and g" + gives,
+                     gives.empty() ? "" : " and gives " + gives,
                      type.has_cuda_form ? with_cuda : "the CPU");
 }
 

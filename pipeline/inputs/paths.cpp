@@ -21,9 +21,7 @@ std::string resolve_path(const std::string& base, const std::string& written) {
   while (rest.starts_with("../") && folder.has_filename() && folder.filename() != ".." &&
          folder.filename() != "." && fs::is_directory(fs::symlink_status(folder, ignored))) {
     folder = folder.parent_path();
-    rest.remove_prefix(rest.find_first_not_of('/', 2) == std::string_view::npos
-                           ? rest.size()
-                           : rest.find_first_not_of('/', 2));
+    rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of('/', 2)));
   }
   const std::string path = folder / rest;
   return path.empty() ? "." : path;

@@ -14,7 +14,7 @@ struct InputQuery {
   std::string base = {};
   std::vector<std::string> include = {};
   std::vector<std::string> exclude = {};
-  /// In lower case. If there are any, they stand in for an empty `include`.
+  /// Matched in any letter case. If there are any, they stand in for an empty `include`.
   std::vector<std::string> extensions = {};
   std::optional<std::size_t> limit = {};
   /// How many times a run goes through them.

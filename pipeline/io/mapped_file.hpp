@@ -10,7 +10,7 @@
 
 namespace headrace {
 
-/// A file that a stage streams beside the inputs, roughly from front to back. Thread-safe.
+/// A file that is read through mappings, roughly from front to back. Thread-safe.
 class MappedFile {
  public:
   /// The descriptor must outlive it.

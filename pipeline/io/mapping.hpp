@@ -29,8 +29,8 @@ class Mapping {
   /// Brings `part` of a mapping into memory with one call, instead of a fault for every few pages.
   /// Returns false if some of it cannot be read.
   static bool load(Bytes part);
-  /// Takes `part` out of this process's resident memory. It stays in the page cache. So do
-  /// the granules that it shares, which a neighbour's reader then brings in again.
+  /// Takes every granule that `part` touches out of this process's resident memory. They stay in
+  /// the page cache, from which a neighbour's reader brings a shared one in again.
   void drop(Bytes part) const;
 
   struct Guard;

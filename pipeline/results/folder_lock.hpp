@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <vector>
 
-#include <string>
 #include "headrace/parts/descriptor.hpp"
 
 namespace headrace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "headrace/parts/archive.hpp"
 #include "headrace/parts/chunk.hpp"
 #include "pipeline/io/sync.hpp"
