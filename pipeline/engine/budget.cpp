@@ -198,9 +198,10 @@ Buffers Budget::for_a_gpu(const StageTree& stages, std::size_t gpus, bool is_fir
 void Budget::refuse(std::uint64_t needed_half) const {
   const std::uint64_t needed = input_list_ + (2 * needed_half);
   throw UsageError(fmt::format(
-      "a memory budget of {} bytes is too small for this pipeline and these inputs; give --memory "
+      "a memory budget of {:.4g}MiB is too small for this pipeline and these inputs; give --memory "
       "{}MiB or more{}",
-      total_, (needed + mebibyte - 1) / mebibyte, chunk_size_ ? ", or a lower --chunk-size" : ""));
+      static_cast<double>(total_) / mebibyte, (needed + mebibyte - 1) / mebibyte,
+      chunk_size_ ? ", or a lower --chunk-size" : ""));
 }
 
 }  // namespace headrace
