@@ -45,6 +45,7 @@ void ErrorList::State::merge(State&& later) {
 ErrorList::ErrorList(const StageSetup& setup)
     : rows_(setup.rows),
       most_(setup.options["top"].as<std::int64_t>()),
+      lists_all_(setup.keeps_tables),
       spool_(setup.spool),
       errors_(&setup.table("errors")),
       top_(&setup.table("top")),
@@ -74,7 +75,7 @@ void ErrorList::add(State& state, const Chunk& chunk, std::span<const double> er
                       rows_.name(chunk, row)));
     }
     if (errors[row] > least_.load(std::memory_order_relaxed)) large.push_back(row);
-    if (folder_ == nullptr) continue;
+    if (!lists_all_) continue;
     const Entry entry = entry_of(row);
     state.entries.add(std::span(&entry, 1));
   }

@@ -69,6 +69,7 @@ class ErrorList {
 
   RowLayout rows_;
   std::uint64_t most_;
+  bool lists_all_;
   Spool spool_;
   Table* errors_;
   Table* top_;
