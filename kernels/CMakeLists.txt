@@ -57,4 +57,8 @@ if(HEADRACE_HAS_CUDA)
     pca/projection.cu)
   target_link_libraries(headrace_cuda_algebra_kernels
     PUBLIC headrace_cuda_kernels PRIVATE CUDA::cublas CUDA::cusolver)
+
+  # From 3.31 on CMake would join CUDA files too, and these have file-local names in common.
+  set_target_properties(headrace_cuda_kernels headrace_cuda_algebra_kernels
+    PROPERTIES UNITY_BUILD OFF)
 endif()
