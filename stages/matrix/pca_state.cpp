@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "headrace/error.hpp"
 #include "headrace/parts/parallel.hpp"
 
 namespace headrace::pca {
@@ -112,7 +113,7 @@ void State::load(StateReader& in) {
   const auto waiting = in.next<std::vector<std::uint8_t>>();
   if (used_ > plan_->kept || summary.size() != (samples_ > 0 ? plan_->summary_bytes() : 0) ||
       waiting.size() >= batch_bytes() || waiting.size() % plan_->row_bytes() != 0) {
-    throw std::runtime_error("the saved state is of other rows or other options");
+    throw DamagedState("the saved state is of other rows or other options");
   }
   if (samples_ > 0) summary_ = {host_->allocate(summary.size()), summary.size()};
   std::ranges::copy(summary, summary_.block.get());
