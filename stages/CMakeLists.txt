@@ -72,5 +72,6 @@ target_link_libraries(words_stage_files PRIVATE PkgConfig::ICU)
 
 headrace_family(documents
   STAGES filter
+  FILES patterns.cpp
   LIBRARIES ${RE2_LIBRARY}
   HOST_ONLY)

@@ -1,11 +1,10 @@
 #include <fmt/core.h>
-#include <re2/re2.h>
 
-#include <deque>
 #include <numeric>
 
 #include "headrace/stage.hpp"
 #include "kernels/text/word_count.hpp"
+#include "stages/documents/patterns.hpp"
 
 namespace headrace {
 namespace {
@@ -25,7 +24,7 @@ class Filter {
       return Option{.name = name,
                     .type = OptionType::texts,
                     .description = description,
-                    .check = check_patterns};
+                    .check = Patterns::check};
     };
     return {
         .type = "filter",
@@ -51,16 +50,15 @@ class Filter {
   }
 
   explicit Filter(const StageSetup& setup)
-      : options_(setup.options), inverts_(options_["invert"].as<bool>()) {
+      : options_(setup.options),
+        inverts_(options_["invert"].as<bool>()),
+        match_(options_["match"]),
+        reject_(options_["reject"]) {
     for (std::size_t i = 0; i < bounds_.size(); ++i) {
       const Value& bound = options_[rules.at(i)];
       if (!bound.is_null()) bounds_.at(i) = bound.as<std::int64_t>();
       counts_ |= !bound.is_null();
     }
-    for (const std::string& pattern : patterns_in(options_["match"]))
-      match_.emplace_back(pattern, RE2::Quiet);
-    for (const std::string& pattern : patterns_in(options_["reject"]))
-      reject_.emplace_back(pattern, RE2::Quiet);
   }
 
   struct State {
@@ -102,25 +100,6 @@ class Filter {
   }
 
  private:
-  static std::vector<std::string> patterns_in(const Value& option) {
-    std::vector<std::string> patterns;
-    if (option.is_null()) return patterns;
-    for (const Value& pattern : option.as<Value::List>())
-      patterns.push_back(pattern.as<std::string>());
-    return patterns;
-  }
-
-  static std::string check_patterns(const Value& option) {
-    for (const std::string& pattern : patterns_in(option)) {
-      if (const RE2 compiled(pattern, RE2::Quiet); !compiled.ok())
-        return "must be in RE2's syntax, which has no look-around or back-references (" +
-               compiled.error() + ")";
-      if (pattern.find('\b') != std::string::npos)
-        return R"(has a backspace, which is what "\b" means in double quotes; use single ones)";
-    }
-    return "";
-  }
-
   static std::string check_bounds(const Value& options, Kind /*kind*/) {
     for (const std::size_t i : {0, 2}) {
       const Value& least = options[rules.at(i)];
@@ -135,23 +114,8 @@ class Filter {
   }
 
   static std::string warn_of_patterns(const Value& options) {
-    static const RE2 ascii_class(R"((?:^|[^\\])(?:\\\\)*\\[bBwW])");
-    static const RE2 bare_ranges(R"(^(?:\w-\w)+$)");
-    for (const char* rule : {"match", "reject"}) {
-      for (const std::string& pattern : patterns_in(options[rule])) {
-        if (RE2::PartialMatch(pattern, ascii_class)) {
-          return fmt::format(
-              R"(has \b or \w in its "{}", and those know only ASCII: \bcafé\b never matches that word; \pL is any letter)",
-              rule);
-        }
-        if (RE2::PartialMatch(pattern, bare_ranges)) {
-          return fmt::format(
-              R"(looks for the very text {0}, since YAML reads [{0}] as a list; for the class, write "'[{0}]'" in a shell)",
-              pattern);
-        }
-      }
-    }
-    return "";
+    const std::string warning = Patterns::warn(options, "match");
+    return warning.empty() ? Patterns::warn(options, "reject") : warning;
   }
 
   /// The number of rules if it fails none.
@@ -162,19 +126,16 @@ class Filter {
     if (tally.words > bounds_[1]) return 1;
     if (tally.chars < bounds_[2]) return 2;
     if (tally.chars > bounds_[3]) return 3;
-    const auto is_found = [text = as_string(text)](const RE2& pattern) {
-      return RE2::PartialMatch({text.data(), text.size()}, pattern);
-    };
-    if (!match_.empty() && std::ranges::none_of(match_, is_found)) return 4;
-    return std::ranges::any_of(reject_, is_found) ? 5 : rules.size();
+    if (!match_.empty() && !match_.any_found_in(as_string(text))) return 4;
+    return reject_.any_found_in(as_string(text)) ? 5 : rules.size();
   }
 
   Value options_;
   bool inverts_;
   bool counts_ = false;
   std::array<std::uint64_t, 4> bounds_{0, UINT64_MAX, 0, UINT64_MAX};
-  std::deque<RE2> match_;
-  std::deque<RE2> reject_;
+  Patterns match_;
+  Patterns reject_;
   kernels::Simd simd_ = kernels::chosen_simd();
 };
 
