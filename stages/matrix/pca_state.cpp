@@ -10,8 +10,6 @@ namespace headrace::pca {
 
 using kernels::pca::Method;
 
-void HostSite::fold(const Fold& step) { kernels::pca::fold(step, in_parallel); }
-
 State::State(const Plan& plan, HostSite& host)
     : plan_(&plan), host_(&host), used_(plan.method == Method::block ? 0 : plan.kept) {}
 
