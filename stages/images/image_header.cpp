@@ -90,7 +90,7 @@ Size pnm_size(std::string_view text) {
 }
 
 ImageHeader read_any_header(Bytes file) {
-  const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
+  const std::string_view text = as_string(file);
   if (text.starts_with("\xFF\xD8\xFF")) return jpeg_header(file);
   if (text.starts_with("\x89PNG\r\n\x1A\n")) return {"png", png_size(file)};
   if (text.starts_with("BM")) return {"bmp", bmp_size(file)};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "stages/images/lettering.hpp"
 
@@ -145,7 +146,7 @@ class Figure {
   /// Beside the title, where it hides no data.
   void draw_legend() {
     cv::Point right(field.br().x, field.y / 2);
-    for (const Plot::Series& series : std::vector(plot_->series.rbegin(), plot_->series.rend())) {
+    for (const Plot::Series& series : std::views::reverse(plot_->series)) {
       if (series.label.empty()) continue;
       small.put(image_, series.label, right, 1);
       right.x -= small.size_of(series.label).width + 8;

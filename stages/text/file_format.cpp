@@ -59,7 +59,7 @@ bool is_utf8(const std::string& name) {
 }  // namespace
 
 FileFormat identify(Bytes head, const std::string& named_encoding) {
-  const std::string_view text(reinterpret_cast<const char*>(head.data()), head.size());
+  const std::string_view text = as_string(head);
   if (const Compression compression = compression_of(text); compression != Compression::none)
     return {.compression = compression};
   for (const Signature& signature : signatures) {

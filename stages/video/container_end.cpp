@@ -19,7 +19,7 @@ struct Header {
   }
 
   [[nodiscard]] bool has(std::size_t offset, std::string_view tag) const {
-    return std::string_view(reinterpret_cast<const char*>(&bytes[offset]), tag.size()) == tag;
+    return as_string(bytes).substr(offset).starts_with(tag);
   }
 };
 

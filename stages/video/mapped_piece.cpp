@@ -186,8 +186,7 @@ std::optional<RawLayout> find_raw_layout(const VideoFile& file) {
   const Descriptor descriptor = open_input(file.input());
   const std::uint64_t size = size_of(descriptor.get());
   const Mapping head(descriptor.get(), 0, std::min<std::uint64_t>(size, 4096));
-  const std::string_view text(reinterpret_cast<const char*>(head.bytes().data()),
-                              head.bytes().size());
+  const std::string_view text = as_string(head.bytes());
   const std::size_t header = text.find('\n') + 1;
   if (!text.starts_with("YUV4MPEG2") || !text.substr(header).starts_with(RawLayout::marker))
     return std::nullopt;

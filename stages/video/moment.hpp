@@ -1,10 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 #include <vector>
 
-#include <algorithm>
-#include <cmath>
 #include "headrace/parts/archive.hpp"
 #include "headrace/parts/frame.hpp"
 
@@ -36,9 +36,7 @@ struct Moment {
     out(input, is_still, frame, seconds, end_seconds, preview_size, preview ? *preview : Pixels());
   }
   void load(StateReader& in) {
-    in(input);
-    is_still = in.next<std::uint8_t>() != 0;
-    in(frame, seconds, end_seconds, preview_size);
+    in(input, is_still, frame, seconds, end_seconds, preview_size);
     preview = std::make_shared<Pixels>(in.next<Pixels>());
     StateReader::require(std::max(preview_size.width, preview_size.height) <= most_pixels &&
                          preview->size() == 3 * preview_size.pixels() &&
