@@ -9,7 +9,7 @@ namespace headrace::kernels {
 /// Every line of random text has this many bytes, with its line feed.
 constexpr std::size_t random_line_bytes = 128;
 
-// `offset` is where `part` starts in the whole, and is a multiple of that size.
+// `offset` is where `part` starts in the whole, and is a multiple of `random_line_bytes`.
 
 void fill_with_bytes(std::span<std::uint8_t> part, std::uint64_t offset, std::uint64_t seed);
 /// float32, even from 0 up to 1.

@@ -35,8 +35,7 @@ class Algebra {
   /// The device memory that eigenvectors() needs for a matrix of so many rows.
   [[nodiscard]] std::size_t room_for_eigenvectors(Stream stream, std::size_t rows) const;
   /// Replaces the rows of a symmetric matrix by its eigenvectors, that of the largest value last.
-  /// It sets
-  /// `*failed` to other than zero if it cannot. It may block.
+  /// It sets `*failed` to other than zero if it cannot. It may block.
   void eigenvectors(Stream stream, const Grid<double>& symmetric, std::span<std::uint8_t> room,
                     int* failed) const;
 

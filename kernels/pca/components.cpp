@@ -68,7 +68,7 @@ double from_scatter(const Plan& plan, const Summary& summary, Components& result
   const Grid<double> vectors{room.data(), result.variances.size(), n};
   const std::vector<double> values = largest_eigenpairs({centred.data(), n, n}, vectors);
   take_largest(
-      vectors, [&](std::size_t i, double /*length*/) { return values[i] / freedom_of(result); },
+      vectors, [&](std::size_t i, double /*squared*/) { return values[i] / freedom_of(result); },
       result);
   result.hides_weak_ones =
       result.rank < values.size() && values.rbegin()[result.rank] > 1e-13 * values.back();
@@ -94,15 +94,14 @@ Components components_of(const Plan& plan, const Summary& summary, std::size_t c
     } else if (plan.method == Method::block) {
       take_largest(
           summary.vectors<float>(plan).part(0, summary.used),
-          [&](std::size_t /*i*/, double length) { return length / freedom_of(result); }, result);
+          [&](std::size_t /*i*/, double squared) { return squared / freedom_of(result); }, result);
     } else {
       take_largest(
           summary.vectors<double>(plan),
-          [](std::size_t /*i*/, double length) { return std::sqrt(length); }, result);
+          [](std::size_t /*i*/, double squared) { return std::sqrt(squared); }, result);
     }
   }
-  // Rounding, or CCIPCA's estimates, must not explain more than there is, however they are added
-  // up.
+  // Rounding, or CCIPCA's estimates, must not explain more than there is, in any order of adding.
   const double explained = std::reduce(result.variances.begin(), result.variances.end());
   const double total = std::max(squares / freedom_of(result),
                                 explained * (1 + (0x1p-52 * static_cast<double>(2 * (count - 1)))));

@@ -166,7 +166,7 @@ class Histogram {
   }
 
   [[nodiscard]] bool is_rgb() const { return channels_.size() > 1; }
-  /// Its gray depends on the place too, so it must be worked out first.
+  /// The gray of a deep sample depends on its place too, so it must be worked out before counting.
   static bool is_deep(const Frame& frame) { return frame.picture.is_deep(); }
   [[nodiscard]] Plane plane_of(const Frame& frame) const {
     return is_rgb() ? frame.picture.rgb : frame.picture.luma;

@@ -34,8 +34,8 @@ class Members final : public InputStream {
   Step read(Buffer room) override {
     if (staged_.empty()) {
       if (error_) std::rethrow_exception(error_);
-      if (held_ <
-          filled_) {  // Told only between steps, so a refusal does not depend on the room either.
+      // Memory is told only between steps, so a refusal does not depend on the room either.
+      if (held_ < filled_) {
         held_ = filled_;
         return {};
       }

@@ -41,8 +41,8 @@ class GzipDecoder final : public Decoder {
 std::vector<std::uint8_t> to_gzip(Bytes data) {
   const auto stream = std::make_unique<isal_zstream>();
   std::vector<std::uint8_t> tables(ISAL_DEF_LVL2_DEFAULT);
-  std::vector<std::uint8_t> member(data.size() + (data.size() / 1000) +
-                                   1024);  // Room to store it as it is.
+  // Room to store it as it is.
+  std::vector<std::uint8_t> member(data.size() + (data.size() / 1000) + 1024);
   isal_deflate_stateless_init(stream.get());
   stream->level = 2;
   stream->level_buf = tables.data();

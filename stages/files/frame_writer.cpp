@@ -79,8 +79,8 @@ void FrameWriter::list(const Entry& entry, State& state) const {
   if (is_array_ && entry.size != state.size) {
     throw std::runtime_error(
         fmt::format("frame {0} of {1} is {2}x{3}, but an array needs one size, and its first "
-                    "frame is {4}x{5}; "
-                    "put a stage such as {{type: resize, width: {4}, height: {5}}} above it",
+                    "frame is {4}x{5}; put a stage such as {{type: resize, width: {4}, "
+                    "height: {5}}} above it",
                     entry.number, path, entry.size.width, entry.size.height, state.size.width,
                     state.size.height));
   }

@@ -24,6 +24,10 @@ using CodecParameters = std::unique_ptr<AVCodecParameters, FreeWith<avcodec_para
 using Packet = std::unique_ptr<AVPacket, FreeWith<av_packet_free>>;
 using Decoded = std::unique_ptr<AVFrame, FreeWith<av_frame_free>>;
 
+// Profiles of H.264. FFmpeg's names for them differ between its versions.
+constexpr int h264_extended = 88;
+constexpr int h264_high_444 = 244;
+
 template <class T>
 T* allocated(T* object) {
   if (object == nullptr) throw std::bad_alloc();

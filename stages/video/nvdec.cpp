@@ -149,8 +149,8 @@ std::optional<cudaVideoCodec> Nvdec::codec_for(const AVCodecParameters& codec, b
                    {AV_CODEC_ID_MPEG4, cudaVideoCodec_MPEG4}});
   }
   // NVDEC does not know H.264's Extended profile, or the lossless coding of High 4:4:4.
-  const bool is_rare_profile =
-      codec.codec_id == AV_CODEC_ID_H264 && (codec.profile == 88 || codec.profile == 244);
+  const bool is_rare_profile = codec.codec_id == AV_CODEC_ID_H264 &&
+                               (codec.profile == h264_extended || codec.profile == h264_high_444);
   const auto found = codecs.find(codec.codec_id);
   if (found == codecs.end() || is_rare_profile || codec.width % 2 != 0 || codec.height % 2 != 0 ||
       (codec.format != AV_PIX_FMT_YUV420P && codec.format != AV_PIX_FMT_YUVJ420P &&

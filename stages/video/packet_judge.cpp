@@ -57,7 +57,8 @@ PacketJudge::PacketJudge(const AVCodecParameters& codec)
       is_progressive_(codec.field_order == AV_FIELD_PROGRESSIVE ||
                       codec.field_order == AV_FIELD_UNKNOWN) {
   // FFmpeg decodes 4:4:4 H.264 by the encoder's version, which only the first packet gives.
-  if (codec_ != AV_CODEC_ID_H264 || codec.profile != 244) length_bytes_ = nal_length_bytes(codec);
+  if (codec_ != AV_CODEC_ID_H264 || codec.profile != h264_high_444)
+    length_bytes_ = nal_length_bytes(codec);
   if (length_bytes_ > 0) {
     parser_.reset(allocated(av_parser_init(codec_)));
     parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;

@@ -39,8 +39,7 @@ std::vector<Field> ShotList::files() {
        "count from 1, and ends are included. Images have one list, with no `PATH/`."},
       {"*shots-*.png",
        "Beside it, contact sheets with the first frame of each shot: `shots-1.png`, and one more "
-       "for "
-       "every 30 shots."}};
+       "for every 30 shots."}};
 }
 
 void ShotList::start_shot(const Moment& first) {

@@ -1,6 +1,7 @@
 #include "stages/video/whole_piece.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
 #include "stages/video/second_try.hpp"
