@@ -54,7 +54,9 @@ add_executable(headrace_tests
   stages/word_count_test.cpp
   stages/word_frequency_test.cpp
   stages/write_test.cpp
+  support/arrays.cpp
   support/clips.cpp
+  support/each_device.cpp
   support/erratic_source.cpp
   support/fake_device.cpp
   support/folder.cpp
@@ -77,6 +79,8 @@ target_compile_options(headrace_tests PRIVATE -fno-sanitize=all)
 set_source_files_properties(support/pca_references.cpp support/references.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 headrace_precompile(headrace_tests <gmock/gmock.h> <random>)
+# Four batches keep two cores busy, and a fifth would parse all the headers again.
+set_target_properties(headrace_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 18)
 
 if(HEADRACE_HAS_CUDA)
   target_sources(headrace_tests PRIVATE kernels/cuda_test.cpp)

@@ -5,7 +5,7 @@
 #include "kernels/array/numbers.hpp"
 #include "tests/stages/conformance.hpp"
 #include "tests/support/arrays.hpp"
-#include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 
 namespace headrace::test {
 namespace {

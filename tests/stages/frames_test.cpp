@@ -4,6 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 
 namespace headrace::test {
 namespace {

@@ -3,7 +3,9 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "tests/support/arrays.hpp"
 #include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 #include "tests/support/references.hpp"
 #include "tests/support/shell.hpp"
 

@@ -3,7 +3,6 @@
 
 #include "tests/stages/conformance.hpp"
 #include "tests/support/arrays.hpp"
-#include "tests/support/clips.hpp"
 
 namespace headrace::test {
 namespace {

@@ -3,6 +3,7 @@
 #include "tests/stages/conformance.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 
 namespace headrace::test {
 namespace {

@@ -1,7 +1,8 @@
 // Data to benchmark with: the `random` source, `with: random`, and `repeat`.
 #include <cstring>
 
-#include "tests/support/clips.hpp"
+#include "tests/support/arrays.hpp"
+#include "tests/support/each_device.hpp"
 
 namespace headrace::test {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "tests/stages/conformance.hpp"
 #include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {

@@ -4,9 +4,10 @@
 #include <numeric>
 
 #include "headrace/source.hpp"
+#include "tests/support/arrays.hpp"
 #include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 #include "tests/support/references.hpp"
-
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "tests/stages/conformance.hpp"
+#include "tests/support/each_device.hpp"
 #include "tests/support/references.hpp"
 #include "tests/support/shell.hpp"
 
@@ -26,20 +27,12 @@ Value reference(const std::vector<Sample>& inputs) {
 
 HEADRACE_CONFORMS(WordCount, "{type: word_count}", reference);
 
-/// The parameter is the device.
-class WordCountOn : public InScratchFolder, public testing::WithParamInterface<std::string> {
+class WordCountOn : public OnEachDevice {
  protected:
-  void SetUp() override {
-    if (GetParam() == "cuda") {
-      SKIP_WITHOUT_GPU();
-    }
-  }
-
   Outcome run_on(const std::string& source, const std::string& path,
                  const char* chunk_size = "2MiB") {
-    return run_with(registry,
-                    {"{type: " + source + "}", "{c: {type: word_count, per_file: true}}", {path}},
-                    {{"device", GetParam()}, {"chunk_size", chunk_size}});
+    return run_here({"{type: " + source + "}", "{c: {type: word_count, per_file: true}}", {path}},
+                    {{"chunk_size", chunk_size}});
   }
 
   void expect_counts(const std::string& source, const std::string& content, const Counts& counts) {

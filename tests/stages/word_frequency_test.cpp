@@ -2,7 +2,7 @@
 
 #include "kernels/words/spelling.hpp"
 #include "tests/stages/conformance.hpp"
-#include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 #include "tests/support/references.hpp"
 
 namespace headrace::test {

@@ -2,7 +2,9 @@
 #include <opencv2/imgcodecs.hpp>
 
 #include "tests/stages/conformance.hpp"
+#include "tests/support/arrays.hpp"
 #include "tests/support/clips.hpp"
+#include "tests/support/each_device.hpp"
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {

@@ -32,6 +32,10 @@ std::string save_samples(const std::string& path, Samples& samples) {
               raw(all));
 }
 
+/// The data of a `.npy` file, after checking its header.
+std::string array_in(const std::string& path, const std::string& type,
+                     const std::vector<std::size_t>& shape);
+
 /// The rows of a file of T.
 template <class T>
 Samples samples_in(const std::string& path) {

@@ -32,40 +32,8 @@ void set_display_matrix(const std::string& path, int a, int b, int c, int d) {
   write_file(path, bytes.replace(bytes.find("tkhd") + 44, matrix.size(), matrix));
 }
 
-std::string array_in(const std::string& path, const std::string& type,
-                     const std::vector<std::size_t>& shape) {
-  const std::string file = read_file(path);
-  const std::size_t data = 10 + static_cast<std::uint8_t>(file.at(8));
-  EXPECT_EQ(data % 64, 0U);
-  EXPECT_EQ(file.substr(0, 8), std::string("\x93NUMPY\1\0", 8));
-  const std::string header = fmt::format(
-      "{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}", type, fmt::join(shape, ", "));
-  EXPECT_EQ(file.substr(10, data - 10), fmt::format("{:<{}}\n", header, data - 11));
-  return file.substr(data);
-}
-
 FrameFacts facts(const Outcome& result, InputId input) {
   return result.frames ? result.frames->at(input) : FrameFacts{};
-}
-
-void OnEachDevice::SetUp() {
-  if (on_gpu()) {
-    SKIP_WITHOUT_GPU();
-  }
-  if (shell("command -v ffmpeg").code != 0) GTEST_SKIP() << "ffmpeg is not installed";
-}
-
-Outcome OnEachDevice::run_here(const Recipe& pipeline, Settings settings) {
-  settings.emplace("device", GetParam());
-  return run_with(registry, pipeline, settings);
-}
-
-std::string OnEachDevice::pixels_behind(const std::string& stages, const std::string& path,
-                                        const std::vector<std::size_t>& shape,
-                                        const std::string& source) {
-  run_here(
-      {"{type: " + source + "}", "{" + stages + " w: {type: write, format: npy}}", {path}, true});
-  return array_in("out/w/frames.npy", "|u1", shape);
 }
 
 }  // namespace headrace::test

@@ -30,28 +30,6 @@ std::string pixels_by_ffmpeg(const std::string& path, const std::string& format,
 /// Writes the linear part of a display matrix over that of an MP4's track.
 void set_display_matrix(const std::string& path, int a, int b, int c, int d);
 
-/// The data of a `.npy` file, after checking its header.
-std::string array_in(const std::string& path, const std::string& type,
-                     const std::vector<std::size_t>& shape);
-
 FrameFacts facts(const Outcome& result, InputId input = 0);
 
-/// Each test runs once on each device.
-class OnEachDevice : public InScratchFolder, public testing::WithParamInterface<std::string> {
- protected:
-  void SetUp() override;
-
-  [[nodiscard]] static bool on_gpu() { return GetParam() == "cuda"; }
-  Outcome run_here(const Recipe& pipeline, Settings settings = {});
-
-  /// What `write` gets behind `stages`, which are entries of a map, each with a comma after it.
-  std::string pixels_behind(const std::string& stages, const std::string& path,
-                            const std::vector<std::size_t>& shape,
-                            const std::string& source = "video");
-};
-
 }  // namespace headrace::test
-
-#define HEADRACE_ON_EACH_DEVICE(suite)                                \
-  INSTANTIATE_TEST_SUITE_P(On, suite, testing::Values("cpu", "cuda"), \
-                           [](const auto& each) { return each.param; })
