@@ -50,6 +50,8 @@ add_executable(headrace_tests
   stages/random_test.cpp
   stages/scene_cuts_test.cpp
   stages/text_test.cpp
+  stages/video_damage_test.cpp
+  stages/video_pixels_test.cpp
   stages/video_test.cpp
   stages/word_count_test.cpp
   stages/word_frequency_test.cpp
