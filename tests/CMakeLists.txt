@@ -14,9 +14,12 @@ add_executable(headrace_tests
   fuzz/targets.cpp
   kernels/colour_test.cpp
   kernels/histogram_test.cpp
+  kernels/pca_test.cpp
   kernels/resize_test.cpp
   kernels/word_count_test.cpp
+  pipeline/block_pool_test.cpp
   pipeline/config_test.cpp
+  pipeline/difference_test.cpp
   pipeline/engine_test.cpp
   pipeline/escape_test.cpp
   pipeline/files_test.cpp
