@@ -3,6 +3,7 @@
 #include <csignal>
 #include <future>
 
+#include "tests/support/arrays.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/shell.hpp"
 
@@ -66,9 +67,7 @@ TEST_F(Api, ArraysNeedNoOutputFolderAndTheirFilesGoWithTheLastOfThem) {
   EXPECT_EQ(written.folder(), "out");
   const std::vector<double> numbers = mean->read<double>();
   EXPECT_THAT(mean->shape, ElementsAre(numbers.size()));
-  EXPECT_THAT(read_file("out/pca/mean.npy"),
-              testing::EndsWith(
-                  std::string(reinterpret_cast<const char*>(numbers.data()), 8 * numbers.size())));
+  EXPECT_THAT(read_file("out/pca/mean.npy"), testing::EndsWith(raw(numbers)));
   EXPECT_THAT([&] { return mean->read<float>(); }, fails_with("is of float64, not of float32"));
   EXPECT_FALSE(tree_of("temp").empty());
   mean.reset();

@@ -1,11 +1,8 @@
 #include "tests/fuzz/targets.hpp"
 
-#include <array>
-
 #include "headrace/error.hpp"
 #include "headrace/help.hpp"
 #include "pipeline/config/config_file.hpp"
-#include "pipeline/io/checksum.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/stored_jobs.hpp"
 
@@ -100,9 +97,8 @@ void feed_state(Registry& registry, const std::string& bytes) {
   if (bytes.empty()) return;
   const StoredState state =
       stored_states()[static_cast<std::uint8_t>(bytes[0]) % stored_states().size()];
-  const auto sum = std::bit_cast<std::array<char, 8>>(checksum_of(bytes_of(bytes).subspan(1)));
   copy_folder(state.beside(state.folder), "fuzzed");
-  write_file("fuzzed/" + state.file, bytes.substr(1).append(sum.begin(), sum.end()));
+  write_file("fuzzed/" + state.file, with_checksum(bytes.substr(1)));
   std::filesystem::remove_all("merged");
   std::vector<Override> overrides{{"run.out", "merged", "--out"},
                                   {"run.threads", "1", "--threads"},

@@ -80,7 +80,7 @@ TEST_F(CudaKernel, CountsWordsAtAnyLengthAndAlignment) {
   for (std::size_t i = 0; i < texts.size(); ++i) {
     const std::string text = all.substr(texts[i].data() - on_device.data(), texts[i].size());
     const WordTally& got = tallies[i];
-    ASSERT_EQ((Counts{got.lines, got.words, got.chars, got.bytes}), plain_word_count(text)) << i;
+    ASSERT_EQ(counts_of(got), plain_word_count(text)) << i;
     ASSERT_EQ(got, kernels::count_words(bytes_of(text), kernels::Simd::portable)) << "edges " << i;
   }
 }
@@ -89,7 +89,7 @@ TEST_F(CudaKernel, JudgesEveryCodePoint) {
   std::string text;
   for (char32_t code = 0; code < 0x120000; ++code) text += "a" + utf8(code);
   const WordTally got = count_words({upload(text)})[0];
-  EXPECT_EQ((Counts{got.lines, got.words, got.chars, got.bytes}), plain_word_count(text));
+  EXPECT_EQ(counts_of(got), plain_word_count(text));
 }
 
 TEST_F(CudaKernel, CountsBytesAtAnyLengthAndAlignment) {
@@ -136,7 +136,7 @@ TEST_F(CudaKernel, CountsPastThirtyTwoBits) {
   const Bytes line_feeds = upload(std::string(16 << 20, '\n'), 257);
   EXPECT_EQ(count_bytes(line_feeds)['\n'], size);
   const WordTally got = count_words({line_feeds})[0];
-  EXPECT_EQ((Counts{got.lines, got.words, got.chars, got.bytes}), (Counts{size, 0, size, size}));
+  EXPECT_EQ(counts_of(got), (Counts{size, 0, size, size}));
 }
 
 TEST_F(CudaKernel, ATableOfWordsGrowsAndThenIsFlushedWhenFull) {

@@ -14,10 +14,6 @@ namespace {
 using kernels::Simd;
 using kernels::WordTally;
 
-Counts counts_of(const WordTally& tally) {
-  return {tally.lines, tally.words, tally.chars, tally.bytes};
-}
-
 TEST(PlainWordCount, KnowsTwentyFiveSeparators) {
   int separators = 0;
   for (char32_t code = 0; code <= 0x10FFFF; ++code) {

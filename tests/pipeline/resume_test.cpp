@@ -1,7 +1,6 @@
 #include <filesystem>
 #include <random>
 
-#include "pipeline/io/checksum.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/outputs.hpp"
 #include "tests/support/shell.hpp"
@@ -190,8 +189,7 @@ TEST_F(Resume, RefusesACheckpointThatIsDamagedAnywhere) {
   }
   std::string later = whole.substr(0, whole.size() - 8);
   later[8] = 99;
-  const std::uint64_t sum = checksum_of(bytes_of(later));
-  write_file(checkpoint_path, later.append(reinterpret_cast<const char*>(&sum), sizeof sum));
+  write_file(checkpoint_path, with_checksum(later));
   EXPECT_THAT(refusals_of([&] { run(config, registry); }),
               Contains(HasSubstr("is in format 99, which needs a later Headrace")));
 }

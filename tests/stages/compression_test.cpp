@@ -118,16 +118,13 @@ TEST_F(ZstdWindows, CountAsTheyFillAndNotAsTheyAreDeclared) {
   EXPECT_THAT(outcomes_of(run_with(registry, {"{type: text}", "{c: {type: word_count}}", {"both"}},
                                    {{"memory", "16MiB"}})),
               ElementsAre("ok"));
-  const auto run_in = [this](const char* memory) {
-    return run_with(registry,
-                    {"{type: text}", "{c: {type: word_count}}", {"small", "large", "again"}},
-                    {{"memory", memory}, {"threads", "3"}, {"chunk_size", "1000"}});
-  };
+  const Recipe pipeline{"{type: text}", "{c: {type: word_count}}", {"small", "large", "again"}};
   const Outcome one_at_a_time =
-      run_with(registry, {"{type: text}", "{c: {type: word_count}}", {"small", "large", "again"}},
-               {{"memory", "128MiB"}, {"threads", "3"}});
+      run_with(registry, pipeline, {{"memory", "128MiB"}, {"threads", "3"}});
   EXPECT_EQ(values_of(one_at_a_time, "c")["words"], 24'000'002);
-  EXPECT_THAT(outcomes_of(run_in("2MiB")),
+  const Outcome too_tight =
+      run_with(registry, pipeline, {{"memory", "2MiB"}, {"threads", "3"}, {"chunk_size", "1000"}});
+  EXPECT_THAT(outcomes_of(too_tight),
               ElementsAre("ok", HasSubstr("raise --memory"), HasSubstr("raise --memory")));
 }
 

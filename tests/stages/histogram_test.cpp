@@ -127,8 +127,7 @@ TEST_P(FrameOutputs, TheArrayHasTheCountsOfEachFrameInOrder) {
         {{"chunk_size", "10"}, {"threads", "4"}, {"memory", "16MiB"}});
   std::vector<std::int64_t> counts(700 * 256);
   for (int n = 0; n < 700; ++n) counts[(n * 256) + (n % 251)] = 2;
-  EXPECT_TRUE(array_in("out/h/frames.npy", "<i8", {700, 256}) ==
-              std::string(reinterpret_cast<const char*>(counts.data()), 8 * counts.size()));
+  EXPECT_TRUE(array_in("out/h/frames.npy", "<i8", {700, 256}) == raw(counts));
 }
 
 TEST_P(FrameOutputs, ThePlotsShowTheDataHoweverItWasCutUp) {

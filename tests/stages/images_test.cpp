@@ -97,8 +97,7 @@ TEST_P(Images, WhatCannotBeReadFailsAndTheRestGoesOn) {
 TEST_P(Images, TheBudgetThatARefusalNamesIsEnoughWithAnyThreads) {
   write_file("a.pgm", "P5 3000 2000 255\n" + std::string(6'000'000, 'a'));
   const std::string refusal = outcomes_of(count({"a.pgm"}, {{"memory", "32MiB"}})).at(0);
-  ASSERT_THAT(refusal, HasSubstr("raise --memory to "));
-  const int enough = std::stoi(refusal.substr(refusal.rfind(' ')));
+  const int enough = std::stoi(memory_named_in(refusal));
   for (const char* threads : {"1", "16"}) {
     const auto with = [&](int mebibytes) {
       return outcomes_of(count({"a.pgm"},
@@ -153,9 +152,7 @@ TEST_P(Images, AnRgbHistogramHasThreeOfEverything) {
                   {"entropy", Value::List{0.0, 0.0, 0.0}}}));
   EXPECT_THAT(read_file("out/h/frames.csv"),
               HasSubstr("\na.ppm,0,0.0,20.0,10.0,1.0,10,10,30,0.0,0.0,green\n"));
-  const std::array<std::int64_t, 6> counts{2, 0, 2, 0, 0, 2};
-  EXPECT_EQ(array_in("out/h/frames.npy", "<i8", {1, 3, 2}),
-            std::string(reinterpret_cast<const char*>(counts.data()), sizeof counts));
+  EXPECT_EQ(array_in("out/h/frames.npy", "<i8", {1, 3, 2}), raw<std::int64_t>({2, 0, 2, 0, 0, 2}));
 }
 
 }  // namespace

@@ -244,10 +244,7 @@ TEST_P(IpcaStage, BadInputNamesTheWayOut) {
               ElementsAre(HasSubstr("method: ccipca")));
   const std::string refusal =
       refusals_of([&] { fit(clean, "components: 60", {{"memory", "8MiB"}}); }).at(0);
-  const std::size_t size = refusal.find("raise --memory to ") + 18;
-  EXPECT_EQ(fit(clean, "components: 60",
-                {{"memory", refusal.substr(size, refusal.find(',', size) - size)}})
-                .variances.size(),
+  EXPECT_EQ(fit(clean, "components: 60", {{"memory", memory_named_in(refusal)}}).variances.size(),
             60U);
 
   samples[150][7] = 1e30;

@@ -128,11 +128,9 @@ TEST_F(Jsonl, ALongRecordIsReadWholeOrRefusedAloneWithTheBudgetThatItNeeds) {
   const std::string outcome = outcomes_of(refused).at(0);
   EXPECT_THAT(outcome, testing::AllOf(HasSubstr("has a line of 40000012 bytes at byte 13"),
                                       HasSubstr("line 3 is not")));
-  const std::size_t size = outcome.find("--memory to ") + 12;
-  EXPECT_EQ(values_of(run_with(registry, pipeline,
-                               {{"memory", outcome.substr(size, outcome.find(';', size) - size)}}),
-                      "c")["words"],
-            4'000'002);
+  EXPECT_EQ(
+      values_of(run_with(registry, pipeline, {{"memory", memory_named_in(outcome)}}), "c")["words"],
+      4'000'002);
 }
 
 }  // namespace

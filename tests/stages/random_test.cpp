@@ -94,9 +94,8 @@ TEST_P(RandomSource, RepeatGoesThroughTheInputsAgain) {
             "{a: {type: add, with: a.npy}, w: {type: write}}",
             {"a.npy"},
             true});
-  const std::array twice{2 * once[0], 2 * once[1], 2 * once[0], 2 * once[1]};
-  EXPECT_EQ(array_in("out/w/rows.npy", "<f4", {4, 1}),
-            std::string(reinterpret_cast<const char*>(twice.data()), sizeof twice));
+  const std::vector twice{2 * once[0], 2 * once[1], 2 * once[0], 2 * once[1]};
+  EXPECT_EQ(array_in("out/w/rows.npy", "<f4", {4, 1}), raw(twice));
 }
 
 TEST_P(RandomSource, RefusesWhatItCannotMakeOrRepeat) {

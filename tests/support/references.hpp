@@ -10,6 +10,7 @@
 
 #include "conformance/samples.hpp"
 #include "headrace/parts/chunk.hpp"
+#include "kernels/text/word_count.hpp"
 
 namespace headrace::test {
 
@@ -17,6 +18,10 @@ using namespace conformance;
 
 /// Lines, words, chars and bytes.
 using Counts = std::array<std::uint64_t, 4>;
+
+inline Counts counts_of(const kernels::WordTally& tally) {
+  return {tally.lines, tally.words, tally.chars, tally.bytes};
+}
 
 Counts plain_word_count(std::string_view text);
 std::array<std::uint64_t, 256> plain_histogram(std::string_view data);

@@ -32,6 +32,14 @@ std::vector<std::string> refusals_of(const std::function<void()>& action) {
   return {};
 }
 
+std::string memory_named_in(const std::string& message) {
+  constexpr std::string_view advice = "--memory to ";
+  const std::size_t at = message.find(advice);
+  if (at == std::string::npos) throw std::runtime_error("no budget is named in: " + message);
+  const std::string rest = message.substr(at + advice.size());
+  return rest.substr(0, rest.find_first_of(",;"));
+}
+
 std::string why_no_gpu() {
   std::string why = lack_of_gpu();
   if (!why.empty() && is_gpu_required()) ADD_FAILURE() << "HEADRACE_REQUIRE_GPU=1, but " << why;

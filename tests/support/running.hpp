@@ -27,6 +27,9 @@ std::vector<std::string> outcomes_of(const Outcome& result);
 /// Every line of the UsageError that `action` throws; none if it throws nothing.
 std::vector<std::string> refusals_of(const std::function<void()>& action);
 
+/// The size to which a message says to raise --memory. Throws if it names none.
+std::string memory_named_in(const std::string& message);
+
 /// Matches a function that fails a run, with `part` in the message.
 inline auto fails_with(const std::string& part) {
   return testing::ThrowsMessage<std::exception>(testing::HasSubstr(part));

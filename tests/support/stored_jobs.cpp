@@ -2,6 +2,7 @@
 
 #include <utime.h>
 
+#include "pipeline/io/checksum.hpp"
 #include "tests/support/folder.hpp"
 
 namespace headrace::test {
@@ -17,6 +18,11 @@ void lay_out_jobs() {
 void copy_folder(const std::filesystem::path& from, const std::filesystem::path& to) {
   std::filesystem::remove_all(to);
   std::filesystem::copy(from, to, std::filesystem::copy_options::recursive);
+}
+
+std::string with_checksum(const std::string& state) {
+  const std::uint64_t sum = checksum_of(bytes_of(state));
+  return state + std::string(reinterpret_cast<const char*>(&sum), sizeof sum);
 }
 
 Config load_job(Registry& registry, const std::string& job,

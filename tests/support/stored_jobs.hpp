@@ -19,6 +19,9 @@ void lay_out_jobs();
 /// In place of what was at `to`.
 void copy_folder(const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// Ends the bytes of a stored state with the checksum that fits them.
+std::string with_checksum(const std::string& state);
+
 /// For JOB.yaml, on the CPU, with these keys of `run`.
 Config load_job(Registry& registry, const std::string& job,
                 const std::map<std::string, std::string>& settings);

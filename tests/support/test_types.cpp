@@ -266,8 +266,7 @@ struct FromRows : HostJoin {
                          .type = OptionType::number,
                          .description = "",
                          .required = true,
-                         .min = 0},
-                        {.name = "model", .type = OptionType::path, .description = ""}}};
+                         .min = 0}}};
   }
 };
 
