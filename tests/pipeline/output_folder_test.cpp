@@ -92,7 +92,8 @@ TEST_F(OutputFolder, IsHeldByOneRunAtATime) {
 
 TEST_F(OutputFolder, AFailedRunLeavesNothingBehind) {
   hook() = [](const std::string&) { throw std::runtime_error("no"); };
-  EXPECT_THAT([&] { run_to_out("{h: {type: hook}}", {{"out", "new/deep/"}}); }, fails_with("no"));
+  EXPECT_THAT([&] { run_to_out("{h: {type: hook}}", {{"out", "new/deep/"}}); },
+              fails_with("stage \"h\" failed: no"));
   EXPECT_FALSE(fs::exists("new"));
 }
 

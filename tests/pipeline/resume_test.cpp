@@ -97,8 +97,9 @@ TEST_F(Resume, StartsWhereThereIsNothingAndRepeatsAFinishedRunWithItsExitCode) {
   EXPECT_EQ(again.code, 3);
   EXPECT_EQ(again.out, first.out);
   EXPECT_THAT(again.err, HasSubstr("the run had finished"));
-  EXPECT_EQ(shell("headrace run corpus.yaml --out out --resume").out,
-            shell("headrace run corpus.yaml --out other").out);
+  const Ended for_people = shell("headrace run corpus.yaml --out other");
+  EXPECT_NE(for_people.out, "");
+  EXPECT_EQ(shell("headrace run corpus.yaml --out out --resume").out, for_people.out);
 }
 
 TEST_F(Resume, RunsAgainIfAFinishedRunHasLostAFile) {
