@@ -6,7 +6,6 @@
 #include <cctype>
 #include <chrono>
 #include <numeric>
-
 #include <thread>
 
 #include "tests/support/fake_device.hpp"

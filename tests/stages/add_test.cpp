@@ -50,7 +50,7 @@ class AddStage : public OnEachDevice {
 HEADRACE_ON_EACH_DEVICE(AddStage);
 
 TEST_P(AddStage, TheTypeOfASumIsNumPys) {
-  // The first row and column are the two types.
+  // The first row names the types. Those below it, in the same order, have their sums.
   const std::vector<std::string> table{
       "u1 u2 u4 u8 i1 i2 i4 i8 f2 f4 f8", "u1 u2 u4 u8 i2 i2 i4 i8 f2 f4 f8",
       "u2 u2 u4 u8 i4 i4 i4 i8 f4 f4 f8", "u4 u4 u4 u8 i8 i8 i8 i8 f8 f8 f8",

@@ -17,7 +17,7 @@ class Conformance : public testing::Test {
 
   void TestBody() override {
     const auto [status, why] = conformance::check(subject_, name_);
-    // Every built-in stage fits a budget of one chunk.
+    // A plugin may skip the check of pauses. A built-in stage must fit a budget of one chunk.
     if (status == Verdict::Status::skipped && !name_.starts_with("Paused")) GTEST_SKIP() << why;
     EXPECT_EQ(status, Verdict::Status::passed) << why;
   }

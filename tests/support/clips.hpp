@@ -18,6 +18,7 @@ inline const std::string hevc =
 /// Chunks of one byte put every frame in a chunk of its own, and every group in a piece.
 inline const Settings finest{{"chunk_size", "1"}, {"threads", "3"}};
 
+/// Throws if the program fails or is not installed.
 void ffmpeg(const std::string& arguments);
 
 /// Ten frames a second, no two alike. Returns `path`.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-
 #include <future>
 #include <random>
 #include <stdexcept>

@@ -43,8 +43,8 @@ Counts plain_word_count(std::string_view text) {
 
 std::vector<std::string> plain_words(std::string_view text, bool strips, bool lowers) {
   std::vector<std::string> words;
-  std::deque<std::pair<std::string, bool>>
-      word;  // Each character, and whether it is to be stripped.
+  // Each character, and whether it is to be stripped.
+  std::deque<std::pair<std::string, bool>> word;
   const std::string ended = std::string(text) + ' ';
   for (text = ended; !text.empty();) {
     const std::optional<char32_t> code = first_character(text);
