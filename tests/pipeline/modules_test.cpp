@@ -1,3 +1,4 @@
+#include "headrace/parts/module.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/shell.hpp"
 
@@ -14,6 +15,22 @@ TEST_F(Modules, ARunLoadsOnlyTheFamiliesThatItUses) {
   EXPECT_THAT(loaded, Not(HasSubstr("headrace/bytes.so")));
   EXPECT_THAT(loaded, Not(HasSubstr("cuda.so")));
   EXPECT_THAT(loaded, Not(HasSubstr("libhwy")));
+}
+
+// The digest leaves out comments and white space.
+TEST(ModuleInterface, TheHeadersAreThoseRecordedForItsVersion) {
+  const std::string recorded = "version 1, digest 944bb75272dcc050";
+  const Ended digest = shell("cd '" + (project_folder() / "include/headrace").string() + R"(' &&
+    find . -name '*.hpp' | LC_ALL=C sort | xargs sed -E 's://.*::; s:/\*[^*]*\*/::g; s:\\$::' |
+    tr -d ' \n' | sha256sum)");
+  ASSERT_EQ(digest.err, "");
+  const std::string found = "version " + std::to_string(module_interface_version) + ", digest " +
+                            digest.out.substr(0, 16);
+  EXPECT_EQ(found, recorded)
+      << "The code in include/headrace/ has changed. If a layout or a signature is no longer that "
+         "of the last release, raise module_interface_version in parts/module.hpp and run this "
+         "again. In any case, set `recorded` in tests/pipeline/modules_test.cpp to \""
+      << found << "\".";
 }
 
 }  // namespace
