@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <vector>
@@ -16,17 +17,17 @@ constexpr std::size_t key_padding = 16;
 
 std::uint64_t hash_long_key(Bytes text, std::uint64_t seed);
 
-/// A key with what is worked out from it once.
-struct Key {  // NOLINT(*-member-init): clearing a batch of them would cost time.
+/// A key, of at least one byte, with what is worked out from it once.
+struct Key {
   using Words = std::array<std::uint64_t, 2>;
 
   Bytes text;
-  /// A short key's bytes, followed by zeros.
+  /// A short key's bytes, followed by zeros. A long key's are like those of no slot.
   Words words;
   std::uint64_t hash;
 
   static Key of(Bytes text, std::uint64_t seed) {
-    if (text.size() > key_padding) return {text, {}, hash_long_key(text, seed)};
+    if (text.size() > key_padding) return {text, {UINT64_MAX, 0}, hash_long_key(text, seed)};
     static constexpr std::array<std::uint8_t, 2 * key_padding> ones{
         255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
     Words words{};
@@ -40,7 +41,8 @@ struct Key {  // NOLINT(*-member-init): clearing a batch of them would cost time
   static std::uint64_t hash_short(const Words& words, std::size_t size, std::uint64_t seed) {
     __extension__ using Wide = unsigned __int128;
     const auto fold = [](std::uint64_t a, std::uint64_t b) {
-      return static_cast<std::uint64_t>((Wide{a} * b) ^ ((Wide{a} * b) >> 64));
+      const auto halves = std::bit_cast<Words>(Wide{a} * b);
+      return halves[0] ^ halves[1];
     };
     constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;
     return fold(fold(words[0] ^ seed, words[1] ^ (seed * golden)) + size, golden);
@@ -63,7 +65,12 @@ class KeyTable {
     return (slots_.size() * sizeof(Slot)) + long_keys_.capacity();
   }
 
-  void prefetch(const Key& key) const { __builtin_prefetch(slots_.data() + (key.hash & mask_)); }
+  /// Asks for the slot that lies `step` behind the key's first choice. It may span two cache lines.
+  void prefetch(const Key& key, std::size_t step = 0) const {
+    const auto slot = reinterpret_cast<std::uintptr_t>(slots_.data() + ((key.hash + step) & mask_));
+    for (const std::uintptr_t at : {slot, slot + sizeof(Slot) - 1})
+      __builtin_prefetch(reinterpret_cast<const void*>(at));  // NOLINT(*-no-int-to-ptr)
+  }
   [[nodiscard]] bool contains(const Key& key) const {
     return size_ > 0 && slots_[find(key)].count_and_size != 0;
   }
@@ -76,6 +83,15 @@ class KeyTable {
     if (is_new) fill(slot, key);
     slot.count_and_size += count << 8;
     return is_new;
+  }
+  /// Adds to a short key if it lies in that slot, and says whether it does. There is no branch on
+  /// that to mispredict, so the looks of many keys overlap.
+  bool add_if_at(std::size_t step, const Key& key, std::uint64_t count) {
+    if (size_ == 0) return false;
+    Slot& slot = slots_[(key.hash + step) & mask_];
+    const bool is_it = holds_short(slot, key);
+    slot.count_and_size += (count << 8) * static_cast<std::uint64_t>(is_it);
+    return is_it;
   }
   /// Leaves `other` with no memory.
   void merge(KeyTable& other, std::uint64_t seed);
@@ -100,16 +116,19 @@ class KeyTable {
     [[nodiscard]] std::uint8_t size() const { return static_cast<std::uint8_t>(count_and_size); }
   };
 
+  static bool holds_short(const Slot& slot, const Key& key) {
+    return ((slot.words[0] ^ key.words[0]) | (slot.words[1] ^ key.words[1]) |
+            (slot.size() ^ key.text.size())) == 0;
+  }
+
   /// The key's slot, or the empty one where it belongs.
   [[nodiscard]] std::size_t find(const Key& key) const {
     const bool is_short = key.text.size() <= key_padding;
     for (std::size_t index = key.hash & mask_;; index = (index + 1) & mask_) {
       const Slot& slot = slots_[index];
-      const bool is_it =
-          is_short
-              ? ((slot.words[0] ^ key.words[0]) | (slot.words[1] ^ key.words[1]) |
-                 (slot.size() ^ key.text.size())) == 0
-              : slot.words[1] == key.hash && slot.size() == is_long && is_text_of(slot, key.text);
+      const bool is_it = is_short ? holds_short(slot, key)
+                                  : slot.words[1] == key.hash && slot.size() == is_long &&
+                                        is_text_of(slot, key.text);
       if (is_it || slot.count_and_size == 0) return index;
     }
   }

@@ -8,7 +8,7 @@ namespace headrace::kernels {
 namespace {
 
 /// Enough to hide the wait for memory, and few enough to stay in the first cache.
-constexpr std::size_t batch_size = 256;
+constexpr std::size_t batch_size = 512;
 constexpr std::size_t stretch = 64;
 
 constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return 0x0101010101010101ULL * byte; }

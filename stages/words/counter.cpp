@@ -16,9 +16,11 @@ using kernels::KeyTable;
 /// With less, the smallest tables alone would fill it.
 constexpr std::uint64_t least_bytes = 64 << 10;
 /// How many keys' slots are on their way from memory at once.
-constexpr std::size_t keys_ahead = 32;
+constexpr std::size_t keys_ahead = 48;
+/// So many slots from its first choice hold all but a few in a hundred of the keys that are met.
+constexpr std::size_t quick_steps = 4;
 /// How many are added between two looks at the memory that is in use.
-constexpr std::size_t keys_at_once = 256;
+constexpr std::size_t keys_at_once = 512;
 
 /// Gives `take` up to so many records at a time.
 template <class Take>
@@ -28,7 +30,8 @@ void for_each_batch(Bytes records, std::size_t most, const Take& take) {
     for (batch.clear(); !records.empty() && batch.size() < most;
          records = records.subspan(batch.back().bytes())) {
       if (records.size() < Counted::head_bytes ||
-          batch.emplace_back(Counted::read(records.data())).bytes() > records.size()) {
+          batch.emplace_back(Counted::read(records.data())).bytes() > records.size() ||
+          batch.back().key.empty()) {
         throw std::runtime_error("its saved counts are damaged");
       }
     }
@@ -44,24 +47,43 @@ Counter::Terms::Terms(const StageSetup& setup)
       total_bytes(std::max(least_bytes, setup.memory / 2)),
       own_bytes(std::max(least_bytes, total_bytes / setup.threads)) {}
 
-// A key's slot is asked for some keys ahead, so that memory works while the earlier ones are added.
+// All keys try their first slot, those that are left try the next, and so on. So each slot is asked
+// for well before it is needed. New keys, long ones and stragglers are then added one by one.
 template <class RecordAt>
 void Counter::add_each(std::size_t count, const RecordAt& record_at) {
   tables_.resize(partitions);
-  std::array<Key, keys_ahead> hashed;  // NOLINT(*-member-init)
+  hashed_.resize(std::max(hashed_.size(), count));
   // Copies, since the compiler must assume that adding to a count changes the members.
   KeyTable* const tables = tables_.data();
+  Key* const keys = hashed_.data();
   const std::uint64_t seed = terms_.seed;
-  bool has_grown = false;
+  const auto table_of = [=](std::size_t i) -> KeyTable& { return tables[partition_of(keys[i])]; };
+
+  std::array<std::uint16_t, keys_at_once> missed;  // NOLINT(*-member-init)
+  std::size_t misses = 0;
+  const auto try_slot = [&](std::size_t step, std::size_t i) {
+    missed[misses] = i;
+    misses += table_of(i).add_if_at(step, keys[i], record_at(i).count) ? 0 : 1;
+  };
   for (std::size_t i = 0; i < count + keys_ahead; ++i) {
-    Key& key = hashed[i % keys_ahead];
-    if (i >= keys_ahead)
-      has_grown |= tables[partition_of(key)].add(key, record_at(i - keys_ahead).count, seed);
     if (i < count) {
-      key = Key::of(record_at(i).key, seed);
-      tables[partition_of(key)].prefetch(key);
+      keys[i] = Key::of(record_at(i).key, seed);
+      table_of(i).prefetch(keys[i]);
     }
+    if (i >= keys_ahead) try_slot(0, i - keys_ahead);
   }
+  for (std::size_t step = 1; step <= quick_steps; ++step) {
+    const auto left = std::span(missed).first(misses);
+    for (const std::size_t i : left) table_of(i).prefetch(keys[i], step + 1);
+    // Where most keys are new or long, further rounds would find little.
+    if (step == quick_steps || 2 * misses > count) break;
+    misses = 0;
+    for (const std::size_t i : left) try_slot(step, i);
+  }
+
+  bool has_grown = false;
+  for (const std::size_t i : std::span(missed).first(misses))
+    has_grown |= table_of(i).add(keys[i], record_at(i).count, seed);
   if (has_grown) spill_if_full();
 }
 

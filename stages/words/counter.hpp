@@ -67,6 +67,8 @@ class Counter {
   Terms terms_;
   std::uint64_t most_bytes_;
   std::vector<kernels::KeyTable> tables_;
+  /// Room for the keys that are being added.
+  std::vector<kernels::Key> hashed_;
   /// One for each partition, once it has spilled.
   std::vector<Run> runs_;
 };
