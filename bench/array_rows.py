@@ -3,15 +3,15 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 from pca_accuracy import Array, at_most
 from pca_rows import seconds_on_gpu
-from rows import DEVICES, Bench, Row, rate_row
+from rows import CORES, DEVICES, Bench, Row, rate_row
 from timing import Command, expect, output_of, race
-from video_rows import streaming_seconds
 
 
 def normal(seed: int, *shape: int) -> Array:
@@ -62,10 +62,13 @@ def seconds_on_cpu(work: Callable[[], object]) -> float:
 
 def bare_call(stage: str, device: str, a: Array, b: Array) -> float:
     """Its seconds, with the data in place and the output already allocated."""
-    if device == "cpu":
-        call = getattr(np, stage)
-        out = call(a, b)
-        return seconds_on_cpu(lambda: call(a, b, out=out))
+    if device == "cpu" and stage == "matmul":
+        out = a @ b
+        return seconds_on_cpu(lambda: np.matmul(a, b, out=out))
+    if device == "cpu":  # NumPy adds on one thread, so each core gets a share of the rows.
+        shares = [np.array_split(array, CORES) for array in (a, b, a + b)]
+        with ThreadPoolExecutor(CORES) as pool:
+            return seconds_on_cpu(lambda: list(pool.map(np.add, *shares)))
     import torch
 
     call = getattr(torch, stage)
@@ -98,7 +101,10 @@ def speed(bench: Bench) -> Iterator[Row]:
             if device == "cuda":
                 limits["pinned copy"] = bench.pinned_rate()
             slower = min(limits, key=limits.__getitem__)
-            seconds = streaming_seconds(long) - streaming_seconds(short)
+            seconds = long.streaming - short.streaming
             rate = (copies - 1) * streamed / 1e9 / seconds
             job = f"`{stage} --device {device}`, rows of 1,023 floats, steady rate"
             yield rate_row(job, rate, slower, limits[slower], 0.8)
+            yield Row(
+                f"The same, {copies * streamed / 1e9:.1f} GB, whole process", f"{long.median:.2f} s"
+            )

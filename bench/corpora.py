@@ -1,4 +1,4 @@
-"""The inputs, made from Debian's dict-gcide and debian-handbook, and their right values."""
+"""The inputs, made from Debian's packages, and their right values."""
 
 import gzip
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 
 GCIDE = Path("/usr/share/dictd/gcide.dict.dz")
 HANDBOOK = Path("/usr/share/doc/debian-handbook/html")
+CLIPS = Path("/usr/share/doc/opencv-doc/examples/data")
 WORD = re.compile("[^\t-\r \xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u2060\u3000]+")
 
 Counts = dict[str, int]
@@ -28,8 +29,14 @@ def count_words(data: bytes) -> Counts:
 
 def installed(path: Path) -> Path:
     if not path.exists():
-        sys.exit(f"{path} is missing; `scripts/setup corpora` installs it")
+        sys.exit(f"{path} is missing; `scripts/setup bench` installs it")
     return path
+
+
+def sample_clip(folder: Path, name: str) -> Path:
+    """A copy in `folder` serves on a machine that lacks the package."""
+    copy = folder / f"{name}.avi"
+    return copy if copy.exists() else installed(CLIPS / copy.name)
 
 
 def english() -> bytes:

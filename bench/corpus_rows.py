@@ -13,7 +13,7 @@ import numpy as np
 
 from corpora import WORD
 from rows import CORES, DEVICES, Bench, Row, time_row
-from timing import Command, Runs, expect, output_of, race
+from timing import Command, Runs, expect, output_of, race, with_peak
 
 # DuckDB splits at blanks alone, which is its fastest way and is all that the English needs.
 LINES = (
@@ -143,12 +143,11 @@ def compressed(bench: Bench) -> Iterator[Row]:
 
 def memory(bench: Bench) -> Iterator[Row]:
     path = distinct_words(bench.scratch / "rare.txt", 100_000_000)
-    report = bench.scratch / "peak"
     for budget, flags in ((256, ()), (1024, ("--out", str(bench.scratch / "out")))):
         command = frequency(bench, path, "cpu", "--memory", f"{budget}MiB", *flags)
-        result = json.loads(output_of(["time", "-f", "%M", "-o", report, *command]))
+        runs, peak = with_peak(command)
+        result = runs.results[0]
         expect("the distinct words", result["results"]["words"]["distinct"], 100_000_000)
-        peak = int(report.read_text()) / 1024
         job = f"`word_frequency --memory {budget}MiB{' --out' if flags else ''}`"
         ours = f"{peak:.0f} MiB, in {result['run']['seconds']:.0f} s"
         yield Row(

@@ -1,16 +1,12 @@
-"""The three jobs that stand for the rest, on a GPU host, and how jobs scale."""
+"""The three jobs that stand for the rest, on a GPU host."""
 
-import os
-import shutil
-import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from corpus_rows import by_counter, speed_up, top_by_duckdb
-from rows import CORES, Bench, Row, check_results, rate_row
-from timing import Command, expect, output_of, race
-from video_rows import FFMPEG, as_h264, counts_in, gray_by_ffmpeg, run, streaming_seconds
+from rows import CORES, Bench, Row, frames_row, rate_row
+from text_rows import check_results
+from timing import expect, race
+from video_rows import as_h264, batch_of, counts_in, decoding_rate, gray_by_ffmpeg
 
 
 def words(bench: Bench) -> Iterator[Row]:
@@ -41,7 +37,7 @@ def words(bench: Bench) -> Iterator[Row]:
 def file_to_gpu(bench: Bench) -> Iterator[Row]:
     english = bench.text("english")
     corpus = english.repeated(bench.scratch, 8e9)
-    once = bench.run("word_count", corpus, "--device", "cuda")
+    once = bench.run("word_count", corpus.path, "--device", "cuda")
     bus = bench.pinned_rate()
     short, long = race(once, [*once, "--set", "source.repeat=5"], rounds=5)
     check_results(short, corpus)
@@ -50,18 +46,9 @@ def file_to_gpu(bench: Bench) -> Iterator[Row]:
         long.results[0]["results"]["counts"]["words"],
         5 * corpus.counts["words"],
     )
-    rate = 4 * corpus.counts["bytes"] / 1e9 / (streaming_seconds(long) - streaming_seconds(short))
+    rate = 4 * corpus.counts["bytes"] / 1e9 / (long.streaming - short.streaming)
     yield rate_row("`word_count --device cuda`, steady rate", rate, "pinned copy", bus, 0.85)
     yield Row("The same, 40 GB, whole process", f"{long.median:.2f} s")
-
-
-def cpu_decoding_rate(clip: Path, frames: int) -> float:
-    """A process with one thread on each core."""
-    command: Command = [*FFMPEG, "-threads", "1", "-i", clip, "-f", "null", "-"]
-    start = time.perf_counter()
-    with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(output_of, [command] * CORES))
-    return CORES * frames / (time.perf_counter() - start)
 
 
 def video(bench: Bench) -> Iterator[Row]:
@@ -71,58 +58,17 @@ def video(bench: Bench) -> Iterator[Row]:
         "histogram: {type: histogram}, cuts: {type: scene_cuts}, "
         "small: {type: resize, width: 160, height: 90}, pca: {type: ipca}"
     )
-    commands = []
-    for files in (60, 180):
-        (batch := bench.scratch / f"batch-{files}").mkdir()
-        for number in range(files):
-            shutil.copy(clip, batch / f"{number}.mp4")
-        commands.append(bench.pipeline("video", stages, batch))
-    os.sync()  # Writing back must not run beside the timing.
+    commands = [bench.pipeline("video", stages, batch_of(clip, files)) for files in (60, 180)]
     short, long = race(*commands, rounds=1, warms_up=False)
     expect("the gray", counts_in(long.results[0]), [count * 360 for count in once])
     each = long.results[0]["inputs"][0]["frames"]
     expect("the samples", long.results[0]["results"]["pca"]["n_samples_seen"], 180 * each)
 
-    program = bench.programs / "headrace_nvdec_ceiling"
-    on_nvdec = max(float(output_of([program, part, str(streams)])) for streams in (7, 14, 21))
-    on_cpu = cpu_decoding_rate(as_h264(bench, 1080, 60), 3 * each)
-    rate = 120 * each / (streaming_seconds(long) - streaming_seconds(short))
-    ratio = rate / (on_nvdec + on_cpu)
-    yield Row(
-        "`histogram`, `scene_cuts` and `ipca` of 1080p H.264, steady rate",
-        f"{rate:,.0f} frames/s",
-        f"NVDEC alone and `ffmpeg` alone: {on_nvdec:,.0f} + {on_cpu:,.0f} frames/s",
-        f"{ratio:.2f}",
-        "≥ 0.95",
-        ratio >= 0.95,
-    )
-    yield Row("The same, 180 files of 20 s, whole process", f"{long.median:.1f} s")
-
-
-def threads(bench: Bench) -> Iterator[Row]:
-    english = bench.text("english")
-    large, small = (english.repeated(bench.scratch, size) for size in (4e9, 1e9))
-    counts = [n for n in (1, 2, 4, 8, 16) if n <= CORES]
-    jobs: list[tuple[str, Command]] = [
-        ("`word_count`, 4 GB", bench.run("word_count", large)),
-        ("`byte_histogram`, 4 GB", bench.run("byte_histogram", large)),
-        ("`word_frequency`, 1 GB", bench.run("word_frequency", small)),
-    ]
-    if bench.clip:
-        jobs.append(
-            (
-                "`video_histogram`, 30 s of 1080p",
-                run(bench, "video_histogram", as_h264(bench, 1080, 30)),
-            )
-        )
-    for job, command in jobs:
-        all_runs = race(
-            *([*command, "--device", "cpu", "--threads", str(n)] for n in counts), rounds=2
-        )
-        for runs in all_runs:
-            expect(job, runs.results[0]["results"], all_runs[0].results[0]["results"])
-        yield Row(
-            f"{job}, on {', '.join(map(str, counts))} threads",
-            ", ".join(f"{runs.median:.2f}" for runs in all_runs) + " s",
-            ratio=f"{all_runs[0].median / all_runs[-1].median:.1f}",
-        )
+    streams = [(on_nvdec, on_cpu) for on_nvdec in (14, 21) for on_cpu in (CORES - 2, CORES)]
+    peer = "decoding alone", decoding_rate(bench, part, streams)
+    rate = 120 * each / (long.streaming - short.streaming)
+    job = "`histogram`, `scene_cuts` and `ipca` of 1080p H.264, steady rate"
+    yield frames_row(job, rate, *peer, 0.95)
+    job = "The same, 180 files of 20 s"
+    yield frames_row(f"{job}, start-up aside", 180 * each / long.streaming, *peer, None)
+    yield frames_row(f"{job}, whole process", 180 * each / long.median, *peer, None)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rows import Bench
 from timing import Command, output_of
-from video_rows import FFMPEG, footage
+from video_rows import FFMPEG
 
 SMALL_FILES = 10_000
 # The stages that work in floats, and those that write what they make.
@@ -78,7 +78,7 @@ def short_clip(bench: Bench) -> Path:
             "-g",
             "48",
         ]
-        output_of([*FFMPEG, "-i", footage(bench), *encode, path])
+        output_of([*FFMPEG, "-i", bench.clip, *encode, path])
     return path
 
 

@@ -1,7 +1,7 @@
-// headrace_nvdec_ceiling FILE STREAMS
+// headrace_nvdec_ceiling FILE NVDEC_STREAMS CPU_STREAMS
 //
-// Prints the frames a second that FFmpeg gets out of NVDEC with nothing else to do: the packets are
-// in memory, the decoders are warm, and no frame is read.
+// Prints the frames a second that FFmpeg gets out of NVDEC and the cores at once, with nothing else
+// to do: the packets are in memory, the decoders are warm, and no frame is read.
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
@@ -42,18 +42,19 @@ struct Clip {
   }
 };
 
+/// On this thread if `gpu` is null.
 [[noreturn]] void decode_for_ever(const Clip& clip, AVBufferRef* gpu, std::latch& warm,
                                   std::atomic<long>& frames) {
   AVCodecContext* const decoder =
       avcodec_alloc_context3(avcodec_find_decoder(clip.codec->codec_id));
   checked(avcodec_parameters_to_context(decoder, clip.codec), "set up a decoder");
-  decoder->hw_device_ctx = av_buffer_ref(gpu);
+  if (gpu != nullptr) decoder->hw_device_ctx = av_buffer_ref(gpu);
   checked(avcodec_open2(decoder, nullptr, nullptr), "open a decoder");
   AVFrame* const frame = av_frame_alloc();
   for (std::size_t sent = 0;; ++sent) {
     checked(avcodec_send_packet(decoder, clip.packets[sent % clip.packets.size()]), "decode");
     for (; avcodec_receive_frame(decoder, frame) == 0; ++frames) {
-      checked(frame->format == AV_PIX_FMT_CUDA ? 0 : -1, "decode it on NVDEC");
+      checked(gpu == nullptr || frame->format == AV_PIX_FMT_CUDA ? 0 : -1, "decode it on NVDEC");
     }
     if (sent == 10) warm.count_down();
   }
@@ -62,16 +63,17 @@ struct Clip {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  checked(argc == 3 ? 0 : -1, "run with other arguments than FILE STREAMS");
+  checked(argc == 4 ? 0 : -1, "run with other arguments than FILE NVDEC_STREAMS CPU_STREAMS");
   const Clip clip(argv[1]);
-  const int streams = std::stoi(argv[2]);
+  const int on_nvdec = std::stoi(argv[2]);
+const int streams = on_nvdec + std::stoi(argv[3]);
   AVBufferRef* gpu = nullptr;
   checked(av_hwdevice_ctx_create(&gpu, AV_HWDEVICE_TYPE_CUDA, nullptr, nullptr, 0),
           "start the GPU");
   std::latch warm(streams);
   std::atomic<long> frames = 0;
   for (int i = 0; i < streams; ++i)
-    std::thread([&] { decode_for_ever(clip, gpu, warm, frames); }).detach();
+    std::thread([&, i] { decode_for_ever(clip, i < on_nvdec ? gpu : nullptr, warm, frames); }).detach();
   warm.wait();
   const auto start = std::chrono::steady_clock::now();
   frames = 0;

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import IncrementalPCA
 
+from corpora import sample_clip
 from rows import DEVICES, Bench, Row
 from timing import output_of
 from video_rows import FFMPEG
@@ -183,10 +183,7 @@ def projection_row(bench: Bench, name: str, frames: Array) -> Row:
 
 def accuracy(bench: Bench) -> Iterator[Row]:
     for name in TARGETS:
-        clip = bench.texts / f"{name}.avi"
-        if not clip.exists():
-            sys.exit(f"put {clip.name}, from Debian's opencv-doc, into {bench.texts}")
-        frames = gray_frames(clip, 192, 144, bench.scratch)
+        frames = gray_frames(sample_clip(bench.texts, name), 192, 144, bench.scratch)
         yield from block_rows(bench, name, frames)
         yield from ccipca_rows(bench, name, frames)
         yield projection_row(bench, name, frames)

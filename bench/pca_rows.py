@@ -1,6 +1,5 @@
-"""The speed and the memory of ipca, on footage that the caller names with --clip."""
+"""The speed and the memory of ipca."""
 
-import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -10,16 +9,16 @@ import numpy as np
 from sklearn.decomposition import IncrementalPCA
 
 from pca_accuracy import Array, gray_frames, save_y4m
-from rows import CORES, DEVICES, Bench, Row
-from timing import Command, Runs, expect, output_of, race
-from video_rows import as_h264, footage, streaming_seconds
+from rows import CORES, DEVICES, Bench, Row, frames_row
+from timing import Command, Runs, expect, race, with_peak
+from video_rows import as_h264, batch_of
 
 # Frames a second of CCIPCA in one thread block of an H100, with a thread for each row of pixels.
 ONE_BLOCK_CCIPCA = 46
 
 
 def some_frames(bench: Bench) -> Array:
-    return gray_frames(footage(bench), 640, 360, bench.scratch)[:640]
+    return gray_frames(bench.clip, 640, 360, bench.scratch)[:640]
 
 
 def ipca(bench: Bench, path: Path, device: str, method: str) -> Command:
@@ -31,14 +30,6 @@ def samples_in(runs: Runs, wanted: int) -> int:
     for result in runs.results:
         expect("the samples seen", result["results"]["pca"]["n_samples_seen"], wanted)
     return wanted
-
-
-def frames_row(job: str, rate: float, peer: str, peer_rate: float, least: float | None) -> Row:
-    figures = (f"{rate:,.0f} frames/s", f"{peer}: {peer_rate:,.0f} frames/s")
-    ratio = rate / peer_rate
-    if least is None:
-        return Row(job, *figures, f"{ratio:,.2f}")
-    return Row(job, *figures, f"{ratio:,.2f}", f"≥ {least:,}", ratio >= least)
 
 
 def beside_scikit_learn(bench: Bench) -> Iterator[Row]:
@@ -66,22 +57,13 @@ def seconds_on_gpu(work: Callable[[], object]) -> float:
     return statistics.median(times[1:])
 
 
-def linked(path: Path, times: int) -> Path:
-    """A folder that has the file so many times."""
-    folder = path.with_name(f"{path.stem}-{times}")
-    folder.mkdir()
-    for number in range(times):
-        (folder / f"{number}{path.suffix}").hardlink_to(path)
-    return folder
-
-
 def on_the_gpu(bench: Bench) -> Iterator[Row]:
     import torch
 
     frames = some_frames(bench)
     copies = 40_000 // len(frames)
     path = save_y4m(bench.scratch / "in.y4m", frames, copies, limited=True)
-    paths = (path, linked(path, 5))
+    paths = (path, batch_of(path, 5))
     bus = bench.pinned_rate() * 1e9 / frames[0].size
     # gesvda fails on a batch of real frames, since centring leaves it singular.
     tall = torch.randn(64, frames[0].size, device="cuda").T
@@ -93,18 +75,14 @@ def on_the_gpu(bench: Bench) -> Iterator[Row]:
     for method, targets in peers.items():
         short, long = race(*(ipca(bench, each, "cuda", method) for each in paths), rounds=3)
         count = samples_in(long, 5 * samples_in(short, copies * len(frames)))
-        rate = 0.8 * count / (streaming_seconds(long) - streaming_seconds(short))
+        rate = 0.8 * count / (long.streaming - short.streaming)
         job = f"`{method} --device cuda`, 640x360 Y4M"
         yield from (frames_row(f"{job}, steady rate", rate, *target) for target in targets)
         yield Row(f"{job}, whole process, {count:,} frames", f"{long.median:.2f} s")
 
 
 def behind_nvdec(bench: Bench) -> Iterator[Row]:
-    short = as_h264(bench, 1080, 20)
-    batch = bench.scratch / "batch"
-    batch.mkdir()
-    for number in range(60):
-        shutil.copy(short, batch / f"{number}.mp4")
+    batch = batch_of(as_h264(bench, 1080, 20), 60)
     histogram = "histogram: {type: histogram}"
     more = f"{histogram}, small: {{type: resize, width: 160, height: 90}}, pca: {{type: ipca}}"
     commands = [bench.pipeline("video", s, batch, "--device", "cuda") for s in (histogram, more)]
@@ -112,13 +90,8 @@ def behind_nvdec(bench: Bench) -> Iterator[Row]:
     expect("the histogram", *(runs.results[0]["results"]["histogram"] for runs in (alone, both)))
     count = samples_in(both, sum(entry["frames"] for entry in alone.results[0]["inputs"]))
     job = "`histogram`, `resize` and `ipca` on NVDEC, 60 files of 1080p, start-up aside"
-    rates = [count / streaming_seconds(runs) for runs in (both, alone)]
+    rates = [count / runs.streaming for runs in (both, alone)]
     yield frames_row(job, rates[0], "`histogram` alone", rates[1], 0.85)
-
-
-def peak_mebibytes(command: Command, report: Path) -> float:
-    output_of(["time", "-f", "%M", "-o", report, *command])
-    return int(report.read_text()) / 1024
 
 
 def memory(bench: Bench) -> Iterator[Row]:
@@ -126,11 +99,11 @@ def memory(bench: Bench) -> Iterator[Row]:
     frames = some_frames(bench)
     copies = max(4_000, 1_000 * CORES) // len(frames)
     once = save_y4m(bench.scratch / "in.y4m", frames, copies)
-    paths = (once, linked(once, 10))
+    paths = (once, batch_of(once, 10))
     for device in DEVICES:
         for method in ("block", "ccipca"):
             commands = [ipca(bench, path, device, method) for path in paths]
-            few, many = (peak_mebibytes(c, bench.scratch / "peak") for c in commands)
+            few, many = (with_peak(command)[1] for command in commands)
             job = (
                 f"`{method} --device {device}`, {10 * copies * len(frames):,} frames: peak resident"
             )

@@ -16,8 +16,7 @@ VIDEO_CONFIGS = ("video_histogram", "video_pca")
 
 
 def run(bench: Bench, config: str, path: Path, times: int, device: str) -> Command:
-    flags = ["--json", "--device", device, "--set", f"source.repeat={times}"]
-    return [bench.programs / "headrace", "run", config, path, *flags]
+    return bench.run(config, path, "--device", device, "--set", f"source.repeat={times}")
 
 
 def expect_alike(found: dict[str, Any], wanted: dict[str, Any]) -> None:

@@ -24,7 +24,7 @@ def beside_the_command(bench: Bench) -> Iterator[Row]:
     for config, rounds in (("word_count", 31), ("text_profile", 15), ("word_frequency", 5)):
         ours, command = race(
             [sys.executable, "-c", PROGRAM, config, corpus.path],
-            bench.run(config, corpus),
+            bench.run(config, corpus.path),
             rounds=rounds,
         )
         for got, wanted in zip(ours.results, command.results, strict=True):

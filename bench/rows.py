@@ -1,15 +1,13 @@
-"""What is measured. Each group yields the rows of one table, and checks every result it times."""
+"""What groups share. Each yields the rows of one table, and checks every result that it times."""
 
 import os
 import shutil
-import statistics
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from corpora import Corpus, Text
-from timing import Command, Runs, expect, kernel_rates, output_of, race
+from corpora import Text
+from timing import Command, Runs, kernel_rates
 
 DEVICES = ["cpu", "cuda"] if shutil.which("nvidia-smi") else ["cpu"]
 CORES = len(os.sched_getaffinity(0))
@@ -31,13 +29,13 @@ class Bench:
     programs: Path
     texts: Path
     scratch: Path
-    clip: Path | None
+    clip: Path
 
     def text(self, name: str) -> Text:
         return text(self.texts, name)
 
-    def run(self, config: str, corpus: Corpus, *flags: str) -> Command:
-        return [self.programs / "headrace", "run", config, corpus.path, "--json", *flags]
+    def run(self, config: str, path: Path, *flags: str | Path) -> Command:
+        return [self.programs / "headrace", "run", config, path, "--json", *flags]
 
     def pipeline(self, source: str, stages: str, path: Path, *flags: str | Path) -> Command:
         """Paths in `stages` are relative to the scratch folder."""
@@ -56,21 +54,10 @@ class Bench:
         return kernel_rates(self.programs / "headrace_kernel_bench", self.texts, pattern)
 
 
-def check_results(runs: Runs, corpus: Corpus, source: Text | None = None) -> None:
-    for result in runs.results:
-        if "counts" in result["results"]:
-            expect(corpus.path.name, result["results"]["counts"], corpus.counts)
-        if "histogram" in result["results"]:
-            assert source is not None
-            copies = corpus.counts["bytes"] // len(source.data)
-            wanted = [count * copies for count in source.histogram]
-            expect(corpus.path.name, result["results"]["histogram"]["counts"], wanted)
-
-
-def time_row(job: str, ours: Runs, peer_name: str, peer: Runs, most: float) -> Row:
+def time_row(job: str, ours: Runs, peer_name: str, peer: Runs, most: float | None) -> Row:
     ratio = ours.median / peer.median
-    beside = f"{peer_name}: {peer.median:.3f} s"
-    return Row(job, f"{ours.median:.3f} s", beside, f"{ratio:.2f}", f"≤ {most}", ratio <= most)
+    figures = f"{ours.median:.3f} s", f"{peer_name}: {peer.median:.3f} s", f"{ratio:.2f}"
+    return Row(job, *figures, f"≤ {most}", ratio <= most) if most else Row(job, *figures)
 
 
 def rate_row(job: str, ours: float, peer_name: str, peer: float, least: float) -> Row:
@@ -79,103 +66,9 @@ def rate_row(job: str, ours: float, peer_name: str, peer: float, least: float) -
     return Row(job, f"{ours:,.1f} GB/s", beside, f"{ratio:.2f}", f"≥ {least}", ratio >= least)
 
 
-def beside_wc(bench: Bench) -> Iterator[Row]:
-    for name, most in (("english", 1.0), ("handbook", 1.5), ("multilingual", 1.5)):
-        corpus = bench.text(name).repeated(bench.scratch, 2e9)
-        ours, wc = race(bench.run("word_count", corpus), ["wc", "-l", corpus.path], rounds=9)
-        check_results(ours, corpus)
-        expect("wc -l", int(wc.outputs[0].split()[0]), corpus.counts["lines"])
-        corpus.path.unlink()
-        yield time_row(f"`word_count`, 2 GB {name}", ours, "`wc -l`", wc, most)
-
-    corpus = bench.text("english").start(bench.scratch, 1000)
-    ours, wc = race(bench.run("word_count", corpus), ["wc", "-l", corpus.path], rounds=51)
-    check_results(ours, corpus)
-    yield Row(
-        "`word_count`, 1 KB",
-        f"{ours.median * 1000:.1f} ms",
-        f"`wc -l`: {wc.median * 1000:.1f} ms",
-        target="≤ 10 ms",
-        met=ours.median <= 0.010,
-    )
-
-    corpus = bench.text("english").scattered(bench.scratch, 100_000)
-    listing = bench.scratch / "small.list"
-    listing.write_text("".join(f"{path}\n" for path in sorted(corpus.path.glob("*/*"))))
-    xargs: Command = ["xargs", "-d", "\n", "-a", listing, "wc", "-l"]
-    ours, wc = race(bench.run("word_count", corpus), xargs, rounds=7)
-    check_results(ours, corpus)
-    lines = [line.split(maxsplit=1) for line in wc.outputs[0].splitlines()]
-    expect("wc -l", sum(int(n) for n, name in lines if name != "total"), corpus.counts["lines"])
-    yield time_row("`word_count`, 100,000 small files", ours, "`xargs wc -l`", wc, 1.0)
-
-
-def peak_row(bench: Bench, what: str, corpus: Corpus, config: str, *flags: str) -> Row:
-    report = bench.scratch / "peak"
-    command = bench.run(config, corpus, "--device", "cpu", "--memory", "256MiB", *flags)
-    output = output_of(["time", "-f", "%M", "-o", report, *command])
-    check_results(Runs([], [output]), corpus, bench.text("english"))
-    peak = int(report.read_text()) / 1024
-    job = f"`{config} --memory 256MiB`, {what}: peak resident"
-    return Row(job, f"{peak:.0f} MiB", target="< 320 MiB", met=peak < 320)
-
-
-def memory(bench: Bench) -> Iterator[Row]:
-    english = bench.text("english")
-    for gigabytes in (1, 10):
-        corpus = english.repeated(bench.scratch, gigabytes * 1e9)
-        yield peak_row(bench, f"{gigabytes} GB", corpus, "text_profile")
-    odd = ("--chunk-size", "3MB", "--threads", "16")
-    yield peak_row(bench, "10 GB, 16 threads, chunks of 3 MB", corpus, "word_count", *odd)
-    corpus = english.scattered(bench.scratch, 100_000)
-    out = ("--out", str(bench.scratch / "out"))
-    yield peak_row(bench, "100,000 files, with `--out`", corpus, "word_count", *out)
-
-
-def beside_bare_read(bench: Bench) -> Iterator[Row]:
-    english = bench.text("english")
-    corpus = english.repeated(bench.scratch, 8e9)
-    counts, bare, histogram = race(
-        bench.run("word_count", corpus, "--device", "cpu"),
-        [bench.programs / "headrace_bare_read", corpus.path, str(CORES)],
-        bench.run("byte_histogram", corpus, "--device", "cpu"),
-        rounds=7,
-    )
-    check_results(counts, corpus)
-    check_results(histogram, corpus, english)
-    size = corpus.counts["bytes"] / 1e9
-    job = "`word_count --device cpu`, 8 GB"
-    yield rate_row(job, size / counts.median, "bare read", size / bare.median, 0.8)
-    yield Row("`byte_histogram --device cpu`, 8 GB", f"{size / histogram.median:.1f} GB/s")
-
-
-def beside_the_bus(bench: Bench) -> Iterator[Row]:
-    english = bench.text("english")
-    corpus = english.repeated(bench.scratch, 8e9)
-    size = corpus.counts["bytes"] / 1e9
-    bus = bench.pinned_rate()
-    configs = ("word_count", "byte_histogram", "text_profile")
-    commands = [bench.run(config, corpus, "--device", "cuda") for config in configs]
-    for config, runs in zip(configs, race(*commands, rounds=5), strict=True):
-        check_results(runs, corpus, english)
-        streaming = statistics.median(r["run"]["streaming_seconds"] for r in runs.results)
-        job = f"`{config} --device cuda`, 8 GB"
-        yield rate_row(f"{job}, start-up aside", size / streaming, "pinned copy", bus, 0.7)
-        yield Row(f"{job}, whole process", f"{runs.median:.2f} s")
-
-
-def cpu_kernels(bench: Bench) -> Iterator[Row]:
-    for name, rate in bench.kernels("cpu/").items():
-        _, kernel, *rest = name.split("/")
-        yield Row(f"`{kernel}` kernel, one thread: {', '.join(rest)}", f"{rate:.1f} GB/s")
-
-
-def cuda_kernels(bench: Bench) -> Iterator[Row]:
-    rates = bench.kernels("cuda/.*(histogram|word_count)")
-    for data in ("english", "constant", "uniform"):
-        ours, cub = rates[f"cuda/histogram/{data}"], rates[f"cuda/cub_histogram/{data}"]
-        yield rate_row(f"`histogram` kernel, data on the GPU: {data}", ours, "CUB", cub, 1.0)
-    for data in ("english", "multilingual"):
-        rate = rates[f"cuda/word_count/{data}"]
-        job = f"`word_count` kernel, data on the GPU: {data}"
-        yield Row(job, f"{rate:,.1f} GB/s", target="≥ 400 GB/s", met=rate >= 400)
+def frames_row(job: str, rate: float, peer: str, peer_rate: float, least: float | None) -> Row:
+    figures = (f"{rate:,.0f} frames/s", f"{peer}: {peer_rate:,.0f} frames/s")
+    ratio = rate / peer_rate
+    if least is None:
+        return Row(job, *figures, f"{ratio:,.2f}")
+    return Row(job, *figures, f"{ratio:,.2f}", f"≥ {least:,}", ratio >= least)

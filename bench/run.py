@@ -1,17 +1,20 @@
 #!/usr/bin/env python3
 """Times Headrace beside its peers and the machine's limits, and prints Markdown tables.
 
-Build first, with `scripts/build test`. It exits 1 if any results disagree.
+`scripts/bench` installs the peers, builds, and then calls this. It exits 1 if any results disagree.
 """
 
 import argparse
 import importlib
 import re
 import shutil
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import tables
+from corpora import sample_clip
 from rows import CORES, DEVICES, Bench
 from timing import output_of
 
@@ -24,13 +27,14 @@ GROUPS = {
     "goal-words": "goal_rows.words",
     "goal-video": "goal_rows.video",
     "goal-bus": "goal_rows.file_to_gpu",
-    "threads": "goal_rows.threads",
-    "wc": "rows.beside_wc",
-    "memory": "rows.memory",
-    "cpu-kernels": "rows.cpu_kernels",
-    "read": "rows.beside_bare_read",
-    "bus": "rows.beside_the_bus",
-    "cuda-kernels": "rows.cuda_kernels",
+    "threads": "scale_rows.threads",
+    "tenfold": "scale_rows.tenfold",
+    "wc": "text_rows.beside_wc",
+    "memory": "text_rows.memory",
+    "cpu-kernels": "text_rows.cpu_kernels",
+    "read": "text_rows.beside_bare_read",
+    "bus": "text_rows.beside_the_bus",
+    "cuda-kernels": "text_rows.cuda_kernels",
     "video": "video_rows.video_speed",
     "video-memory": "video_rows.video_memory",
     "nvdec": "video_rows.beside_nvdec",
@@ -69,15 +73,23 @@ def describe_machine() -> str:
     return ", ".join(parts)
 
 
+def update_page(output: str) -> None:
+    page = tables.merged(PAGE.read_text(), output)
+    PAGE.write_text(page)
+    importlib.import_module("chart").draw(page, PAGE.parent / "images/speed.png")
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("scripts/bench", description=__doc__)
     parser.add_argument(
         "groups",
         nargs="*",
         metavar="GROUP",
         help=f"{', '.join(GROUPS)}; or all, for those that {PAGE.name} has for such a machine",
     )
-    parser.add_argument("--update", action="store_true", help=f"put the tables into {PAGE.name}")
+    parser.add_argument(
+        "--update", action="store_true", help=f"put the tables into {PAGE.name}, and draw its chart"
+    )
     parser.add_argument("--merge", type=Path, help="do that with the output of an earlier run")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build to time")
     parser.add_argument(
@@ -86,29 +98,33 @@ def main() -> None:
         default=ROOT / "build/bench-data",
         help="keeps the source texts, and holds up to 35 GB while a group runs",
     )
-    parser.add_argument("--clip", type=Path, help="real footage, for the video groups")
+    parser.add_argument(
+        "--clip", type=Path, help="footage of a minute or so, in place of vtest.avi"
+    )
     arguments = parser.parse_args()
     arguments.data.mkdir(parents=True, exist_ok=True)
 
-    groups = (
-        tables.groups_in(PAGE.read_text(), KIND)
-        if arguments.groups == ["all"]
-        else arguments.groups
-    )
+    on_the_page = tables.groups_in(PAGE.read_text(), KIND)
+    groups = on_the_page if arguments.groups == ["all"] else arguments.groups
     if set(groups) - set(GROUPS) or not (groups or arguments.merge):
         parser.error(f"name all, or some of these groups: {', '.join(GROUPS)}")
+    if arguments.update and (lacking := set(groups) - set(on_the_page)):
+        parser.error(f"{PAGE.name} has no table for {', '.join(sorted(lacking))} on a {KIND}")
     if arguments.merge:
-        PAGE.write_text(tables.merged(PAGE.read_text(), arguments.merge.read_text()))
+        update_page(arguments.merge.read_text())
 
     for group in groups:
+        clip = arguments.clip or sample_clip(arguments.data, "vtest")
         with tempfile.TemporaryDirectory(dir=arguments.data) as scratch:
-            bench = Bench(arguments.build / "bin", arguments.data, Path(scratch), arguments.clip)
+            bench = Bench(arguments.build / "bin", arguments.data, Path(scratch), clip)
             module, function = GROUPS[group].split(".")
-            rows = getattr(importlib.import_module(module), function)(bench)
-            table = tables.format_table(group, KIND, describe_machine(), rows)
+            start = time.monotonic()
+            rows = list(getattr(importlib.import_module(module), function)(bench))
+        table = tables.format_table(group, KIND, describe_machine(), rows)
         print(table, flush=True)
+        print(f"{group} took {time.monotonic() - start:.0f} s", file=sys.stderr)
         if arguments.update:
-            PAGE.write_text(tables.merged(PAGE.read_text(), table))
+            update_page(table)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,6 @@ inline std::vector<std::uint8_t> sample_data(const std::string& name, std::size_
   return data;
 }
 
-constexpr const char* no_text = "no sample text; run this through bench/run.py";
+constexpr const char* no_text = "no sample text; run this through scripts/bench";
 
 }  // namespace headrace::bench

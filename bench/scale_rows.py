@@ -1,4 +1,4 @@
-"""What checkpoints cost, and how time and memory grow with the inputs."""
+"""How runs scale: with threads, with the size of their inputs, and with their length."""
 
 import json
 import os
@@ -6,19 +6,64 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from corpus_rows import distinct_words
 from long_jobs import one_large_file, short_clip
-from rows import Bench, Row
-from timing import expect, output_of
+from rows import CORES, Bench, Row
+from timing import expect, output_of, race
+from video_rows import as_h264, batch_of
 
 Json = dict[str, Any]
 BUDGET_MIB = 512
 
 
 def result_of(bench: Bench, config: str, path: Path, *flags: str) -> Json:
-    out = ["--out", str(bench.scratch / "out"), "--overwrite", "--json"]
-    return dict(
-        json.loads(output_of([bench.programs / "headrace", "run", config, path, *out, *flags]))
-    )
+    command = bench.run(config, path, "--out", bench.scratch / "out", "--overwrite", *flags)
+    return dict(json.loads(output_of(command)))
+
+
+def threads(bench: Bench) -> Iterator[Row]:
+    large, small = (bench.text("english").repeated(bench.scratch, n).path for n in (4e9, 1e9))
+    counts = [n for n in (1, 2, 4, 8, 16) if n <= CORES]
+    for config, size, path in (
+        ("word_count", "4 GB", large),
+        ("byte_histogram", "4 GB", large),
+        ("word_frequency", "1 GB", small),
+        ("video_histogram", "20 s of 1080p", as_h264(bench, 1080, 20)),
+    ):
+        commands = [bench.run(config, path, "--device", "cpu", "--threads", str(n)) for n in counts]
+        all_runs = race(*commands, rounds=2)
+        for runs in all_runs:
+            expect(config, runs.results[0]["results"], all_runs[0].results[0]["results"])
+        yield Row(
+            f"`{config}`, {size}, on {', '.join(map(str, counts))} threads",
+            ", ".join(f"{runs.median:.2f}" for runs in all_runs) + " s",
+            ratio=f"{all_runs[0].median / all_runs[-1].median:.1f}",
+        )
+
+
+def tenfold(bench: Bench) -> Iterator[Row]:
+    """The larger input is the smaller one ten times, but for the words that all differ."""
+    english = bench.text("english").repeated(bench.scratch, 4e8).path
+    rare = [distinct_words(bench.scratch / f"{n}.txt", n * 10**6) for n in (5, 50)]
+    records, clip = one_large_file(bench, "jsonl"), as_h264(bench, 720, 20)
+    for config, what, paths in (
+        ("word_count", "4 GB", [english, batch := batch_of(english, 10)]),
+        ("word_frequency", "4 GB", [english, batch]),
+        ("word_frequency", "50 million distinct words", rare),
+        ("corpus_report", "10 JSON Lines files", [records, batch_of(records, 10)]),
+        ("video_histogram", "200 s of 720p", [clip, batch := batch_of(clip, 10)]),
+        ("video_pca", "200 s of 720p", [clip, batch]),
+    ):
+        commands = [bench.run(config, path, "--device", "cpu") for path in paths]
+        tenth, whole = race(*commands, rounds=3)
+        few, many = (runs.results[0]["run"] for runs in (tenth, whole))
+        expect(f"the bytes of {config}", many["bytes"], 10 * few["bytes"])
+        yield Row(
+            f"`{config}`, {what}",
+            f"{whole.median:.2f} s, {many['peak_memory'] >> 20} MiB",
+            f"a tenth: {tenth.median:.2f} s, {few['peak_memory'] >> 20} MiB",
+            f"{whole.median / tenth.median:.1f}",
+        )
 
 
 def checkpoint_cost(bench: Bench) -> Iterator[Row]:

@@ -15,13 +15,19 @@ def format_row(row: Row) -> str:
 
 
 def format_table(group: str, kind: str, machine: str, rows: Iterable[Row]) -> str:
-    caption = f"`bench/run.py {group}`, on {machine}:"
+    caption = f"`scripts/bench {group}`, on {machine}:"
     body = "".join(map(format_row, rows))
     return f"<!-- {group} on {kind} -->\n{caption}\n\n{HEADING}{body}<!-- end -->\n"
 
 
 def groups_in(page: str, kind: str) -> list[str]:
     return [group for group, where in TABLE.findall(page) if where == kind]
+
+
+def row_in(page: str, group: str, kind: str, job: str) -> list[str]:
+    """The cells of the table's first row that has the text `job`."""
+    table = next(found[0] for found in TABLE.finditer(page) if found.groups() == (group, kind))
+    return next(line for line in table.splitlines() if job in line).strip("| ").split(" | ")
 
 
 def merged(page: str, output: str) -> str:

@@ -5,8 +5,10 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,11 @@ class Runs:
     @property
     def results(self) -> list[Any]:
         return [json.loads(output) for output in self.outputs]
+
+    @property
+    def streaming(self) -> float:
+        """The median of Headrace's seconds, start-up aside."""
+        return float(statistics.median(each["run"]["streaming_seconds"] for each in self.results))
 
 
 def output_of(command: Command, env: dict[str, str] | None = None) -> str:
@@ -49,6 +56,20 @@ def race(*commands: Command, rounds: int, warms_up: bool = True) -> list[Runs]:
                 record.seconds.append(seconds)
                 record.outputs.append(output)
     return runs
+
+
+def with_peak(command: Command) -> tuple[Runs, float]:
+    """One run, and its peak resident memory in MiB."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        (runs,) = race(["time", "-f", "%M", "-o", report.name, *command], rounds=1, warms_up=False)
+        return runs, int(report.read()) / 1024
+
+
+def on_every_core(command: Command, cores: int) -> tuple[list[str], float]:
+    """The outputs of so many processes at once, and the seconds until the last has ended."""
+    start = time.perf_counter()
+    with ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(output_of, [command] * cores)), time.perf_counter() - start
 
 
 def expect(what: str, got: object, wanted: object) -> None:
