@@ -37,6 +37,12 @@ class Fuzzed : public InScratchFolder, public testing::WithParamInterface<std::s
   const FuzzTarget* target = &fuzz_targets().at(GetParam());
 };
 
+// Mutations of a seed that is refused at once would reach nothing.
+TEST_P(Fuzzed, EverySeedIsTaken) {
+  const std::vector<std::string> seeds = target->seeds();
+  for (std::size_t i = 0; i < seeds.size(); ++i) EXPECT_TRUE(target->feed(registry, seeds[i])) << i;
+}
+
 TEST_P(Fuzzed, SeedsAreTakenOrRefused) {
   std::mt19937 random(1);
   const std::vector<std::string> seeds = target->seeds();

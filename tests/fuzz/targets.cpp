@@ -19,32 +19,36 @@ std::vector<std::string> config_seeds() {
   return seeds;
 }
 
-void feed_config(Registry& registry, const std::string& bytes) {
+bool feed_config(Registry& registry, const std::string& bytes) {
   try {
     load_config({.config = write_file("fuzzed.yaml", bytes)}, registry);
-  } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): a refusal is an answer.
+  } catch (const UsageError&) {
+    return false;
   }
+  return true;
 }
 
 /// A bad input may be refused or reported, but must not fail the run.
-void run_on_fuzzed_file(Registry& registry, const std::string& yaml, const std::string& input) {
+bool run_on_fuzzed_file(Registry& registry, const std::string& yaml, const std::string& input) {
   try {
     run(load_config({.config = write_file(
                          "fuzzed.yaml", yaml + "\nrun: {device: cpu, threads: 1, memory: 256MiB}"),
                      .inputs = {input}},
                     registry),
         registry);
-  } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const UsageError&) {
+    return false;
   }
+  return true;
 }
 
 std::vector<std::string> npy_seeds() {
   return {read_file("in/rows/a.npy").substr(0, 200), read_file("in/model/mean.npy")};
 }
 
-void feed_npy(Registry& registry, const std::string& bytes) {
-  run_on_fuzzed_file(registry, "source: {type: npy}\nstages: {w: {type: write}}",
-                     write_file("fuzzed.npy", bytes));
+bool feed_npy(Registry& registry, const std::string& bytes) {
+  return run_on_fuzzed_file(registry, "source: {type: npy}\nstages: {w: {type: write}}",
+                            write_file("fuzzed.npy", bytes));
 }
 
 std::vector<std::string> y4m_seeds() {
@@ -53,10 +57,10 @@ std::vector<std::string> y4m_seeds() {
           "YUV4MPEG2 W2 H1 F1:1 C444p10\nFRAME\n0123456789ab"};
 }
 
-void feed_y4m(Registry& registry, const std::string& bytes) {
+bool feed_y4m(Registry& registry, const std::string& bytes) {
   // With the signature fixed, FFmpeg's other demuxers stay out of it.
   const std::string file = "YUV4MPEG2" + bytes.substr(std::min<std::size_t>(9, bytes.size()));
-  run_on_fuzzed_file(
+  return run_on_fuzzed_file(
       registry,
       "source: {type: video}\nstages: {h: {type: histogram}, c: {type: rgb}, i: {type: histogram}}",
       write_file("fuzzed.y4m", file));
@@ -93,8 +97,8 @@ std::vector<std::string> state_seeds() {
   return seeds;
 }
 
-void feed_state(Registry& registry, const std::string& bytes) {
-  if (bytes.empty()) return;
+bool feed_state(Registry& registry, const std::string& bytes) {
+  if (bytes.empty()) return false;
   const StoredState state =
       stored_states()[static_cast<std::uint8_t>(bytes[0]) % stored_states().size()];
   copy_folder(state.beside(state.folder), "fuzzed");
@@ -112,8 +116,10 @@ void feed_state(Registry& registry, const std::string& bytes) {
                    {{"out", "fuzzed"}, {"resume", "true"}, {"threads", "1"}, {"memory", "256MiB"}}),
           registry);
     }
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): any message will do.
+  } catch (const std::exception&) {  // Any message will do.
+    return false;
   }
+  return true;
 }
 
 }  // namespace

@@ -12,7 +12,8 @@ namespace headrace::test {
 /// Both work in a folder that has had lay_out_jobs().
 struct FuzzTarget {
   std::vector<std::string> (*seeds)();
-  void (*feed)(Registry& registry, const std::string& bytes);
+  /// Returns false if the bytes were refused.
+  bool (*feed)(Registry& registry, const std::string& bytes);
 };
 
 const std::map<std::string, FuzzTarget>& fuzz_targets();

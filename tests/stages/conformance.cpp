@@ -10,6 +10,13 @@ std::vector<Subject>& enrolled() {
   return stages;
 }
 
+/// For any other stage, that check would only repeat the sweep of chunk sizes.
+bool chooses_a_simd_target(const Subject& subject) {
+  return std::ranges::any_of(
+      std::array{"word_count", "document_stats", "filter"},
+      [&](const char* type) { return subject.yaml.find(type) != std::string::npos; });
+}
+
 class Conformance : public testing::Test {
  public:
   Conformance(Subject subject, std::string name)
@@ -51,6 +58,7 @@ TEST(ConformanceSuite, EveryCheckFailsAgainstAWrongReference) {
 bool enrol(const std::string& name, const Subject& subject) {
   enrolled().push_back(subject);
   for (const std::string& each : checks()) {
+    if (each == "OnEverySimdTarget" && !chooses_a_simd_target(subject)) continue;
     testing::RegisterTest((name + "/Conformance").c_str(), each.c_str(), nullptr, nullptr, __FILE__,
                           __LINE__, [subject, each] { return new Conformance(subject, each); });
   }
