@@ -133,15 +133,25 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
                      suggestion(unknown[0], known));
 }
 
+bool takes_a_value(const CLI::App& app, const std::string& flag) {
+  return flag.starts_with("--") &&
+         std::ranges::any_of(app.get_subcommands({}), [&flag](const CLI::App* command) {
+           const CLI::Option* const option = command->get_option_no_throw(flag);
+           return option != nullptr && option->get_items_expected_max() > 0;
+         });
+}
+
 /// CLI11 takes them last first. It would read the path [a,b] as a list of two, and forgets a `--`
 /// that comes after the first INPUT.
-std::vector<std::string> arguments_for_cli11(int argc, char** argv) {
+std::vector<std::string> arguments_for_cli11(const CLI::App& app, int argc, char** argv) {
   std::vector<std::string> arguments;
   bool only_paths = false;
   for (const std::string argument : std::span(argv, argc).subspan(1)) {
     if (argument == "--" && !std::exchange(only_paths, true)) continue;
     const bool like_a_flag = only_paths && argument.starts_with('-') && argument != "-";
-    arguments.push_back(like_a_flag || argument.starts_with('[') ? "./" + argument : argument);
+    const bool like_a_list =
+        argument.starts_with('[') && (arguments.empty() || !takes_a_value(app, arguments.back()));
+    arguments.push_back(like_a_flag || like_a_list ? "./" + argument : argument);
   }
   std::ranges::reverse(arguments);
   return arguments;
@@ -210,7 +220,7 @@ std::optional<Call> parse(int argc, char** argv) {
   CLI::App app(summary, "headrace");
   define(app, call);
   try {
-    app.parse(arguments_for_cli11(argc, argv));
+    app.parse(arguments_for_cli11(app, argc, argv));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return std::nullopt;

@@ -105,6 +105,13 @@ TEST_F(Command, StandardInputGivesWhatCatGives) {
   }
 }
 
+TEST_F(Command, TheValueOfAFlagMayStartWithABracket) {
+  EXPECT_EQ(shell("headrace run word_count --out '[x]' --device cpu").code, 0);
+  EXPECT_TRUE(std::filesystem::exists("[x]/result.json"));
+  const Ended ended = shell("headrace check word_count --gpus '[0,1]'");
+  EXPECT_EQ(ended.code, 0) << ended.err;
+}
+
 TEST_F(Command, AnyNameCanBeAnInput) {
   for (const char* name : {"[a,b]", "caf\xE9", "run", "-x"}) write_file(name, "x");
   const json inputs =
