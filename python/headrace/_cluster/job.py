@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import os
 import shutil
 import socket
 import time
@@ -90,7 +91,10 @@ def held_folder(out: Path, *, keeps_shards: bool) -> Iterator[Path]:
     with path.open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            # A holder removes the file before it lets go, and a lock on that one keeps nobody out.
+            if not os.path.samestat(os.fstat(lock.fileno()), path.stat()):
+                raise BlockingIOError
+        except (BlockingIOError, FileNotFoundError):
             raise FolderInUse(f"another run on Ray is writing to {out}; wait for it") from None
         try:
             if not keeps_shards:
