@@ -26,8 +26,9 @@ class Loan {
   Loan& operator=(const Loan&) = delete;
   virtual ~Loan() = default;
 
-  /// Called after the stages. Throws if what they saw was not the input's data.
-  virtual void verify() const = 0;
+  /// Called after the stages. Throws if what they saw was not the input's data, which a
+  /// copy always is.
+  virtual void verify() const {}
 };
 
 /// A place in the inputs. The offset is in the source's own unit, which must not depend on the size

@@ -18,7 +18,7 @@ constexpr std::size_t edge_bytes = WordTally::edge_bytes;
   Planes before = to_planes({}, 0);
   for (std::int64_t start = 0; start <= size; start += window_bytes) {
     const std::uint32_t inside = bytes_inside(start, 0, size);
-    Window window{};
+    TextWindow window{};
     if (inside != 0) std::memcpy(window.data(), &text[start], std::popcount(inside));
     const Planes here = to_planes(window, inside);
     const Endings endings = find_endings(before, here, inside);

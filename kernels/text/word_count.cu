@@ -19,7 +19,7 @@ struct Batch {
   std::int64_t size[capacity];
 };
 
-__device__ Window load_window(const std::uint8_t* at) {
+__device__ TextWindow load_window(const std::uint8_t* at) {
   const uint4 low = __ldg(reinterpret_cast<const uint4*>(at));
   const uint4 high = __ldg(reinterpret_cast<const uint4*>(at) + 1);
   return {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(block_threads)
        first += warps * warp_bytes) {
     const std::int64_t start = first + (std::int64_t{lane} - 1) * window_bytes;
     const std::uint32_t inside = bytes_inside(start, 0, size);
-    const Planes here = to_planes(inside != 0 ? load_window(text + start) : Window{}, inside);
+    const Planes here = to_planes(inside != 0 ? load_window(text + start) : TextWindow{}, inside);
     Planes before;
     for (int p = 0; p < 8; ++p) before[p] = __shfl_up_sync(whole_warp, here[p], 1);
     if (lane == 0) continue;

@@ -10,7 +10,7 @@ namespace headrace::kernels {
 constexpr int window_bytes = 32;
 
 /// 32 bytes as they lie in memory.
-using Window = std::array<std::uint32_t, 8>;
+using TextWindow = std::array<std::uint32_t, 8>;
 
 /// Bit i of plane p is bit p of byte i.
 using Planes = std::array<std::uint32_t, 8>;
@@ -27,7 +27,7 @@ namespace planes {
 
 /// Trades the bit `Stride` of the word's index for the bit `Shift` of the position in the word.
 template <int Stride, int Shift, std::uint32_t Kept>
-constexpr void trade(Window& words) {
+constexpr void trade(TextWindow& words) {
   for (int i = 0; i < 8; ++i) {
     if ((i & Stride) != 0) continue;
     const std::uint32_t low = words[i];
@@ -98,7 +98,7 @@ constexpr std::uint64_t word_ends(const Pair& b) {
 }  // namespace planes
 
 /// Transposes a window. Bytes with no bit in `inside` lie outside the text, and become spaces.
-constexpr Planes to_planes(Window words, std::uint32_t inside) {
+constexpr Planes to_planes(TextWindow words, std::uint32_t inside) {
   planes::trade<4, 16, 0x0000FFFF>(words);
   planes::trade<2, 8, 0x00FF00FF>(words);
   planes::trade<1, 4, 0x0F0F0F0F>(words);

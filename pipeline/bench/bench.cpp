@@ -139,7 +139,7 @@ void save(const std::filesystem::path& path, std::string_view content) {
   std::ofstream file(aside, std::ios::binary);
   file << content;
   file.close();
-  if (!file || std::rename(aside.c_str(), path.c_str()) != 0) TextSink(nullptr, path).fail();
+  if (!file || std::rename(aside.c_str(), path.c_str()) != 0) fail_to_write(path);
 }
 
 void give(const Findings& findings, const BenchOptions& options, std::FILE* stream,

@@ -21,7 +21,6 @@ constexpr std::uint64_t most_passed_over = 16 << 20;
 struct LentLines final : Loan {
   LentLines(BlockPool& pool, std::size_t size)
       : block(pool.take(size + ChunkBuilder::padding)), lines({block.get(), size}) {}
-  void verify() const override {}  // They are a copy.
 
   Block block;
   ChunkBuilder lines;

@@ -62,7 +62,7 @@ std::string label_of(const BarChart::Bar& bar) {
 }
 
 std::string shown_bytes(double bytes) {
-  constexpr std::array units{"bytes", "KB", "MB", "GB", "TB"};
+  constexpr std::array units{"bytes", "kB", "MB", "GB", "TB"};
   std::size_t unit = 0;
   for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;
   return fmt::format("{:.{}f} {}", bytes,

@@ -14,9 +14,9 @@ void TextSink::flush() {
   if (std::fflush(stream_) != 0) fail();
 }
 
-void TextSink::fail() const {
+void fail_to_write(const std::string& name) {
   const int error = errno;
-  throw std::system_error(error, std::generic_category(), "cannot write " + name_);
+  throw std::system_error(error, std::generic_category(), "cannot write " + name);
 }
 
 }  // namespace headrace

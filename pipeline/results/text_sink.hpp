@@ -6,6 +6,9 @@
 
 namespace headrace {
 
+/// Throws for the failure that errno describes.
+[[noreturn]] void fail_to_write(const std::string& name);
+
 /// Writes to a stream that it does not own. A failed write throws, naming the place and the cause.
 class TextSink {
  public:
@@ -13,8 +16,7 @@ class TextSink {
 
   TextSink& operator<<(std::string_view text);
   void flush();
-  /// Throws for the failure that errno describes.
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail() const { fail_to_write(name_); }
 
  private:
   std::FILE* stream_;

@@ -84,7 +84,7 @@ void UnfinishedFiles::write(const std::string& name, Bytes bytes, std::uint64_t 
   const fs::path path = folder_ / name;
   make_way_for(path);
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
-  if (!file || !write_at(file.get(), bytes, offset)) TextSink(nullptr, out_ / name).fail();
+  if (!file || !write_at(file.get(), bytes, offset)) fail_to_write(out_ / name);
 
   const std::scoped_lock lock(mutex_);
   std::uint64_t& size = sizes_[name];

@@ -90,7 +90,7 @@ void Trace::write() {
   }
   out << "]}\n";
   out.close();
-  if (!out || std::rename(aside_.c_str(), path_.c_str()) != 0) TextSink(nullptr, path_).fail();
+  if (!out || std::rename(aside_.c_str(), path_.c_str()) != 0) fail_to_write(path_);
 }
 
 }  // namespace headrace

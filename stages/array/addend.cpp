@@ -56,7 +56,7 @@ void Addend::take_number(const Value& number) {
 }
 
 void Addend::take_random(const StageSetup& setup) {
-  element_ = {Element::Class::real, 4};
+  element_ = float32;
   const std::uint64_t row_bytes = rows_.shape.columns() * element_.bytes;
   const std::uint64_t rows = rows_.starts ? std::min(rows_.starts->back().declared,
                                                      Input::most_generated_bytes / row_bytes)

@@ -26,8 +26,6 @@ std::uint64_t decoder_bytes(const ImageHeader& header, Views views) {
 struct LentImages final : Loan {
   cv::Mat gray;
   cv::Mat rgb;
-
-  void verify() const override {}  // They are the decoder's own copy of the data.
 };
 
 class ImagePiece final : public Piece {

@@ -82,7 +82,7 @@ class Matmul {
       const RowData data(stage_->rows_, chunk, gpu);
       Grid<const float> left = stage_->as_floats(data.bytes().data(), chunk);
       if (data.numbers().element != float32) {
-        auto* const copy = reinterpret_cast<float*>(gpu.room(left.size() * sizeof(float)).data());
+        auto* const copy = gpu.room_for<float>(left.size()).data();
         kernels::cuda::subtract(gpu.stream(), data.numbers(), nullptr,
                                 {copy, left.rows, left.columns});
         left.data = copy;
@@ -103,8 +103,6 @@ class Matmul {
   static Report report(const State& state) { return state.report(float32); }
 
  private:
-  static constexpr Element float32{Element::Class::real, 4};
-
   static WholeArray<float> random_matrix(const StageSetup& setup) {
     WholeArray<float> matrix;
     matrix.rows = setup.rows.shape.columns();

@@ -53,9 +53,7 @@ class Project {
     explicit State(const Project& stage) : ErrorList::State(stage.errors_.empty_state()) {}
   };
 
-  [[nodiscard]] RowShape output_shape() const {
-    return {{Element::Class::real, 4}, {factors_.size()}};
-  }
+  [[nodiscard]] RowShape output_shape() const { return {float32, {factors_.size()}}; }
   [[nodiscard]] std::size_t output_bytes(std::size_t input_bytes) const {
     return rows_.most_in(input_bytes) * output_shape().bytes();
   }
@@ -94,8 +92,7 @@ class Project {
         return (count * sizeof(double)) + (row * 3 * size.pixels());
       };
       const Buffer found = gpu.room(preview_at(rows.rows));
-      auto* const room =
-          reinterpret_cast<float*>(gpu.room(rows.rows * rows.columns * sizeof(float)).data());
+      auto* const room = gpu.room_for<float>(rows.rows * rows.columns).data();
       kernels::cuda::project(gpu.stream(), algebra_,
                              {rows,
                               mean_.data(),

@@ -10,7 +10,6 @@
 namespace headrace {
 namespace {
 
-constexpr Element float32{Element::Class::real, 4};
 constexpr double frames_per_second = 25;
 
 /// What the options ask for, in units that no chunk splits: bytes, lines, frames or rows.

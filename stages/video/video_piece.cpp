@@ -16,8 +16,6 @@ constexpr std::size_t most_caught_up = 256;
 
 struct LentPictures final : Loan {
   std::vector<Decoded> pictures;
-
-  void verify() const override {}  // They are the decoder's own copy of the data.
 };
 
 }  // namespace

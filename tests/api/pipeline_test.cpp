@@ -57,6 +57,17 @@ TEST_F(Api, AnOverrideThatLooksLikeYamlIsStillText) {
   EXPECT_EQ(pipeline.config()["description"], "[a-z]+");
 }
 
+TEST_F(Api, TheTablesAreTheSameWithoutAnOutputFolder) {
+  for (const std::string name : {"array_scores", "corpus_report", "text_profile", "scene_cuts"}) {
+    const Result kept = Pipeline({.config = name}).run();
+    const Result written = Pipeline({.config = name, .overrides = {{"run.out", name}}}).run();
+    for (const StageResult& stage : written.stages()) {
+      for (const ResultTable& table : stage.tables)
+        EXPECT_EQ(rows_in(kept[stage.name].table(table.name)), rows_in(table)) << table.name;
+    }
+  }
+}
+
 TEST_F(Api, ArraysNeedNoOutputFolderAndTheirFilesGoWithTheLastOfThem) {
   std::filesystem::create_directory("temp");
   std::optional<ResultArray> mean =

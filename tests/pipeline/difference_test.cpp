@@ -42,8 +42,11 @@ TEST(Difference, OutputsAreComparedAsTheirOwnNumbers) {
   const std::array numbers{1.0F, std::numeric_limits<float>::quiet_NaN()};
   const Bytes bytes(reinterpret_cast<const std::uint8_t*>(numbers.data()), sizeof numbers);
   Difference floats;
-  floats.add(bytes.first(4), bytes.last(4), {kernels::Element::Class::real, 4}, 0);
+  floats.add(bytes.first(4), bytes.last(4), kernels::float32, 0);
   EXPECT_FALSE(floats.agrees());
+  Difference same;
+  same.add(bytes, bytes, kernels::float32, 0);
+  EXPECT_TRUE(same.agrees());
 }
 
 }  // namespace

@@ -25,7 +25,8 @@ TEST_F(Page, HasEachStagesValuesTablesAndPicturesAndWhereTheTimeWent) {
        {R"(<a href="#stage-w">)",
         R"(<th>distinct<td class="number">2<td class="faint">How many of them differ.)",
         R"(<tr><td>mill<td class="number">2)", R"(<a href="w/words.csv">)", "<code>top: 7</code>",
-        "<title>108: 4</title>", "The bottleneck was", "<td>stage h"})
+        "<title>108: 4</title>", "It starts like the table above", "The bottleneck was",
+        "<td>stage h"})
     EXPECT_THAT(page, HasSubstr(part));
   EXPECT_THAT(page, HasSubstr(html::embedded("image/png", read_file("out/w/rank_frequency.png"))));
   EXPECT_THAT(page, Not(HasSubstr("http:")));

@@ -28,6 +28,8 @@ struct Element {
   }
 };
 
+constexpr Element float32{Element::Class::real, 4};
+
 /// Rows of numbers of any type, as the input has them.
 struct Numbers {
   const std::uint8_t* data = nullptr;

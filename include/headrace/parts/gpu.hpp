@@ -44,6 +44,10 @@ class Gpu {
 
   /// The same, for what is written before it is read. It holds anything.
   virtual Buffer room(std::size_t size) = 0;
+  template <class T>
+  std::span<T> room_for(std::size_t count) {
+    return as<T>(room(count * sizeof(T)));
+  }
 
   /// Device memory for a state, which holds anything. It must be kept until the work on it is done.
   virtual Block keep(std::size_t size) = 0;

@@ -14,6 +14,7 @@
 namespace headrace {
 
 using kernels::Element;
+using kernels::float32;
 
 /// What each row of a stream is. It is the same for the whole run.
 struct RowShape {
