@@ -66,14 +66,16 @@ int main(int argc, char** argv) try {
   checked(argc == 4 ? 0 : -1, "run with other arguments than FILE NVDEC_STREAMS CPU_STREAMS");
   const Clip clip(argv[1]);
   const int on_nvdec = std::stoi(argv[2]);
-const int streams = on_nvdec + std::stoi(argv[3]);
+  const int streams = on_nvdec + std::stoi(argv[3]);
   AVBufferRef* gpu = nullptr;
   checked(av_hwdevice_ctx_create(&gpu, AV_HWDEVICE_TYPE_CUDA, nullptr, nullptr, 0),
           "start the GPU");
   std::latch warm(streams);
   std::atomic<long> frames = 0;
   for (int i = 0; i < streams; ++i)
-    std::thread([&, i] { decode_for_ever(clip, i < on_nvdec ? gpu : nullptr, warm, frames); }).detach();
+    std::thread([&, i] {
+      decode_for_ever(clip, i < on_nvdec ? gpu : nullptr, warm, frames);
+    }).detach();
   warm.wait();
   const auto start = std::chrono::steady_clock::now();
   frames = 0;

@@ -108,8 +108,7 @@ TEST_F(Command, StandardInputGivesWhatCatGives) {
 TEST_F(Command, TheValueOfAFlagMayStartWithABracket) {
   EXPECT_EQ(shell("headrace run word_count --out '[x]' --device cpu").code, 0);
   EXPECT_TRUE(std::filesystem::exists("[x]/result.json"));
-  const Ended ended = shell("headrace check word_count --gpus '[0,1]'");
-  EXPECT_EQ(ended.code, 0) << ended.err;
+  EXPECT_THAT(shell("headrace run word_count --device '[cpu]'").err, HasSubstr("\"[cpu]\""));
 }
 
 TEST_F(Command, AnyNameCanBeAnInput) {
