@@ -26,7 +26,6 @@ BARS = {
     ("gpu-host", "With an H100"): [
         ("Word frequencies of 32 GB | DuckDB", "goal-words", "cuda"),
         ("The same, all words distinct | DuckDB", "words", "cuda`, 50 million"),
-        ("Video histograms | OpenCV", "nvdec", "OpenCV"),
     ],
 }
 

@@ -23,8 +23,8 @@ struct Key {
 
   Bytes text;
   /// A short key's bytes, followed by zeros. A long key's are like those of no slot.
-  Words words;
-  std::uint64_t hash;
+  Words words{};
+  std::uint64_t hash = 0;
 
   static Key of(Bytes text, std::uint64_t seed) {
     if (text.size() > key_padding) return {text, {UINT64_MAX, 0}, hash_long_key(text, seed)};

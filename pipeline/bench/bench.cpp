@@ -76,6 +76,14 @@ std::string changes_in(const Request& request) {
   return all;
 }
 
+void expect_data(const Trial& trial) {
+  if (trial.bytes > 0) return;
+  throw std::runtime_error(
+      trial.had_bad_inputs
+          ? "the inputs gave no data to time; `headrace run` says why"
+          : "the inputs are empty, so there is nothing to time; name some that hold data");
+}
+
 // The rows take turns, so that a machine whose speed drifts treats them alike. Round 0 warms up.
 void time_rows(const Workload& workload, const BenchOptions& options, const Site& site,
                const RunControl& control, Findings& findings) {
@@ -90,12 +98,7 @@ void time_rows(const Workload& workload, const BenchOptions& options, const Site
       try {
         const Trial trial =
             run_trial(with(workload.request(), row.changes), workload.writes(), site);
-        if (trial.bytes == 0) {
-          throw std::runtime_error(
-              trial.had_bad_inputs
-                  ? "the inputs gave no data to time; `headrace run` says why"
-                  : "the inputs are empty, so there is nothing to time; name some that hold data");
-        }
+        expect_data(trial);
         if (round > 0)
           row.trials.insert(
               std::ranges::upper_bound(row.trials, trial.seconds, {}, &Trial::seconds), trial);
