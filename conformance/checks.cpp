@@ -148,7 +148,7 @@ void cuda_at_every_chunk_size(Trial& trial) {
     trial.sweep_chunk_sizes({{"device", "cuda"}, {"threads", threads}});
 }
 
-void expect_from_both_devices(const Trial& trial, const Outcome& result) {
+void expect_from_both_devices(Trial& trial, const Outcome& result) {
   trial.expect_reference(result);
   require(result.run["chunks"]["cpu"] != 0 && result.run["chunks"]["cuda"] != 0,
           "one device did all the work");

@@ -33,6 +33,26 @@ bool agree(const Value& a, const Value& b) {
   return a == b;
 }
 
+std::string keys_of(const Value& map) {
+  Value::List keys;
+  for (const auto& [key, value] : map.as<Value::Map>()) keys.emplace_back(key);
+  return to_json(keys);
+}
+
+Value charts_of(const Outcome& result) {
+  Value::List charts;
+  for (const BarChart& chart : result.stages.at(0).report.charts) {
+    Value::List bars;
+    for (const BarChart::Bar& bar : chart.bars) {
+      require(&bar == chart.bars.data() || bar.low == (&bar)[-1].high + 1,
+              fmt::format("its chart has a gap before {}; give empty ranges a bar too", bar.low));
+      bars.emplace_back(Value::List{bar.low, bar.high, bar.count});
+    }
+    charts.emplace_back(bars);
+  }
+  return charts;
+}
+
 /// The first place where they do not agree(), and what each has there.
 std::string first_difference(const Value& got, const Value& wanted, const std::string& place) {
   if (got.is<Value::Map>() && wanted.is<Value::Map>()) {
@@ -40,6 +60,8 @@ std::string first_difference(const Value& got, const Value& wanted, const std::s
       const Value* const own = got.find(key);
       if (own != nullptr && !agree(*own, value)) return first_difference(*own, value, key);
     }
+    return fmt::format("{} has the keys {}, but the reference has {}", place, keys_of(got),
+                       keys_of(wanted));
   }
   if (got.is<Value::List>() && wanted.is<Value::List>()) {
     const auto& own = got.as<Value::List>();
@@ -81,7 +103,7 @@ Trial::Trial(const Subject& of)
     config = load(registry, recipe);
   } catch (const UsageError& error) {
     const std::string_view why = error.what();
-    require(false, fmt::format("the Subject's `yaml` or `kind` is wrong: {}",
+    require(false, fmt::format("the Subject's `yaml`, `kind` or `plugins` is wrong: {}",
                                why.substr(why.find(' ') + 1)));
   }
   std::mt19937 random(6);
@@ -112,6 +134,7 @@ void Trial::use_samples(const std::vector<std::string>& contents) {
     if (subject.kind == Kind::rows) file = npy_header("|u1", {file.size()}) + file;
   }
   samples.clear();
+  plain_charts_.reset();
   for (const std::string& path : write_inputs(files))
     samples.push_back({path, contents[samples.size()]});
 }
@@ -124,7 +147,7 @@ void Trial::use_more_small_files_than_one_chunk_takes() {
   use_samples(contents);
 }
 
-void Trial::expect_reference(const Outcome& result, const std::string& how) const {
+void Trial::expect_reference(const Outcome& result, const std::string& how) {
   for (const auto& [input, problem] : result.problems) require(false, how + problem.error);
   require(!result.stages.empty(),
           "it reports nothing; follow it with a stage that does, as in \"{type: mine}, seen: "
@@ -132,6 +155,8 @@ void Trial::expect_reference(const Outcome& result, const std::string& how) cons
   const Value got = everything_in(result.stages[0]);
   const Value wanted = subject.reference(samples);
   if (!agree(got, wanted)) require(false, how + first_difference(got, wanted, "the result"));
+  if (!plain_charts_) plain_charts_ = charts_of(run_with(registry, recipe, {{"out", "plain"}}));
+  require(charts_of(result) == *plain_charts_, how + "its charts are not those of a plain run");
 }
 
 void Trial::expect_reference_with(const Settings& settings) {

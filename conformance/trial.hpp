@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <random>
 #include <stdexcept>
 
@@ -27,7 +28,7 @@ class Trial {
   void use_more_small_files_than_one_chunk_takes();
 
   /// `how` says how the result came about.
-  void expect_reference(const Outcome& result, const std::string& how = "") const;
+  void expect_reference(const Outcome& result, const std::string& how = "");
   void expect_reference_with(const Settings& settings);
   void sweep_chunk_sizes(const Settings& settings);
 
@@ -43,6 +44,9 @@ class Trial {
  private:
   /// Of so many bytes, or of so many frames.
   std::string random_sample(std::mt19937& random, std::size_t size) const;
+
+  /// A reference has no charts, so they are held to those of one run on the same samples.
+  std::optional<Value> plain_charts_;
 };
 
 }  // namespace headrace::conformance

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "pipeline/adding_rows.hpp"
+
 namespace headrace {
 namespace {
 
@@ -15,6 +17,10 @@ Table::Table(TableField field, bool is_written, std::shared_ptr<SpillFile> file)
 }
 
 void Table::add(const Value::List& cells) {
+  if (!AddingRows::is_allowed())
+    throw std::logic_error(
+        "update() may not add rows to a table; keep them in the state, and add them in commit() or "
+        "report()");
   if (cells.size() != columns().size()) {
     throw std::invalid_argument("a row of the table " + name() + " needs a cell for each column");
   }

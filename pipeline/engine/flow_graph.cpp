@@ -49,6 +49,7 @@ struct EmptyPipe {
 class FlowGraph {
  public:
   explicit FlowGraph(const Flow& parts) : parts_(parts), cpu_steps_(parts.stages.steps()) {
+    // schedule_ and reduce_ have no edges out: each picks the next node, and calls its try_put().
     flow::make_edge(survey_, schedule_);
     flow::make_edge(await_pipe_, schedule_);
     flow::make_edge(await_read_, after_read_);

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "pipeline/adding_rows.hpp"
+
 namespace headrace {
 
 GpuLane::GpuLane(Device& device, Registry& registry, StageTree& stages, const Buffers& buffers,
@@ -85,6 +87,7 @@ void GpuLane::launch_step(Job& job, const Step& step) {
   const std::size_t stage = step.stage;
   const Chunk chunk = slot.chunk(stages_->config(stage).input);
   if (step.phase == job.phase && !chunk.empty()) {
+    const AddingRows forbidden(false);
     forms_[stage]->update(stages_->state_for(job, stage), chunk, slot.output(stage), slot);
     if (copied_back_[stage]) slot.download(stage, job.outputs[stage]);
   }

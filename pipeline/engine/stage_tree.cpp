@@ -7,6 +7,7 @@
 
 #include "headrace/error.hpp"
 #include "headrace/stage.hpp"
+#include "pipeline/adding_rows.hpp"
 
 namespace headrace {
 namespace {
@@ -177,6 +178,7 @@ void StageTree::run_on_host(Job& job, std::span<const Step> steps) {
     const Stopwatch watch(job.times, part_of(step.stage), configs_[step.stage].name.c_str());
     as_stage(step.stage, [&] {
       if (step.phase == job.phase && !chunk.empty()) {
+        const AddingRows forbidden(false);
         stage.update(state_for(job, step.stage), chunk, job.outputs[step.stage]);
         require_documents(configs_[step.stage], chunk, job.outputs[step.stage].chunk());
       }
@@ -199,6 +201,7 @@ void StageTree::gather() {
 }
 
 void StageTree::commit(States& next) {
+  const AddingRows allowed(true);
   const bool looks = ++commits_ % commits_between_looks == 0;
   for (std::size_t stage = 0; stage < size(); ++stage) {
     if (!stages_[stage]->commits() || configs_[stage].order() == Order::piece) continue;

@@ -31,6 +31,9 @@ void add_new(std::set<std::string>& names, const std::string& name, const char* 
 /// A merge reads the resolved config again, so a default must be a value that a config could give.
 void vet_fallback(Option& option) {
   if (option.fallback.is_null()) return;
+  demand(option.type != OptionType::text || option.fallback.is<std::string>(),
+         "has a fallback for " + in_quotes(option.name) +
+             " that is not a text; give the option its `type`");
   const std::optional<Value> read = parse_value(option, Node::of(option.fallback), "");
   demand(read.has_value(), fmt::format("has a fallback for {} that is not {}; it may have none",
                                        in_quotes(option.name), expected_value(option)));

@@ -164,6 +164,20 @@ TEST_F(Plugins, OneThatFindsNothingInTheSamplesConformsOnlyWithItsOwn) {
     EXPECT_EQ(conformance::check(tildes, name).why, "");
 }
 
+TEST_F(Plugins, TheSuiteNamesAStagesMistake) {
+  const std::map<std::string, std::string> messages{
+      {"rows", "stage \"it\" failed: update() may not add rows"},
+      {"key", R"(has the keys ["total"], but the reference has ["sum"])"},
+      {"gap", "its chart has a gap before 5"},
+      {"unsaved", "its charts are not those of a plain run"}};
+  for (const auto& [mistake, message] : messages) {
+    const Subject stage{.yaml = "{type: careless, mistake: " + mistake + "}",
+                        .reference = sum_of_bytes,
+                        .plugins = {"job/libmine.so"}};
+    EXPECT_THAT(conformance::check(stage, "InShards").why, HasSubstr(message));
+  }
+}
+
 TEST(Declarations, ThatContradictThemselvesAreRefused) {
   const Declaration sound{.type = "mine", .summary = "", .accepts = {Kind::bytes}};
   const std::vector<std::pair<void (*)(Declaration&), const char*>> mistakes{
@@ -176,6 +190,8 @@ TEST(Declarations, ThatContradictThemselvesAreRefused) {
          d.options = {{.name = "n", .type = OptionType::path, .description = "", .fallback = ""}};
        },
        "that is not a path"},
+      {[](Declaration& d) { d.options = {{.name = "n", .description = "", .fallback = 20}}; },
+       "give the option its `type`"},
       {[](Declaration& d) { d.tables = {{"t", "", {"a", "a"}}}; }, "the column \"a\""}};
   for (const auto& [spoil, message] : mistakes) {
     Module module;

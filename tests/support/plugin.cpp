@@ -112,6 +112,47 @@ class Tildes {
   Table* table_;
 };
 
+/// It makes the mistake that its option names.
+class Careless {
+ public:
+  static Declaration declare() {
+    return {.type = "careless",
+            .summary = "Adds up the bytes, and draws their number.",
+            .accepts = {Kind::bytes},
+            .options = {{.name = "mistake", .description = "", .required = true}},
+            .tables = {{"rows", "", {"size"}}}};
+  }
+
+  explicit Careless(const StageSetup& setup)
+      : mistake_(setup.options["mistake"].as<std::string>()),
+        table_(mistake_ == "rows" ? &setup.table("rows") : nullptr) {}
+
+  struct State : Total {
+    std::uint64_t size = 0;  // It is not saved.
+    void merge(State&& later) {
+      sum += later.sum;
+      size += later.size;
+    }
+  };
+
+  void update(State& state, const Chunk& chunk) const {
+    state.add(chunk.data);
+    state.size += chunk.data.size();
+    if (table_ != nullptr) table_->add({state.size});
+  }
+
+  [[nodiscard]] Report report(const State& state) const {
+    const std::int64_t next = mistake_ == "gap" ? 5 : 1;
+    return {.values = {{mistake_ == "key" ? "total" : "sum", state.sum}},
+            .charts = {{"size", {{0, 0, state.size}, {next, next, 1}}}}};
+  }
+
+ private:
+  std::string mistake_;
+  Table* table_;
+};
+
+HEADRACE_STAGE(Careless);
 HEADRACE_STAGE(Tildes);
 HEADRACE_STAGE(SlowSum);
 HEADRACE_STAGE(GpuSum);
