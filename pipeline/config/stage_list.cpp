@@ -162,9 +162,21 @@ class StageList {
                     name_of(given)));
   }
 
+  /// Whether a stage above it writes out the same data, and has not said that it means to.
+  [[nodiscard]] bool comes_after_the_writing(std::size_t i) const {
+    for (std::size_t above = 0; above < i; ++above) {
+      const StageConfig& stage = stages_[above];
+      if (stage.type != nullptr && stage.type->declaration.must_write &&
+          stage.input == stages_[i].input && nodes_[above].find("input") == nullptr)
+        return true;
+    }
+    return false;
+  }
+
   void check_is_used(std::size_t i) {
     const Declaration& declaration = stages_[i].type->declaration;
-    if (!declaration.emits || !declaration.results.empty() || !declaration.tables.empty()) return;
+    const bool reports = !declaration.results.empty() || !declaration.tables.empty();
+    if (!declaration.emits || (reports && !comes_after_the_writing(i))) return;
     for (std::size_t other = 0; other < stages_.size(); ++other) {
       if (stages_[other].input == i || !linked_[other]) return;
     }

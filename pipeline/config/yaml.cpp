@@ -137,7 +137,9 @@ class TreeBuilder final : public YAML::EventHandler {
     if (root_.shape != Node::Shape::empty) {
       mark_.line = node.place.line - 1;
       mark_.column = node.place.column - 1;
-      fail("a second YAML document starts here; a config is one document");
+      fail(flag_.empty()
+               ? "a second YAML document starts here; a config is one document"
+               : R"(this is read as YAML, and is not one value; for a text, write "'...'")");
     }
     root_ = std::move(node);
   }
@@ -190,6 +192,8 @@ std::string with_advice(const std::string& message, std::string_view line) {
       return "there is no such alias; a pattern that starts with * must be in quotes";
     }
   }
+  if (message.starts_with(said::INVALID_ESCAPE))
+    return message + "; put a text with backslashes in single quotes";
   if (message == said::UNKNOWN_TOKEN) {
     return "this is not YAML; put a value that starts with @ in quotes";
   }

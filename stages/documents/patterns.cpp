@@ -18,8 +18,10 @@ std::string Patterns::check(const Value& option) {
   for (const Value& listed : listed_in(option)) {
     const auto& pattern = listed.as<std::string>();
     if (const RE2 compiled(pattern, RE2::Quiet); !compiled.ok())
-      return "must be in RE2's syntax, which has no look-around or back-references (" +
-             compiled.error() + ")";
+      return fmt::format(
+          R"(is not in RE2's syntax ({}); that has no look-around or back-references, )"
+          R"(and writes \u4e00 as \x{{4e00}})",
+          compiled.error());
     if (pattern.find('\b') != std::string::npos)
       return R"(has a backspace, which is what "\b" means in double quotes; use single ones)";
   }
@@ -36,9 +38,14 @@ std::string Patterns::warn(const Value& options, const char* name) {
                          R"(\bcafé\b never matches that word; \pL is any letter)",
                          name);
     }
+    if (pattern.size() > 1 && pattern.ends_with('\n')) {
+      return fmt::format(
+          R"(has a "{}" that ends in a line feed, as a block after | does; |- leaves it off)",
+          name);
+    }
     if (RE2::PartialMatch(pattern, bare_ranges)) {
       return fmt::format(R"(looks for the very text {0}, since YAML reads [{0}] as a list; )"
-                         R"(for the class, write "'[{0}]'" in a shell)",
+                         R"(for the class, write '[{0}]' in a config, and "'[{0}]'" in a shell)",
                          pattern);
     }
   }

@@ -70,8 +70,10 @@ class Jsonl final : public TextReader {
       skips.add_lines(segment.input, segment.lines);
       for (Bytes rest = segment.data; !rest.empty(); ++made.lines) {
         const std::size_t whole = first_cut(rest, Cut::at_lines);
-        const Bytes record = whole > 0 ? rest.first(whole) : rest;
+        Bytes record = whole > 0 ? rest.first(whole) : rest;
         rest = rest.subspan(record.size());
+        // Where files were joined.
+        if (as_string(record).starts_with("\xEF\xBB\xBF")) record = record.subspan(3);
         skips.add_lines(segment.input, 1);
         if (const auto text = text_in(as_string(record), parser, segment.input, skips)) {
           documents.add(
@@ -86,7 +88,6 @@ class Jsonl final : public TextReader {
   /// The text lasts until the parser is used again.
   std::optional<std::string_view> text_in(std::string_view record, dom::parser& parser,
                                           InputId input, Skips& skips) const {
-    if (record.starts_with("\xEF\xBB\xBF")) record.remove_prefix(3);  // Where files were joined.
     if (record.find_first_not_of(" \t\r\n") == std::string_view::npos) return std::nullopt;
     dom::element root;
     simdjson::error_code error =

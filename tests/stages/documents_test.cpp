@@ -165,6 +165,25 @@ TEST_F(Documents, ARunThatReadsNothingLeavesTheEarlierCopy) {
   EXPECT_THAT(tree_of("out/w"), ElementsAre("a"));
 }
 
+TEST_F(Documents, AFilterBelowTheWriteIsRefusedUnlessThatNamesItsInput) {
+  const auto refusals = [this](const std::string& write) {
+    return refusals_of(
+        [&] { load(registry, {"{type: text}", "{w: " + write + ", f: {type: filter}}", {"."}}); });
+  };
+  EXPECT_THAT(refusals("{type: write}"), ElementsAre(HasSubstr("nothing reads stage \"f\"")));
+  EXPECT_THAT(refusals("{type: write, input: source}"), ElementsAre());
+}
+
+TEST_F(Documents, WriteLeavesOutTheMarksOfJoinedFiles) {
+  const std::string mark = "\xEF\xBB\xBF";
+  const std::string record = "{\"text\":\"a\"}\n";
+  run_with(registry, {"{type: jsonl}",
+                      "{w: {type: write}}",
+                      {write_file("a.jsonl", mark + record + mark + record)},
+                      true});
+  EXPECT_EQ(read_file("out/w/a.jsonl"), record + record);
+}
+
 TEST_F(Documents, PatternsAreCheckedBeforeTheRun) {
   const auto with = [this](const std::string& options) {
     return load(registry, {"{type: text}", "{f: {type: filter, " + options + "}}", {"."}});
@@ -175,6 +194,9 @@ TEST_F(Documents, PatternsAreCheckedBeforeTheRun) {
   EXPECT_THAT(refusals_of([&] { with("reject: '(a'"); }), ElementsAre(HasSubstr("missing )")));
   EXPECT_THAT(refusals_of([&] { with(R"(reject: "\bspam")"); }),
               ElementsAre(HasSubstr("use single ones")));
+  EXPECT_THAT(with(R"(reject: "spam\n")").warnings(), ElementsAre(HasSubstr("in a line feed")));
+  EXPECT_THAT(refusals_of([&] { with(R"(reject: "\d")"); }),
+              ElementsAre(HasSubstr("in single quotes")));
   EXPECT_THAT(refusals_of([&] { with("min_words: 5, max_words: 4"); }),
               ElementsAre(HasSubstr("would keep nothing")));
 }
