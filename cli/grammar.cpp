@@ -114,6 +114,8 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
     for (const CLI::App* const command : app.get_subcommands({}))
       known.push_back(command->get_name());
     if (unknown.empty()) return "a command is needed: " + one_of(known) + "; see `headrace --help`";
+    if (std::ranges::count(shipped_configs(), unknown[0]) > 0 || unknown[0].ends_with(".yaml"))
+      return fmt::format("{} is a config; put `run` before it", in_quotes(unknown[0]));
     return "there is no command " + in_quotes(unknown[0]) + suggestion(unknown[0], known);
   }
   const std::string command = "headrace " + chosen[0]->get_name();

@@ -27,8 +27,8 @@ std::string note_on_unselected(const Outcome& result) {
 
 }  // namespace
 
-Value tell_notes(const std::vector<std::string>& own, const Outcome& result,
-                 const RunControl& control) {
+Value::List tell_notes(const std::vector<std::string>& own, const Outcome& result,
+                       const RunControl& control) {
   if (!result.shard) control.say(note_on_unselected(result));
   Value::List notes(own.begin(), own.end());
   for (const StageOutcome& stage : result.stages) {

@@ -10,8 +10,8 @@
 namespace headrace {
 
 /// Says the engine's own notes and the stages', and returns them for the result's `run`.
-Value tell_notes(const std::vector<std::string>& own, const Outcome& result,
-                 const RunControl& control);
+Value::List tell_notes(const std::vector<std::string>& own, const Outcome& result,
+                       const RunControl& control);
 
 /// Publishes the result, unless no input could be read and there are earlier outputs to lose.
 void publish_result(OutputFolder& out, Outcome& result, const UnfinishedFiles::Writing& outcome,

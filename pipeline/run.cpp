@@ -134,6 +134,9 @@ class OneRun {
     if (trace_ && trace_->is_full())
       notes.push_back(
           fmt::format("the trace has only the first {} steps of the run", Trace::most_spans));
+    Value::List said = tell_notes(notes, result_, *control_);
+    if (const std::string at_the_start = listing_.passed_over.described(); !at_the_start.empty())
+      said.emplace(said.begin(), at_the_start);
     run.insert(run.begin(), {"seconds", now() - began_ - generating});
     if (config_->source->generate != nullptr) run.emplace_back("generating_seconds", generating);
     run.insert(run.end(),
@@ -142,7 +145,7 @@ class OneRun {
                             {"seconds", checkpoints != nullptr ? checkpoints->seconds() : 0}}},
                 {"limited", listing_.limited},
                 {"passed_over", as_value(listing_.passed_over)},
-                {"notes", tell_notes(notes, result_, *control_)},
+                {"notes", said},
                 {"version", version()},
                 {"config", config_->resolved}});
     return run;

@@ -47,9 +47,10 @@ class Value {
 
   [[nodiscard]] bool is_null() const { return is<std::monostate>(); }
 
-  /// T is bool, std::int64_t, double, std::string, List or Map.
   template <class T>
   [[nodiscard]] bool is() const {
+    static_assert(std::is_constructible_v<decltype(held_), std::in_place_type_t<T>>,
+                  "a Value is a bool, a std::int64_t, a double, a std::string, a List or a Map");
     return std::holds_alternative<T>(held_);
   }
 

@@ -89,7 +89,7 @@ std::string why_none_was_found(const InputQuery& query, const PassedOver& passed
 std::string PassedOver::described() const {
   std::string text;
   const std::string of_other_type =
-      fmt::format("{}{}not a type that the source reads; include overrides that",
+      fmt::format("{}{}not a type that the source reads; include replaces its list",
                   fmt::join(other_endings, ", "), other_endings.empty() ? "" : ": ");
   for (const auto& [count, reason] : {std::pair{hidden, "hidden"},
                                       {filtered, "left out by include or exclude"},

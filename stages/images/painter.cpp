@@ -1,6 +1,7 @@
 #include "headrace/parts/painter.hpp"
 
 #include <opencv2/imgcodecs.hpp>
+#include <opencv2/imgproc.hpp>
 #include <stdexcept>
 
 #include "headrace/parts/module.hpp"

@@ -31,7 +31,7 @@ void save_array(const StageFolder& folder, const char* name, const std::vector<T
 }
 
 [[noreturn]] void refuse_folder(const fs::path& folder) {
-  std::string example = "DIR/pca after a run with --out DIR";
+  std::string example = "DIR/pca after --out DIR";
   std::error_code is_no_folder;
   if (fs::exists(folder.parent_path() / description_name, is_no_folder))
     example = folder.parent_path();
@@ -39,7 +39,8 @@ void save_array(const StageFolder& folder, const char* name, const std::vector<T
     if (fs::exists(entry.path() / description_name, is_no_folder)) example = entry.path();
   }
   throw UsageError(fmt::format(
-      R"({} is not a folder with a {}; set "model" to that of an ipca stage, such as {})",
+      R"({} is not a folder with a {}; set "model" to that of an ipca stage in an earlier run, )"
+      "such as {}",
       folder.string(), description_name, example));
 }
 

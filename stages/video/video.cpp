@@ -30,9 +30,10 @@ class Video final : public SurveyingSource {
     return {.type = "video",
             .summary = "Gives the frames of each input's first video stream, in display order.",
             .emits = Kind::frames,
-            .extensions = {"3gp",  "264", "265",  "asf", "avi", "dv",  "flv",  "h264", "h265",
-                           "hevc", "ivf", "m2ts", "m2v", "m4v", "mkv", "mov",  "mp4",  "mpeg",
-                           "mpg",  "mts", "mxf",  "ogv", "ts",  "vob", "webm", "wmv",  "y4m"},
+            .extensions = {"3g2", "3gp",  "264",  "265",  "asf",  "avi", "dv",   "f4v",
+                           "flv", "h264", "h265", "hevc", "ivf",  "m2t", "m2ts", "m2v",
+                           "m4v", "mkv",  "mov",  "mp4",  "mpeg", "mpg", "mts",  "mxf",
+                           "ogv", "qt",   "ts",   "vob",  "webm", "wmv", "y4m"},
             .options = options,
             .check = Selection::check};
   }

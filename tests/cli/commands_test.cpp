@@ -145,11 +145,13 @@ TEST_F(Command, AWrongCallExitsTwoAndSaysWhy) {
   const std::map<std::string, std::string> calls{
       {"", "a command is needed"},
       {"rnu word_count", "did you mean \"run\"?"},
+      {"word_count a.txt", "is a config; put `run` before it"},
       {"run", "CONFIG is required"},
       {"run word_count --treads 2", "did you mean \"--threads\"?"},
       {"run word_count --threads 0", "--threads: \"threads\" of \"run\" must be"},
       {"run word_count --include x", "use --set source.include=VALUE"},
       {"run word_count --out --json", "--out needs a path"},
+      {"run clean_corpus --set 'stages.clean.reject=[A-Z][a-z]+'", "is not one value"},
       {"run word_count --set bins", "--set takes KEY=VALUE"},
       {"run word_count $'no\\ec'", "input \"no\\x1Bc\" does not exist"},
       {"run word_count .", "no input was found"},

@@ -39,6 +39,13 @@ TEST_F(Page, ShowsAStageThatItHasNeverHeardOf) {
       HasSubstr("<th>text<td>aabb"));
 }
 
+TEST_F(Page, SaysWhatWasPassedOver) {
+  write_file("d/.hidden", "");
+  write_file("d/a", "a");
+  EXPECT_THAT(page_of({"{type: text}", "{c: {type: word_count}}", {"d"}}),
+              HasSubstr("Note: passed over 1 name (hidden)"));
+}
+
 TEST_F(Page, NamesAndWordsStayText) {
   const std::string page =
       page_of({"{type: text}",

@@ -147,6 +147,16 @@ TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
   EXPECT_TRUE(read_file("out/c/a.y4m/shots-1.png") == sheet);
 }
 
+TEST_P(ShotLists, TheSheetsSpellNamesInAscii) {
+  const auto sheet_of = [this](const std::string& name) {
+    const std::string clip = write_file(name, as_y4m(acted_out("000000111111")));
+    run_here({"{type: video}", "{c: {type: scene_cuts}}", {clip}, true}, {});
+    return read_file("out/c/" + name + "/shots-1.png");
+  };
+  EXPECT_TRUE(sheet_of("Zürich Москва.y4m") == sheet_of("Zurich Moskva.y4m"));
+  EXPECT_FALSE(sheet_of("Zurich.y4m") == sheet_of("Moskva.y4m"));
+}
+
 TEST_P(ShotLists, AreTheSameForDecodedAndForRgbFramesOnEitherDevice) {
   for (const auto& [before, format] : {std::pair<std::string, std::string>{"", "yuv420p"},
                                        {"", "yuv420p10le"},

@@ -49,8 +49,7 @@ enum class Order : std::uint8_t {
   none,
   /// Each chunk gets a new state, and a state is only merged with the one that follows it.
   adjacent,
-  /// Each piece gets a new state, which sees its chunks in order and is then merged into the state
-  /// of
+  /// Each piece gets a new state, which sees its chunks in order and is then merged into that of
   /// all the pieces before it. The pieces depend on the inputs alone, and so does the grouping.
   piece,
   /// One state sees every chunk, in input order.

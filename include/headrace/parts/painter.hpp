@@ -10,15 +10,16 @@
 
 namespace headrace {
 
-/// The end of a path, in no more than `most` letters that can be drawn.
-inline std::string short_name(std::string path, std::size_t most) {
-  std::erase_if(path,
-                [](char byte) { return (byte & 0xC0) == 0x80; });  // One ? for each character.
-  for (char& byte : path) byte = byte >= ' ' && byte <= '~' ? byte : '?';
-  return path.size() <= most ? path : "..." + path.substr(path.size() + 3 - most);
+/// The end of a path, in no more than `most` bytes, which is about as many letters once it is
+/// drawn.
+inline std::string short_name(const std::string& path, std::size_t most) {
+  if (path.size() <= most) return path;
+  std::size_t start = path.size() + 3 - most;
+  while ((path[start] & 0xC0) == 0x80) ++start;
+  return "..." + path.substr(start);
 }
 
-/// Its texts are ASCII.
+/// Its texts are UTF-8, and are spelt in ASCII when they are drawn.
 struct Plot {
   struct Point {
     double x;
@@ -69,7 +70,7 @@ struct Plot {
   Scale y_scale = Scale::plain;
 };
 
-/// Small pictures in a grid, each with an ASCII caption.
+/// Small pictures in a grid, each with a caption.
 struct Sheet {
   struct Tile {
     Plane rgb;

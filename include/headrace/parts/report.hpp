@@ -17,7 +17,8 @@ struct BarChart {
   };
 
   std::string x_label;
-  /// From left to right. Neighbours are summed where there is no room for all.
+  /// From left to right, with no gap: an empty range gets a bar too. Neighbours are summed where
+  /// there is no room for all.
   std::vector<Bar> bars;
 };
 
