@@ -5,6 +5,9 @@ get_property(modules GLOBAL PROPERTY HEADRACE_MODULES)
 set_target_properties(headrace PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 set_target_properties(headrace_conformance PROPERTIES INSTALL_RPATH $ORIGIN)
 set_target_properties(${modules} PROPERTIES INSTALL_RPATH $ORIGIN/..)
+# The build has the same layout. CMake would pad its paths with an empty one, which to the loader is
+# the working directory.
+set_target_properties(headrace headrace_conformance ${modules} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 set(kernels headrace_kernels)
 if(HEADRACE_HAS_CUDA)
   list(APPEND kernels headrace_cuda_kernels)

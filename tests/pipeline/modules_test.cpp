@@ -17,6 +17,12 @@ TEST_F(Modules, ARunLoadsOnlyTheFamiliesThatItUses) {
   EXPECT_THAT(loaded, Not(HasSubstr("libhwy")));
 }
 
+TEST_F(Modules, NoLibraryIsTakenFromTheWorkingDirectory) {
+  const Ended run =
+      shell("touch libstdc++.so.6 libicuuc.so.{72,74} && headrace run word_frequency");
+  EXPECT_EQ(run.code, 0) << run.err;
+}
+
 // The digest leaves out comments and white space.
 TEST(ModuleInterface, TheHeadersAreThoseRecordedForItsVersion) {
   const std::string recorded = "version 1, digest c071a06ca03bb501";
