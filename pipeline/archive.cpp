@@ -9,9 +9,10 @@
 namespace headrace {
 
 void StateWriter::write(const void* data, std::size_t size) {
-  if (!stream_->write(static_cast<const char*>(data), static_cast<std::streamsize>(size))) {
-    throw std::bad_alloc();  // A string's stream swallows that, and a file's throws its own error.
-  }
+  // Straight to the buffer, which is quicker for the cells of a table, and lets its errors through.
+  const auto count = static_cast<std::streamsize>(size);
+  if (stream_->rdbuf()->sputn(static_cast<const char*>(data), count) != count)
+    throw std::bad_alloc();
 }
 
 void StateReader::read(void* data, std::size_t size) {

@@ -7,13 +7,13 @@
 namespace headrace {
 namespace {
 
-constexpr std::streamoff table_block_bytes = std::streamoff{64} << 10;
+constexpr std::size_t table_block_bytes = 64 << 10;
 
 }  // namespace
 
 Table::Table(TableField field, bool is_written, std::shared_ptr<SpillFile> file)
     : field_(std::move(field)), is_written_(is_written), file_(std::move(file)) {
-  recent_.exceptions(std::ios::badbit);  // It would otherwise swallow a failed allocation.
+  recent_.exceptions(std::ios::badbit);  // A load would otherwise swallow a failed allocation.
 }
 
 void Table::add(const Value::List& cells) {
@@ -35,7 +35,7 @@ void Table::add(const Value::List& cells) {
 }
 
 void Table::spill_if_full() {
-  if (recent_.tellp() < table_block_bytes) return;
+  if (recent_.view().size() < table_block_bytes) return;
   spilled_.push_back(file_->append(bytes_of(recent_.view())));
   recent_.str("");
 }

@@ -50,7 +50,6 @@ void write_state(TextSink& file, StateKind kind, const SpillFile* beside,
                  const std::function<void(StateWriter&)>& body) {
   SummingBuffer buffer(file);
   std::ostream stream(&buffer);
-  stream.exceptions(std::ios::badbit);  // So that the file's own error comes through.
   StateWriter out(stream, beside);
   out(state_magic, state_format, kind);
   body(out);

@@ -127,10 +127,14 @@ class WordFrequency {
     Ranking ranking(most_, min_count_, all_ != nullptr ? terms_.spill : nullptr);
     state.drain([&ranking](Counter::Tables tables) { ranking.add(tables); });
     for (const auto& [word, count] : ranking.top()) top_->add({word, count});
-    if (all_ != nullptr)
-      ranking.for_all(terms_.total_bytes, [this](const Counted& each) {
-        all_->add({std::string(as_string(each.key)), each.count});
+    if (all_ != nullptr) {
+      Value::List cells(2);
+      ranking.for_all(terms_.total_bytes, [&](const Counted& each) {
+        cells[0] = std::string(as_string(each.key));
+        cells[1] = each.count;
+        all_->add(cells);
       });
+    }
 
     std::uint64_t total = 0;
     std::uint64_t distinct = 0;
