@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,11 @@ def are_close(ours: object, theirs: object) -> bool:
     if isinstance(ours, float) and isinstance(theirs, float):
         return abs(ours - theirs) <= TOLERANCE * abs(theirs)
     return bool(ours == theirs)
+
+
+def errors_alone(values: dict[str, Any]) -> dict[str, Any]:
+    """Samples whose errors differ only by rounding may change places in the `top` of `project`."""
+    return values | {"top": [row["error"] for row in values.get("top", [])]}
 
 
 def cells_in(path: Path) -> list[list[str | float]]:
@@ -43,6 +49,8 @@ def floats_agree(ours: Path, theirs: Path) -> bool:
         return bool(found.shape == wanted.shape and np.linalg.norm(found - wanted) <= most)
     if ours.suffix == ".json":
         return are_close(json.loads(ours.read_text()), json.loads(theirs.read_text()))
+    if ours.name == "top.csv":  # As in errors_alone(). errors.csv says which sample has which.
+        return are_close(*([row[-1] for row in cells_in(path)] for path in (ours, theirs)))
     if ours.suffix == ".csv":
         return are_close(cells_in(ours), cells_in(theirs))
     return ours.suffix == ".png"  # A picture of floats may differ by a level.
@@ -67,7 +75,9 @@ def differences(
     if mine["inputs"] != other["inputs"] or list(mine["results"]) != list(other["results"]):
         return ["the inputs or the stages"]
     for stage, values in other["results"].items():
-        is_close = stage in inexact and are_close(mine["results"][stage], values)
+        is_close = stage in inexact and are_close(
+            errors_alone(mine["results"][stage]), errors_alone(values)
+        )
         if stage not in unlike and not is_close and mine["results"][stage] != values:
             found.append(f"the results of {stage}")
     for name in names_in(ours) & names_in(theirs):
