@@ -6,6 +6,7 @@
 
 #include "conformance/folder.hpp"
 #include "headrace/source.hpp"
+#include "pipeline/config/loading.hpp"
 
 namespace headrace::conformance {
 

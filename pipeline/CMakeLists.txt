@@ -24,6 +24,7 @@ add_library(headrace_engine SHARED
   config/config.cpp
   config/config_file.cpp
   config/engine_options.cpp
+  config/loading.cpp
   config/node.cpp
   config/option_value.cpp
   config/overrides.cpp
@@ -46,6 +47,7 @@ add_library(headrace_engine SHARED
   engine/journal.cpp
   engine/ledger.cpp
   engine/machine.cpp
+  engine/piece_feed.cpp
   engine/pipe_watcher.cpp
   engine/reduction.cpp
   engine/row_plan.cpp

@@ -5,6 +5,7 @@
 
 #include "headrace/error.hpp"
 #include "pipeline/config/engine_options.hpp"
+#include "pipeline/config/loading.hpp"
 #include "pipeline/config/words.hpp"
 #include "pipeline/ending.hpp"
 #include "pipeline/engine/budget.hpp"

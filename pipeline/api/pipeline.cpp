@@ -7,6 +7,7 @@
 #include "pipeline/api/hints.hpp"
 #include "pipeline/api/result_parts.hpp"
 #include "pipeline/bench/bench.hpp"
+#include "pipeline/config/loading.hpp"
 #include "pipeline/describe/diagram.hpp"
 #include "pipeline/run.hpp"
 

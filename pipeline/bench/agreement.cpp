@@ -7,6 +7,7 @@
 
 #include "pipeline/bench/own_stages.hpp"
 #include "pipeline/bench/workload.hpp"
+#include "pipeline/config/loading.hpp"
 #include "pipeline/io/npy_file.hpp"
 #include "pipeline/results/json.hpp"
 #include "pipeline/run.hpp"

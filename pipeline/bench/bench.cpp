@@ -12,6 +12,7 @@
 #include "pipeline/bench/limits.hpp"
 #include "pipeline/bench/own_stages.hpp"
 #include "pipeline/bench/raw_read.hpp"
+#include "pipeline/config/loading.hpp"
 #include "pipeline/config/words.hpp"
 #include "pipeline/device/device.hpp"
 #include "pipeline/results/json.hpp"

@@ -5,6 +5,7 @@
 #include "headrace/error.hpp"
 #include "pipeline/bench/own_stages.hpp"
 #include "pipeline/bench/raw_read.hpp"
+#include "pipeline/config/loading.hpp"
 #include "pipeline/device/device.hpp"
 #include "pipeline/run.hpp"
 #include "pipeline/timing/stopwatch.hpp"

@@ -7,6 +7,7 @@
 
 #include "headrace/error.hpp"
 #include "pipeline/bench/trial.hpp"
+#include "pipeline/config/loading.hpp"
 #include "pipeline/config/words.hpp"
 #include "pipeline/inputs/listing.hpp"
 #include "pipeline/results/shown.hpp"

@@ -1,5 +1,7 @@
 #include "pipeline/config/plugins.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -33,6 +35,11 @@ std::vector<std::string> read_plugins(const Node& root, const Value& named, cons
     }
   }
   return left_out;
+}
+
+std::string why_left_out(const std::string& plugin) {
+  return fmt::format(
+      "the plugin {0} is not loaded, since it is code; if you trust it, add --plugin {0}", plugin);
 }
 
 }  // namespace headrace

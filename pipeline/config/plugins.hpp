@@ -16,4 +16,6 @@ std::vector<std::string> read_plugins(const Node& root, const Value& named, cons
                                       const std::string& folder, Registry& registry,
                                       Problems& problems);
 
+std::string why_left_out(const std::string& plugin);
+
 }  // namespace headrace

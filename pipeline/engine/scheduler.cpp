@@ -1,11 +1,7 @@
 #include "pipeline/engine/scheduler.hpp"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
-
-#include <fmt/core.h>
-#include "pipeline/io/empty_piece.hpp"
 
 namespace headrace {
 namespace {
@@ -28,8 +24,7 @@ constexpr std::size_t usual_decoders = 5;
 Scheduler::Scheduler(Source& source, const Inputs& inputs, std::uint64_t reader_memory,
                      Counted earlier)
     : source_(&source),
-      inputs_(&inputs),
-      earlier_(std::move(earlier)),
+      feed_(source, inputs, std::move(earlier)),
       free_reader_memory_(reader_memory) {}
 
 void Scheduler::add_lane(const Lane& lane) {
@@ -68,8 +63,8 @@ Job* Scheduler::job_for_oldest(std::size_t most_jobs, std::size_t kept) {
         return job;
       if (piece.jobs_started == 0) return nullptr;
     }
-    if (source_ended_ || open_.size() >= window_ || !source_->is_ready()) return nullptr;
-    from = pieces_;
+    if (feed_.ended() || open_.size() >= window_ || !source_->is_ready()) return nullptr;
+    from = feed_.next_number();
   }
 }
 
@@ -127,7 +122,7 @@ void Scheduler::move_if_it_gains(OpenPiece& piece) {
   if (!gpu) return;
   if (piece.jobs_started > 0) {
     const bool has_new_ones =
-        open_.back().jobs_started == 0 || (!source_ended_ && open_.size() < window_);
+        open_.back().jobs_started == 0 || (!feed_.ended() && open_.size() < window_);
     const auto is_on_cpu = [](const OpenPiece& each) {
       return each.jobs_started > 0 && !each.finished && each.decoder == 0;
     };
@@ -176,62 +171,20 @@ GpuDecoding Scheduler::gpu_decoding() const {
     if (piece.finished || piece.needs.gpu_rate == 0) continue;
     if (++pieces <= usual_decoders) decoding.rate += piece.needs.gpu_rate;
   }
-  if (pieces > 0 && !source_ended_) {
+  if (pieces > 0 && !feed_.ended()) {
     decoding.rate *= usual_decoders / static_cast<double>(std::min(pieces, usual_decoders));
   }
-  decoding.leaves_pieces = pieces > usual_decoders || (pieces > 0 && !source_ended_);
+  decoding.leaves_pieces = pieces > usual_decoders || (pieces > 0 && !feed_.ended());
   return decoding;
 }
 
-void Scheduler::refuse_other_pieces(std::uint64_t input) const {
-  throw std::runtime_error(
-      fmt::format("{} cannot be read as it was when the checkpoint was saved{}{}",
-                  inputs_->at(std::min(input, inputs_->size() - 1)).path,
-                  last_failure_.empty() ? "" : ": it ", last_failure_));
-}
-
 void Scheduler::open_a_piece() {
-  std::unique_ptr<Piece> reader = source_->next_piece();
-  source_ended_ = reader == nullptr;
-  if (source_ended_ && pieces_ < earlier_.whole_pieces + earlier_.later_pieces.size()) {
-    refuse_other_pieces(earlier_.last_whole_start.input);
-  }
-  if (source_ended_) return;
-  Bookmark start = reader->start();
-  if (start.input == counted_input_) return;
-  if (pieces_ < earlier_.whole_pieces && start.input > earlier_.last_whole_start.input)
-    refuse_other_pieces(earlier_.last_whole_start.input);
-  last_failure_ = failure_of(*reader);
-  const auto is_counted_as = [&](const Bookmark& counted) {
-    if (counted == Bookmark::rest_of(start.input)) {
-      counted_input_ = start.input;
-      start = counted;
-    }
-    return start == counted;
-  };
-  if (pieces_ < earlier_.whole_pieces) {
-    if (is_counted_as(earlier_.last_whole_start)) pieces_ = earlier_.whole_pieces;
-    return;
-  }
-  const std::uint64_t number = pieces_++;
-
-  const std::uint64_t index = number - earlier_.whole_pieces;
-  const PieceProgress earlier =
-      index < earlier_.later_pieces.size() ? earlier_.later_pieces[index] : PieceProgress{};
-  if (earlier.bookmark &&
-      !(earlier.finished ? is_counted_as(earlier.start) : start == earlier.start))
-    refuse_other_pieces(std::min(start.input, earlier.start.input));
-  if (earlier.finished && pieces_have_states_) {
-    reader = make_empty_piece(start);  // It has been read, but not yet merged.
-  } else if (earlier.finished) {
-    // Behind an open piece it keeps its place in the window, as its states do in the reduction.
-    if (!open_.empty()) open_.push_back({.number = number, .finished = true});
-    return;
-  }
-  if (earlier.bookmark) reader->resume(*earlier.bookmark);
-  open_.push_back(
-      {.number = number, .start = start, .needs = reader->needs(), .reader = std::move(reader)});
-  free_readers_.emplace(number, &open_.back());
+  std::optional<OpenPiece> piece = feed_.take(pieces_have_states_);
+  // Behind an open piece, a finished one keeps its place in the window, as its states do in the
+  // reduction.
+  if (!piece || (piece->finished && open_.empty())) return;
+  OpenPiece& opened = open_.emplace_back(std::move(*piece));
+  if (!opened.finished) free_readers_.emplace(opened.number, &opened);
 }
 
 void Scheduler::reader_is_free(OpenPiece& piece) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "pipeline/engine/job.hpp"
-#include "pipeline/engine/reduction.hpp"
+#include "pipeline/engine/piece_feed.hpp"
 #include "pipeline/placement/policy.hpp"
 
 namespace headrace {
@@ -30,8 +30,7 @@ class Scheduler {
     std::size_t sessions = 0;
   };
 
-  /// Passes over what `earlier` says has been counted. The source may leave out the inputs before
-  /// its last whole piece.
+  /// Passes over what `earlier` says has been counted.
   Scheduler(Source& source, const Inputs& inputs, std::uint64_t reader_memory, Counted earlier);
 
   /// The first is the CPU's, which may have no jobs. The others may come at any time.
@@ -48,7 +47,7 @@ class Scheduler {
   void job_is_done(Job& job);
 
   /// Whether every piece of the source has gone all the way through.
-  [[nodiscard]] bool complete() const { return source_ended_ && open_.empty(); }
+  [[nodiscard]] bool complete() const { return feed_.ended() && open_.empty(); }
   /// Once next_job() is null: whether jobs are left over for want of a reader.
   [[nodiscard]] bool has_idle_jobs() const;
   [[nodiscard]] GpuDecoding gpu_decoding() const;
@@ -73,18 +72,12 @@ class Scheduler {
   [[nodiscard]] bool is_under_share() const;
 
   void open_a_piece();
-  [[noreturn]] void refuse_other_pieces(std::uint64_t input) const;
   /// Takes what the piece needs for one more job, or returns false.
   bool afford(OpenPiece& piece);
   void end_session(OpenPiece& piece);
 
   Source* source_;
-  const Inputs* inputs_;
-  Counted earlier_;
-  /// Of the latest piece, for when it is not the one that was expected.
-  std::string last_failure_;
-  /// One that an earlier run counted to its end, whatever pieces it has now.
-  std::optional<std::uint64_t> counted_input_;
+  PieceFeed feed_;
   std::vector<Pool> lanes_;
   Shares shares_;
   bool pieces_have_states_ = false;
@@ -93,9 +86,6 @@ class Scheduler {
   std::uint64_t free_reader_memory_;
   std::deque<OpenPiece> open_;
   std::map<std::uint64_t, OpenPiece*> free_readers_;
-
-  std::uint64_t pieces_ = 0;
-  bool source_ended_ = false;
 };
 
 }  // namespace headrace

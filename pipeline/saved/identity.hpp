@@ -7,7 +7,7 @@
 
 #include "headrace/parts/archive.hpp"
 #include "headrace/parts/input.hpp"
-#include "pipeline/config/config.hpp"
+#include "pipeline/config/loading.hpp"
 
 namespace headrace {
 

@@ -3,6 +3,7 @@
 #include "headrace/error.hpp"
 #include "headrace/help.hpp"
 #include "pipeline/config/config_file.hpp"
+#include "pipeline/config/loading.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/stored_jobs.hpp"
 

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "pipeline/config/loading.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/test_types.hpp"
 

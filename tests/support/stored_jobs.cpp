@@ -2,6 +2,7 @@
 
 #include <utime.h>
 
+#include "pipeline/config/loading.hpp"
 #include "pipeline/io/checksum.hpp"
 #include "tests/support/folder.hpp"
 
