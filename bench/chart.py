@@ -1,6 +1,5 @@
 """The chart of the README, drawn from the tables of docs/performance.md."""
 
-import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -31,9 +30,11 @@ BARS = {
 
 
 def speed_up(cells: list[str]) -> float:
-    ours, peer = (re.findall(r"([\d,.]+) (s|\w+/s)$", cell)[0] for cell in cells[1:3])
-    ratio = float(ours[0].replace(",", "")) / float(peer[0].replace(",", ""))
-    return 1 / ratio if ours[1] == "s" else ratio
+    """Rates have their ratio in the table. That of times is too coarse there, such as 0.01."""
+    if cells[1].endswith("/s"):
+        return float(cells[3])
+    ours, peer = (float(cell.split()[-2]) for cell in cells[1:3])
+    return peer / ours
 
 
 def draw(page: str, picture: Path) -> None:
@@ -45,14 +46,14 @@ def draw(page: str, picture: Path) -> None:
         gains = [speed_up(row_in(page, group, kind, job)) for _, group, job in bars]
         colours = ["#2b6cb0" if gain >= 1 else "#c05621" for gain in gains]
         drawn = axes.barh(range(len(bars)), [gain - 1 for gain in gains], left=1, color=colours)
-        axes.bar_label(drawn, [f"{gain:.{0 if gain > 10 else 2}f}×" for gain in gains], padding=3)
+        axes.bar_label(drawn, [f"{gain:.{0 if gain > 10 else 1}f}×" for gain in gains], padding=3)
         axes.set_yticks(range(len(bars)), [bar[0].replace(" | ", ", against ") for bar in bars])
-        axes.set(xscale="log", xlim=(0.3, 300), ylim=(len(bars) - 0.4, -0.6))
+        axes.set(xscale="log", xlim=(0.25, 300), ylim=(len(bars) - 0.4, -0.6))
         axes.set_title(title, loc="left", fontsize=10, fontweight="bold")
         axes.axvline(1, color="black", linewidth=0.8)
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(axis="y", length=0)
     panels[-1].set_xticks([1, 10, 100], ["as fast", "10×", "100×"])
-    panels[-1].set_xlabel("Headrace's speed over its peer's, whole process")
+    panels[-1].set_xlabel("Headrace's speed over its peer's")
     figure.savefig(picture, dpi=100)
     plt.close(figure)
