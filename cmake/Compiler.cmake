@@ -31,6 +31,8 @@ if(HEADRACE_SANITIZE)
   # oneTBB's flow graph casts each task after destroying it, which the vptr check reports.
   set(sanitizers -fsanitize=${HEADRACE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-D_GLIBCXX_ASSERTIONS>")
+  # The same checks as calls, which compile sooner than inline code.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=asan-instrumentation-with-call-threshold=0>)
   add_link_options(${sanitizers})
 endif()
 
