@@ -1,6 +1,7 @@
 #include <bit>
 #include <mutex>
 #include <random>
+#include <shared_mutex>
 #include <vector>
 
 #include "kernels/words/key_table.hpp"
@@ -136,16 +137,15 @@ class PhraseTable::Parts {
   void take_stop_words(Bytes words) {
     const auto size = static_cast<std::uint32_t>(words.size());
     const Owned<std::uint8_t> text = allocate<std::uint8_t>(size);
-    const Owned<std::uint32_t> end = allocate<std::uint32_t>(1);
     copy(text.get(), words.data(), size);
-    copy(end.get(), &size, sizeof size);
     stop_words.grow(most_from(size, 1, 1));
-    launch(nullptr, {{text.get(), size}, {end.get(), 1}, {}, 1, {}, stop_words.view()});
+    launch(nullptr, {{text.get(), size}, {}, {}, 1, {}, stop_words.view()});
     wait_for_device();
   }
 
   /// Once the device is quiet, it is known how much the calls so far have really used.
   void start_epoch() {
+    const std::scoped_lock all_are_queued(launching);
     wait_for_device();
     known = table.usage();
     claimed = {};
@@ -174,6 +174,8 @@ class PhraseTable::Parts {
   Store stop_words;
   Store table;
 
+  /// Shared by the calls that have claimed their room and are not yet queued.
+  std::shared_mutex launching;
   std::mutex mutex;
   /// The table holds no more than these two together.
   Usage known;
@@ -194,14 +196,16 @@ PhraseTable::PhraseTable(const Spelling& spelling, std::size_t words, Bytes stop
 PhraseTable::~PhraseTable() = default;
 
 PhraseTable::Claim PhraseTable::count(Stream stream, Bytes text,
-                                      std::span<const std::uint32_t> ends, const Take& take) {
+                                      std::span<const std::uint32_t> breaks, const Take& take) {
   Parts& parts = *parts_;
-  const Usage most = most_from(text.size(), ends.size(), parts.words_in_phrase);
-  const std::scoped_lock lock(parts.mutex);
+  const Usage most = most_from(text.size(), breaks.size() + 1, parts.words_in_phrase);
+  std::unique_lock lock(parts.mutex);
   if (!parts.table.holds(parts.known + parts.claimed + most)) parts.make_room(most, take);
   parts.claimed = parts.claimed + most;
   parts.longest_key = std::max(parts.longest_key, 2 * text.size());
-  launch(stream, {text, ends, parts.spelling, parts.words_in_phrase, parts.stop_words.view(),
+  const std::shared_lock keeps_the_epoch(parts.launching);
+  lock.unlock();
+  launch(stream, {text, breaks, parts.spelling, parts.words_in_phrase, parts.stop_words.view(),
                   parts.table.view()});
   return {most, parts.epoch};
 }

@@ -33,9 +33,9 @@ class PhraseTable {
               std::size_t most_bytes);
   ~PhraseTable();
 
-  /// `ends` are those of the text's parts, which no phrase spans; the last is its size. Both are on
-  /// the device. Now and then it waits for the whole device, and grows or is flushed to `take`.
-  Claim count(Stream stream, Bytes text, std::span<const std::uint32_t> ends, const Take& take);
+  /// No phrase spans one of the `breaks`, which are offsets in the text, in order. Both are on the
+  /// device. Now and then it waits for the whole device, and grows or is flushed to `take`.
+  Claim count(Stream stream, Bytes text, std::span<const std::uint32_t> breaks, const Take& take);
 
   /// On the device. Fetch it behind count(), and hand it to settle(), which frees the room that was
   /// not used.

@@ -10,19 +10,24 @@ constexpr unsigned tile_bytes = usual_threads * bytes_per_thread;
 
 struct Counting {
   Bytes text;
-  std::span<const std::uint32_t> ends;
+  /// Where one part of it ends and the next begins.
+  std::span<const std::uint32_t> breaks;
   Spelling spelling;
   unsigned words;
   /// It has no slots if there are none.
   Slots stop_words;
   Slots table;
 
+  [[nodiscard]] __device__ unsigned end_of(unsigned part) const {
+    return part < breaks.size() ? breaks[part] : static_cast<unsigned>(text.size());
+  }
+
   /// The first of the parts that ends after `at`.
   [[nodiscard]] __device__ unsigned part_of(unsigned at) const {
     unsigned low = 0;
-    for (auto high = static_cast<unsigned>(ends.size()) - 1; low < high;) {
+    for (auto high = static_cast<unsigned>(breaks.size()); low < high;) {
       const unsigned middle = (low + high) / 2;
-      if (ends[middle] > at) {
+      if (breaks[middle] > at) {
         high = middle;
       } else {
         low = middle + 1;
@@ -39,10 +44,10 @@ struct Counting {
     unsigned part = part_of(at);
     unsigned separator_end = 0;
     for (bool follows_gap = true; at < end; ++at) {
-      for (; ends[part] <= at; ++part) follows_gap = true;
+      for (; end_of(part) <= at; ++part) follows_gap = true;
       separator_end =
           max(separator_end,
-              at + static_cast<unsigned>(separator_size(text.data() + at, ends[part] - at)));
+              at + static_cast<unsigned>(separator_size(text.data() + at, end_of(part) - at)));
       if (at >= first && at >= separator_end && follows_gap) found(at);
       follows_gap = at < separator_end;
     }
@@ -122,7 +127,7 @@ static __global__ void __launch_bounds__(usual_threads)
   for (unsigned round = 0; round < listed; round += usual_threads) {
     const bool has_word = round + threadIdx.x < listed;
     const unsigned at = tile + starts[has_word ? round + threadIdx.x : round];
-    const auto spell = [&counting, at, end = counting.ends[counting.part_of(at)]](auto& take) {
+    const auto spell = [&counting, at, end = counting.end_of(counting.part_of(at))](auto& take) {
       return counting.spell_phrase(at, end, take);
     };
     Digest digest;

@@ -92,13 +92,9 @@ class WordFrequency {
                  bytes_of(stage.rules_.stop_words), gpu.memory() / 2) {}
 
     void update(State& state, const Chunk& chunk, Gpu& gpu) const {
-      const std::vector<std::uint32_t> ends = stage_->ends_of(chunk);
-      const Buffer room = gpu.room(ends.size() * sizeof ends[0]);
-      gpu.upload(
-          room, [&ends](Buffer pinned) { std::memcpy(pinned.data(), ends.data(), pinned.size()); });
-      const auto claim = table_.count(
-          gpu.stream(), chunk.data,
-          {reinterpret_cast<const std::uint32_t*>(room.data()), ends.size()}, into(state));
+      std::vector<std::uint32_t> breaks = stage_->ends_of(chunk);
+      std::erase(breaks, chunk.data.size());
+      const auto claim = table_.count(gpu.stream(), chunk.data, uploaded(breaks, gpu), into(state));
       gpu.fetch(table_.usage(), [this, claim](auto usage) { table_.settle(claim, usage[0]); });
     }
 
@@ -108,6 +104,15 @@ class WordFrequency {
     }
 
    private:
+    static std::span<const std::uint32_t> uploaded(std::span<const std::uint32_t> breaks,
+                                                   Gpu& gpu) {
+      if (breaks.empty()) return {};
+      const Buffer room = gpu.room(breaks.size_bytes());
+      gpu.upload(room, [breaks](Buffer pinned) {
+        std::memcpy(pinned.data(), breaks.data(), pinned.size());
+      });
+      return {reinterpret_cast<const std::uint32_t*>(room.data()), breaks.size()};
+    }
     static kernels::Spelling on_device(const Rules& rules, Gpu& gpu) {
       kernels::Spelling spelling = rules.phrases.spelling;
       spelling.characters = gpu.resident(rules.characters).data();

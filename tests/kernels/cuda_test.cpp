@@ -156,12 +156,8 @@ TEST_F(CudaKernel, ATableOfWordsGrowsAndThenIsFlushedWhenFull) {
     for (std::uint32_t i = 0; i < call; ++i)
       text += std::string(i % 30, 'a') + std::to_string(i % 3 == 0 ? i : (1000 * call) + i) + ' ';
     for (const std::string& word : plain_words(text)) ++expected[word];
-    const auto size = static_cast<std::uint32_t>(text.size() + 1);
-    const Bytes end = upload({reinterpret_cast<const char*>(&size), sizeof size});
     const Bytes on_device = upload(text + ' ');
-    results<char>(1, [&](auto stream, auto /*none*/) {
-      table.count(stream, on_device, {reinterpret_cast<const std::uint32_t*>(end.data()), 1}, take);
-    });
+    results<char>(1, [&](auto stream, auto /*none*/) { table.count(stream, on_device, {}, take); });
   }
   EXPECT_GT(flushes, 1);
   table.flush(take);
