@@ -10,8 +10,6 @@
 namespace headrace {
 
 class LargeFile;
-class MappedFile;
-class Mapping;
 
 /// The base of sources that give files as bytes. A large file is cut into ranges that many threads
 /// read, and is mapped if chunks may end anywhere. Small files are read in runs that share chunks.
@@ -55,7 +53,6 @@ class FileSource : public Source {
   std::unique_ptr<Piece> next_whole_files(InputId first);
   bool start_large_file(InputId id);
   std::unique_ptr<Piece> next_range();
-  std::unique_ptr<Piece> next_range_of_records();
 
   SourceSetup setup_;
   mutable std::atomic<std::uint64_t> spare_memory_ = setup_.spare_for_pieces;
@@ -66,9 +63,6 @@ class FileSource : public Source {
 
   // The large file that is being cut, and how far.
   std::shared_ptr<const LargeFile> file_;
-  std::shared_ptr<MappedFile> mapped_;
-  std::shared_ptr<const Mapping> mapping_;
-  std::uint64_t mapping_offset_ = 0;
   std::uint64_t offset_ = 0;
   std::uint64_t end_ = 0;
 };

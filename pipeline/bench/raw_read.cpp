@@ -50,7 +50,7 @@ std::uint64_t map_range(int file, std::uint64_t offset, std::uint64_t size) {
     const Bytes part = mapping.bytes().subspan(at, std::min(Mapping::granule, size - at));
     Mapping::load(part);
     look_at(part);
-    mapping.drop(part);
+    Mapping::drop(part);
   }
   return mapping.bytes().size();
 }

@@ -79,48 +79,23 @@ bool FileSource::start_large_file(InputId id) {
 
   offset_ = std::max(*start, setup_.stretch.bytes_of(id).begin);
   end_ = setup_.stretch.bytes_of(id).end;
-  mapped_.reset();
   if (offset_ < end_) file_ = std::make_shared<LargeFile>(id, input, std::move(file), *start);
   return true;
 }
 
-// A little under four chunks, so that the last has room for the end of its last record.
-std::unique_ptr<Piece> FileSource::next_range_of_records() {
-  const std::shared_ptr<const LargeFile> file = file_;
-  const std::uint64_t begin = offset_;
-
-  if (setup_.feeds_gpu() && !mapped_)
-    mapped_ = std::make_shared<MappedFile>(file->input().path, file->descriptor());
-  offset_ = std::min(end_, begin + (4 * piece_bytes_) - (piece_bytes_ / 16));
-  if (offset_ == end_) file_.reset();
-  return make_stream_piece(
-      *this, {file->id(), begin}, file->id() + 1,
-      [file, mapped = mapped_, begin, end = offset_, cut = cut()](InputId /*id*/) {
-        return open_range(file, mapped, begin, end, cut);
-      });
-}
-
 std::unique_ptr<Piece> FileSource::next_range() {
-  if (cut() != Cut::anywhere) return next_range_of_records();
-  const std::uint64_t size = file_->input().size;
-  if (!mapping_ || offset_ == mapping_offset_ + Mapping::usual_bytes) {
-    mapping_offset_ = offset_ / Mapping::usual_bytes * Mapping::usual_bytes;
-    mapping_ = std::make_shared<Mapping>(file_->descriptor(), mapping_offset_,
-                                         std::min(Mapping::usual_bytes, size - mapping_offset_));
-  }
-  const std::uint64_t end = std::min({((offset_ / piece_bytes_) + 1) * piece_bytes_,
-                                      mapping_offset_ + Mapping::usual_bytes, end_});
-  std::unique_ptr<Piece> piece = make_range_piece({.file = file_,
-                                                   .mapping = mapping_,
-                                                   .mapping_offset = mapping_offset_,
-                                                   .begin = offset_,
-                                                   .end = end});
-  offset_ = end;
-  if (offset_ == end_) {
-    file_.reset();
-    mapping_.reset();
-  }
-  return piece;
+  const bool has_records = cut() != Cut::anywhere;
+  // Records get a little under four chunks, so that the last has room for the end of its last one.
+  const std::uint64_t end = has_records ? offset_ + (4 * piece_bytes_) - (piece_bytes_ / 16)
+                                        : ((offset_ / piece_bytes_) + 1) * piece_bytes_;
+  const FileRange range{.file = file_, .begin = offset_, .end = std::min(end, end_)};
+  offset_ = range.end;
+  if (offset_ == end_) file_.reset();
+  if (!has_records) return make_range_piece(range);
+  return make_stream_piece(*this, {range.file->id(), range.begin}, range.file->id() + 1,
+                           [this, range](InputId /*id*/) {
+                             return open_range(range, cut(), /*maps=*/setup_.feeds_gpu());
+                           });
 }
 
 }  // namespace headrace

@@ -1,33 +1,88 @@
 #include "pipeline/io/mapped_file.hpp"
 
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
 #include "headrace/parts/input_stream.hpp"
 
 namespace headrace {
+namespace {
 
-bool MappedFile::lend(std::uint64_t offset, std::size_t size,
-                      const std::function<void(Bytes)>& use) {
-  const std::uint64_t begin = offset / Mapping::usual_bytes * Mapping::usual_bytes;
-  const std::shared_ptr<const Mapping> window = window_at(begin, offset + size - begin);
-  if (window->bytes().empty()) return false;
-  const Bytes part = window->bytes().subspan(offset - begin, size);
-  const bool is_loaded = Mapping::load(part);
-  if (is_loaded) use(part);
-  window->drop(part);
-  if (window->damaged() || size_of(descriptor_) < offset + size) fail_shrunk(file_);
-  return is_loaded;
+/// How far apart the windows begin. Page tables are only freed with their mapping, while mapping
+/// and unmapping hold up every other thread's faults.
+constexpr std::uint64_t window_step = std::uint64_t{256} << 20;
+constexpr std::size_t most_windows = 3;
+
+}  // namespace
+
+struct MappedFile::Window {
+  Window(int file, std::uint64_t from, std::uint64_t to)
+      : begin(from), end(to), mapping(file, from, to - from), parts(granule_of(to) + 1) {}
+
+  [[nodiscard]] std::size_t granule_of(std::uint64_t offset) const {
+    return (offset - begin) / Mapping::granule;
+  }
+
+  std::uint64_t begin;
+  std::uint64_t end;
+  Mapping mapping;
+  /// How many ends of parts lie in each granule.
+  std::vector<std::atomic<std::uint32_t>> parts;
+};
+
+MappedFile::Part::Part(std::shared_ptr<const MappedFile> file, std::shared_ptr<Window> window,
+                       std::uint64_t offset, std::size_t size)
+    : file_(std::move(file)),
+      window_(std::move(window)),
+      offset_(offset),
+      bytes_(window_->mapping.bytes().subspan(offset - window_->begin, size)) {
+  ++window_->parts[window_->granule_of(offset)];
+  ++window_->parts[window_->granule_of(offset + size - 1)];
 }
 
-std::shared_ptr<const Mapping> MappedFile::window_at(std::uint64_t begin, std::size_t least_bytes) {
-  constexpr std::size_t most_windows = 4;
+// A granule that a neighbour is reading stays, or that would have to fault its pages in again.
+MappedFile::Part::~Part() {
+  const std::size_t first = window_->granule_of(offset_);
+  const std::size_t last = window_->granule_of(offset_ + bytes_.size() - 1);
+  const bool shares_first = --window_->parts[first] > 0;
+  const bool shares_last = --window_->parts[last] > 0;
+  const std::size_t begin = shares_first && first < last ? first + 1 : first;
+  const std::size_t end = shares_last ? last : last + 1;
+  if (begin >= end) return;
+  const Bytes all = window_->mapping.bytes();
+  Mapping::drop(
+      all.first(std::min(end * Mapping::granule, all.size())).subspan(begin * Mapping::granule));
+}
+
+// The page in which a file now ends raises no signal: its remainder just reads as zeros.
+void MappedFile::Part::verify() const {
+  if (window_->mapping.damaged() || size_of(file_->descriptor()) < offset_ + bytes_.size())
+    fail_shrunk(file_->input());
+}
+
+std::unique_ptr<MappedFile::Part> MappedFile::map(std::uint64_t offset, std::size_t size) const {
+  const std::uint64_t begin = offset / window_step * window_step;
+  std::shared_ptr<Window> farthest;  // It is unmapped once the lock is free.
   const std::scoped_lock lock(mutex_);
-  if (!windows_.contains(begin) && windows_.size() == most_windows)
-    windows_.erase(windows_.begin());
-  std::shared_ptr<const Mapping>& window = windows_[begin];
-  if (!window || window->bytes().size() < least_bytes) {
-    window = std::make_shared<Mapping>(
-        descriptor_, begin, std::max<std::size_t>(least_bytes, 2 * Mapping::usual_bytes));
+  if (!windows_.contains(begin) && windows_.size() == most_windows) {
+    const bool is_behind_all = begin < windows_.begin()->first;
+    const auto end = is_behind_all ? std::prev(windows_.end()) : windows_.begin();
+    farthest = std::move(windows_.extract(end).mapped());
   }
-  return window;
+  std::shared_ptr<Window>& window = windows_[begin];
+  if (!window || window->end < offset + size) {
+    // Windows overlap, so that a part lies in the one where it starts.
+    const std::uint64_t usual_end = std::min(input_.size, begin + window_step + (window_step / 4));
+    window = std::make_shared<Window>(descriptor(), begin, std::max(offset + size, usual_end));
+  }
+  if (window->mapping.bytes().empty()) return nullptr;
+  return std::make_unique<Part>(shared_from_this(), window, offset, size);
+}
+
+std::unique_ptr<MappedFile::Part> MappedFile::load(std::uint64_t offset, std::size_t size) const {
+  std::unique_ptr<Part> part = map(offset, size);
+  return part && Mapping::load(part->bytes()) ? std::move(part) : nullptr;
 }
 
 }  // namespace headrace

@@ -1,34 +1,60 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
-#include "headrace/parts/input.hpp"
+#include "headrace/parts/descriptor.hpp"
+#include "headrace/source.hpp"
 #include "pipeline/io/mapping.hpp"
 
 namespace headrace {
 
-/// A file that is read through mappings, roughly from front to back. Thread-safe.
-class MappedFile {
- public:
-  /// The descriptor must outlive it.
-  MappedFile(std::string path, int descriptor)
-      : file_{.path = std::move(path)}, descriptor_(descriptor) {}
+/// An open file that many threads read through mappings, roughly from front to back. It must be
+/// owned by a std::shared_ptr. Thread-safe.
+class MappedFile : public std::enable_shared_from_this<MappedFile> {
+  struct Window;
 
-  /// The bytes are resident only during the call of `use`. Returns false, without that call, if
-  /// they cannot be mapped. Throws if the file has shrunk.
-  bool lend(std::uint64_t offset, std::size_t size, const std::function<void(Bytes)>& use);
+ public:
+  /// Bytes of the file, which leave this process's resident memory when it ends.
+  class Part final : public Loan {
+   public:
+    Part(std::shared_ptr<const MappedFile> file, std::shared_ptr<Window> window,
+         std::uint64_t offset, std::size_t size);
+    Part(const Part&) = delete;
+    Part& operator=(const Part&) = delete;
+    ~Part() override;
+
+    [[nodiscard]] Bytes bytes() const { return bytes_; }
+    /// Throws if the file has shrunk, since other threads may have counted what is now gone.
+    void verify() const override;
+
+   private:
+    std::shared_ptr<const MappedFile> file_;
+    std::shared_ptr<Window> window_;
+    std::uint64_t offset_;
+    Bytes bytes_;
+  };
+
+  /// Mappings end at the input's `size`, unless a part goes further.
+  MappedFile(Input input, Descriptor descriptor)
+      : input_(std::move(input)), descriptor_(std::move(descriptor)) {}
+
+  [[nodiscard]] const Input& input() const { return input_; }
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
+
+  /// Null if the file cannot be mapped. `size` is not 0.
+  [[nodiscard]] std::unique_ptr<Part> map(std::uint64_t offset, std::size_t size) const;
+  /// The same, with its pages brought in. If that fails, a plain read gets them or learns why not.
+  [[nodiscard]] std::unique_ptr<Part> load(std::uint64_t offset, std::size_t size) const;
 
  private:
-  std::shared_ptr<const Mapping> window_at(std::uint64_t begin, std::size_t least_bytes);
-
-  Input file_;
-  int descriptor_;
-  std::mutex mutex_;
+  Input input_;
+  Descriptor descriptor_;
+  mutable std::mutex mutex_;
   /// The last few, by where they begin.
-  std::map<std::uint64_t, std::shared_ptr<const Mapping>> windows_;
+  mutable std::map<std::uint64_t, std::shared_ptr<Window>> windows_;
 };
 
 }  // namespace headrace

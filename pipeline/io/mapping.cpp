@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -106,11 +105,6 @@ bool Mapping::damaged() const { return guard_ != nullptr && guard_->damaged; }
 // Before Linux 5.14 the advice is unknown, and the pages come by faults.
 bool Mapping::load(Bytes part) { return advise(part, MADV_POPULATE_READ) == 0 || errno == EINVAL; }
 
-void Mapping::drop(Bytes part) const {
-  const auto offset = static_cast<std::size_t>(part.data() - bytes_.data());
-  const std::size_t begin = offset / granule * granule;
-  const std::size_t end = (offset + part.size() + granule - 1) / granule * granule;
-  advise(bytes_.first(std::min(end, bytes_.size())).subspan(begin), MADV_DONTNEED);
-}
+void Mapping::drop(Bytes part) { advise(part, MADV_DONTNEED); }
 
 }  // namespace headrace

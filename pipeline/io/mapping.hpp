@@ -12,10 +12,6 @@ class Mapping {
   /// One fault may bring in this much, so a smaller part cannot be held to its size.
   static constexpr std::size_t granule = std::size_t{2} << 20;
 
-  /// How much of a large file one mapping should span. Page tables are only freed with their
-  /// mapping, while mapping and unmapping hold up every other thread's faults.
-  static constexpr std::uint64_t usual_bytes = std::uint64_t{256} << 20;
-
   /// `offset` is a multiple of the granule.
   Mapping(int file, std::uint64_t offset, std::size_t size);
   Mapping(const Mapping&) = delete;
@@ -29,9 +25,8 @@ class Mapping {
   /// Brings `part` of a mapping into memory with one call, instead of a fault for every few pages.
   /// Returns false if some of it cannot be read.
   static bool load(Bytes part);
-  /// Takes every granule that `part` touches out of this process's resident memory. They stay in
-  /// the page cache, from which a neighbour's reader brings a shared one in again.
-  void drop(Bytes part) const;
+  /// Takes `part` out of this process's resident memory. It stays in the page cache.
+  static void drop(Bytes part);
 
   struct Guard;
 

@@ -11,24 +11,6 @@
 namespace headrace {
 namespace {
 
-class MappedLoan final : public Loan {
- public:
-  MappedLoan(FileRange range, Bytes pages) : range_(std::move(range)), pages_(pages) {}
-  MappedLoan(const MappedLoan&) = delete;
-  MappedLoan& operator=(const MappedLoan&) = delete;
-  ~MappedLoan() override { range_.mapping->drop(pages_); }
-
-  // The page in which a file now ends raises no signal: its remainder just reads as zeros.
-  void verify() const override {
-    if (range_.mapping->damaged() || size_of(range_.file->descriptor()) < range_.end)
-      fail_shrunk(range_.file->input());
-  }
-
- private:
-  FileRange range_;
-  Bytes pages_;
-};
-
 class RangePiece final : public Piece {
  public:
   explicit RangePiece(FileRange range) : range_(std::move(range)), offset_(range_.begin) {}
@@ -60,18 +42,17 @@ class RangePiece final : public Piece {
   }
 
  private:
-  /// False if the pages cannot be had. A plain read then gets them, or learns why not.
+  /// False if the pages cannot be had.
   bool map(std::size_t size, ChunkBuilder& chunk, Reading& reading) {
-    if (range_.mapping->bytes().empty()) return false;
-    const Bytes pages = range_.mapping->bytes().subspan(offset_ - range_.mapping_offset, size);
-    auto loan = std::make_unique<MappedLoan>(range_, pages);
-    if (!Mapping::load(pages)) return false;
+    std::unique_ptr<MappedFile::Part> part = size > 0 ? range_.file->load(offset_, size) : nullptr;
+    if (!part) return false;
     if (chunk.may_borrow()) {
-      chunk.borrow(Segment{.input = range_.file->id(), .position = position(), .data = pages});
-      reading.loan = std::move(loan);
+      chunk.borrow(
+          Segment{.input = range_.file->id(), .position = position(), .data = part->bytes()});
+      reading.loan = std::move(part);
     } else {
-      copy_through_cache(pages, chunk.space());
-      loan->verify();
+      copy_through_cache(part->bytes(), chunk.space());
+      part->verify();
       chunk.add(range_.file->id(), position(), size);
     }
     offset_ += size;

@@ -16,16 +16,15 @@ constexpr std::size_t search_bytes = 16 << 10;
 
 class RangeStream final : public InputStream {
  public:
-  RangeStream(std::shared_ptr<const LargeFile> file, std::shared_ptr<MappedFile> mapped,
-              std::uint64_t begin, std::uint64_t end, Cut cut)
-      : file_(std::move(file)),
-        mapped_(std::move(mapped)),
-        begin_(begin),
-        last_(end - 1),
+  RangeStream(const FileRange& range, Cut cut, bool maps)
+      : file_(range.file),
+        begin_(range.begin),
+        last_(range.end - 1),
         cut_(cut),
-        has_started_(begin == file_->data_offset()),
-        offset_(has_started_ ? begin : begin - 1),
-        first_(begin) {}
+        maps_(maps),
+        has_started_(begin_ == file_->data_offset()),
+        offset_(has_started_ ? begin_ : begin_ - 1),
+        first_(begin_) {}
 
   Step read(Buffer room) override {
     const std::uint64_t size = file_->input().size;
@@ -58,17 +57,20 @@ class RangeStream final : public InputStream {
 
  private:
   ssize_t fill(Buffer room) {
-    const auto copy = [room](Bytes pages) { copy_through_cache(pages, room); };
-    if (mapped_ && 2 * room.size() >= Mapping::granule && mapped_->lend(offset_, room.size(), copy))
-      return std::ssize(room);
-    return pread(file_->descriptor(), room.data(), room.size(), static_cast<off_t>(offset_));
+    const bool is_large = maps_ && 2 * room.size() >= Mapping::granule;
+    const auto part = is_large ? file_->load(offset_, room.size()) : nullptr;
+    if (!part)
+      return pread(file_->descriptor(), room.data(), room.size(), static_cast<off_t>(offset_));
+    copy_through_cache(part->bytes(), room);
+    part->verify();
+    return std::ssize(room);
   }
 
   std::shared_ptr<const LargeFile> file_;
-  std::shared_ptr<MappedFile> mapped_;
   std::uint64_t begin_;
   std::uint64_t last_;
   Cut cut_;
+  bool maps_;
   bool has_started_;
   std::uint64_t offset_;
   std::uint64_t first_;
@@ -76,10 +78,8 @@ class RangeStream final : public InputStream {
 
 }  // namespace
 
-std::unique_ptr<InputStream> open_range(std::shared_ptr<const LargeFile> file,
-                                        std::shared_ptr<MappedFile> mapped, std::uint64_t begin,
-                                        std::uint64_t end, Cut cut) {
-  return std::make_unique<RangeStream>(std::move(file), std::move(mapped), begin, end, cut);
+std::unique_ptr<InputStream> open_range(const FileRange& range, Cut cut, bool maps) {
+  return std::make_unique<RangeStream>(range, cut, maps);
 }
 
 }  // namespace headrace

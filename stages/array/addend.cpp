@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "headrace/error.hpp"
+#include "headrace/parts/input_stream.hpp"
 #include "kernels/array/numbers.hpp"
 
 namespace headrace {
@@ -77,7 +78,8 @@ void Addend::take_file(const std::string& path, const StageSetup& setup) {
   element_ = file->shape.element;
   const std::vector<std::uint64_t> own = file->shape.with_rows(file->rows);
   if (rows_.starts && own == rows_.shape.with_rows(rows_in_one_pass(rows_))) {
-    mapped_ = std::make_unique<MappedFile>(path, file->file.get());
+    mapped_ = std::make_shared<MappedFile>(Input{.path = path, .size = size_of(file->file.get())},
+                                           open_input({.path = path}));
     streamed_ = std::move(file);
     return;
   }
@@ -110,8 +112,12 @@ void Addend::lend_beside(const Chunk& chunk, const std::function<void(Bytes)>& u
     return use(joined);
   }
   // One fault may map far more than a small chunk.
-  if (2 * size >= Mapping::granule && mapped_->lend(streamed_->data_offset + offset, size, use))
-    return;
+  if (const auto part = 2 * size >= Mapping::granule
+                            ? mapped_->load(streamed_->data_offset + offset, size)
+                            : nullptr) {
+    use(part->bytes());
+    return part->verify();
+  }
   const auto copy = std::make_unique_for_overwrite<std::uint8_t[]>(size);
   streamed_->read(offset, {copy.get(), size});
   use({copy.get(), size});

@@ -32,7 +32,7 @@ class Addend {
   Element element_;
   std::vector<std::uint8_t> repeated_;
   std::unique_ptr<NpyFile> streamed_;
-  std::unique_ptr<MappedFile> mapped_;
+  std::shared_ptr<const MappedFile> mapped_;
   /// Whole rows, which are gone through again and again.
   std::unique_ptr<RandomData> random_;
 };

@@ -65,20 +65,12 @@ class Npy final : public Source {
   std::unique_ptr<Piece> next_piece() override {
     while (offset_ == end_) {
       file_.reset();
-      mapping_.reset();
       if (fault_) return std::move(fault_);
       if (next_input_ == stretch_.end()) return nullptr;
       open(next_input_++);
     }
     const std::uint64_t begin = std::exchange(offset_, std::min(end_, offset_ + piece_bytes_));
-    if (!mapping_ || offset_ > mapping_end_) {
-      mapping_begin_ = begin / Mapping::granule * Mapping::granule;
-      mapping_end_ = std::min(end_, std::max(offset_, mapping_begin_ + Mapping::usual_bytes));
-      mapping_ = std::make_shared<Mapping>(file_->descriptor(), mapping_begin_,
-                                           mapping_end_ - mapping_begin_);
-    }
-    return make_range_piece(
-        {file_, mapping_, mapping_begin_, begin, offset_, row_bytes_, is_written_});
+    return make_range_piece({file_, begin, offset_, row_bytes_, is_written_});
   }
 
  private:
@@ -117,9 +109,6 @@ class Npy final : public Source {
   std::uint64_t offset_ = 0;
   std::uint64_t end_ = 0;
   std::unique_ptr<Piece> fault_;
-  std::shared_ptr<const Mapping> mapping_;
-  std::uint64_t mapping_begin_ = 0;
-  std::uint64_t mapping_end_ = 0;
 };
 
 HEADRACE_SOURCE(Npy);

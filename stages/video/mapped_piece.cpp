@@ -7,11 +7,10 @@ extern "C" {
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "headrace/error.hpp"
 #include "headrace/parts/input_stream.hpp"
-#include "pipeline/io/mapping.hpp"
+#include "pipeline/io/mapped_file.hpp"
 #include "stages/video/picture_reader.hpp"
 
 namespace headrace::video {
@@ -20,67 +19,21 @@ namespace {
 /// Longer pieces let go of their pages less often, and hold more of them.
 constexpr std::uint64_t chunks_per_run = 32;
 
-/// A part of the file that several pieces share. The first to be read maps it.
-class Window {
- public:
-  Window(const Input& input, std::uint64_t begin)
-      : input_(&input), begin_(begin / Mapping::granule * Mapping::granule) {}
-
-  [[nodiscard]] std::uint64_t begin() const { return begin_; }
-  void reach(std::uint64_t end) { end_ = end; }
-
-  /// Throws InputError.
-  Bytes bytes(std::uint64_t from, std::uint64_t to) {
-    const std::scoped_lock lock(mutex_);
-    if (!mapping_) {
-      file_ = open_input(*input_);
-      mapping_ = std::make_unique<Mapping>(file_.get(), begin_, end_ - begin_);
-    }
-    if (mapping_->bytes().empty()) throw InputError("can no longer be mapped");
-    return mapping_->bytes().subspan(from - begin_, to - from);
-  }
-
-  void drop(Bytes part) const { mapping_->drop(part); }
-  void verify() const {
-    if (mapping_->damaged() || size_of(file_.get()) < end_) fail_shrunk(*input_);
-  }
-
- private:
-  const Input* input_;
-  std::uint64_t begin_;
-  std::uint64_t end_ = 0;
-  std::mutex mutex_;
-  Descriptor file_;
-  std::unique_ptr<Mapping> mapping_;
-};
-
-/// Frames that stay resident until the last of their chunks is done. Frames do not lie on the
-/// bounds of page tables, so threads that let go of one chunk each would hold up one another.
-struct MappedRun {
-  MappedRun(std::shared_ptr<Window> of, std::uint64_t from, std::uint64_t to)
-      : window(std::move(of)), begin(from), bytes(window->bytes(from, to)) {}
-  MappedRun(const MappedRun&) = delete;
-  MappedRun& operator=(const MappedRun&) = delete;
-  ~MappedRun() { window->drop(bytes); }
-
-  std::shared_ptr<Window> window;
-  std::uint64_t begin;
-  Bytes bytes;
-};
-
+/// Frames stay resident until the last of their chunks is done. They do not lie on the bounds of
+/// page tables, so threads that let go of one chunk each would hold up one another.
 struct LentPages final : Loan {
-  explicit LentPages(std::shared_ptr<const MappedRun> of) : run(std::move(of)) {}
-  void verify() const override { run->window->verify(); }
+  explicit LentPages(std::shared_ptr<const MappedFile::Part> of) : frames(std::move(of)) {}
+  void verify() const override { frames->verify(); }
 
-  std::shared_ptr<const MappedRun> run;
+  std::shared_ptr<const MappedFile::Part> frames;
 };
 
 class MappedPiece final : public Piece {
  public:
-  MappedPiece(std::shared_ptr<const VideoFile> file, std::shared_ptr<Window> window,
+  MappedPiece(std::shared_ptr<const VideoFile> file, std::shared_ptr<const MappedFile> mapped,
               const RawLayout& layout, FrameRun run)
       : file_(std::move(file)),
-        window_(std::move(window)),
+        mapped_(std::move(mapped)),
         layout_(layout),
         run_(run),
         next_(run.first),
@@ -127,21 +80,21 @@ class MappedPiece final : public Piece {
   void fill(ChunkBuilder& chunk, Reading& reading) {
     if (next_ >= resident_end_) {
       resident_end_ = std::min(run_.end, next_ + most_resident_);
-      mapped_ = std::make_shared<MappedRun>(window_, layout_.start_of(next_),
-                                            layout_.start_of(resident_end_));
+      resident_ = mapped_->map(layout_.start_of(next_), (resident_end_ - next_) * layout_.stride());
+      if (!resident_) throw InputError("can no longer be mapped");
     }
 
-    const Picture like_all = picture_at(mapped_->bytes.data());
+    const Bytes left = resident_->bytes().last((resident_end_ - next_) * layout_.stride());
+    const Picture like_all = picture_at(left.data());
     const std::uint64_t fitting = chunk.space().size() / file_->setup->frame_memory(like_all);
     const std::uint64_t count = std::min(
         resident_end_ - next_, std::clamp<std::uint64_t>(fitting, 1, ChunkBuilder::most_segments));
-    const Bytes all =
-        mapped_->bytes.subspan(layout_.start_of(next_) - mapped_->begin, count * layout_.stride());
+    const Bytes all = left.first(count * layout_.stride());
     // Chroma comes last, so the last frame's is left out if nothing reads it. Pages that cannot be
     // read show when the loan is verified.
     const std::uint64_t unread = layout_.frame_bytes - like_all.packed_bytes();
     Mapping::load(all.first(all.size() - unread));
-    reading.loan = std::make_unique<LentPages>(mapped_);
+    reading.loan = std::make_unique<LentPages>(resident_);
 
     for (Bytes rest = all; !rest.empty(); rest = rest.subspan(layout_.stride()), ++next_) {
       if (!std::ranges::equal(rest.first(RawLayout::marker.size()), RawLayout::marker)) {
@@ -168,7 +121,7 @@ class MappedPiece final : public Piece {
   }
 
   std::shared_ptr<const VideoFile> file_;
-  std::shared_ptr<Window> window_;
+  std::shared_ptr<const MappedFile> mapped_;
   RawLayout layout_;
   FrameRun run_;
   std::uint64_t next_;
@@ -176,7 +129,7 @@ class MappedPiece final : public Piece {
   mutable std::uint64_t most_resident_;
   Needs needs_;
   std::uint64_t resident_end_ = 0;
-  std::shared_ptr<const MappedRun> mapped_;
+  std::shared_ptr<const MappedFile::Part> resident_;
 };
 
 }  // namespace
@@ -214,14 +167,10 @@ FrameIndex index_of(const RawLayout& layout, const Demuxer& demuxer, Selection s
 SurveyingSource::Pieces make_mapped_pieces(const std::shared_ptr<const VideoFile>& file,
                                            const RawLayout& layout) {
   SurveyingSource::Pieces pieces;
-  std::shared_ptr<Window> window;
+  const auto mapped = std::make_shared<MappedFile>(file->input(), open_input(file->input()));
   const std::uint64_t least_frames = chunks_per_run * file->setup->piece_bytes / layout.stride();
   for (const FrameRun& run : file->runs(least_frames)) {
-    if (!window || layout.start_of(run.end) - window->begin() > Mapping::usual_bytes) {
-      window = std::make_shared<Window>(file->input(), layout.start_of(run.first));
-    }
-    window->reach(layout.start_of(run.end));
-    pieces.push_back(std::make_unique<MappedPiece>(file, window, layout, run));
+    pieces.push_back(std::make_unique<MappedPiece>(file, mapped, layout, run));
   }
   return pieces;
 }
