@@ -27,8 +27,10 @@ Outcome run_with(Registry& registry, const Recipe& pipeline, const Settings& set
 
 std::function<Shares()> fickle_shares(unsigned seed) {
   return [random = std::mt19937(seed)]() mutable {
-    return Shares{
-        .cpu_jobs = random() % 3, .uses_gpus = random() % 3 > 0, .least_gain_by_moving = 0};
+    return Shares{.cpu_jobs = random() % 3,
+                  .crews = random() % 3,
+                  .uses_gpus = random() % 3 > 0,
+                  .least_gain_by_moving = 0};
   };
 }
 

@@ -110,6 +110,9 @@ class Piece {
 
   /// Has that GPU decode the rest, in one of its sessions, or returns false if it cannot.
   virtual bool move_to(Device& /*device*/) { return false; }
+  /// Before the first read: has so many threads of its own decode it, or returns false if it
+  /// cannot.
+  virtual bool use_threads(std::size_t /*threads*/) { return false; }
   /// From 0 to 1.
   [[nodiscard]] virtual double share_read() const { return 0; }
 };

@@ -45,6 +45,8 @@ struct OpenPiece {
   std::size_t jobs_out = 0;
   bool finished = false;
   bool holds_session = false;
+  /// Whether threads of its own decode it for a GPU lane. See Shares::crews.
+  bool has_crew = false;
   /// The lane on whose GPU it is decoded, or 0.
   std::size_t decoder = 0;
 };

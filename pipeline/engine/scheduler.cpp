@@ -70,6 +70,7 @@ Job* Scheduler::job_for_oldest(std::size_t most_jobs, std::size_t kept) {
 
 Job* Scheduler::job_for(OpenPiece& piece, std::size_t kept) {
   if (is_movable(piece)) move_if_it_gains(piece);
+  if (is_movable(piece) && piece.jobs_started == 0) give_a_crew(piece);
   const std::optional<std::size_t> lane = lane_for(piece, kept);
   if (!lane || !afford(piece)) return nullptr;
   Job& job = *lanes_[*lane].free_jobs.back();
@@ -96,15 +97,16 @@ std::optional<std::size_t> Scheduler::lane_for(const OpenPiece& piece, std::size
     return lanes_[lane].free_jobs.size() > kept ? std::optional(lane) : std::nullopt;
   };
   if (piece.decoder > 0) return if_free(piece.decoder);
-  if (!is_movable(piece)) {
+  if (!is_movable(piece) || piece.has_crew) {
     if (const auto gpu = freest_gpu([](const Pool& lane) { return lane.free_jobs.size(); }, kept))
       return gpu;
   }
   // No share may hold up a piece that nothing else would finish.
   const bool is_oldest = &piece == &open_.front();
   const bool has_no_other_lane =
-      is_movable(piece) ? piece.jobs_started > 0 && (is_oldest || shares_.cpu_jobs == 0)
-                        : is_oldest && lanes_.size() == 1;
+      is_movable(piece) && !piece.has_crew
+          ? piece.jobs_started > 0 && (is_oldest || shares_.cpu_jobs == 0)
+          : is_oldest && lanes_.size() == 1;
   return has_no_other_lane || is_under_share() ? if_free(0) : std::nullopt;
 }
 
@@ -124,9 +126,10 @@ void Scheduler::move_if_it_gains(OpenPiece& piece) {
     const bool has_new_ones =
         open_.back().jobs_started == 0 || (!feed_.ended() && open_.size() < window_);
     const auto is_on_cpu = [](const OpenPiece& each) {
-      return each.jobs_started > 0 && !each.finished && each.decoder == 0;
+      return each.jobs_started > 0 && !each.finished && each.decoder == 0 && !each.has_crew;
     };
     const bool cpu_has_too_many =
+        !piece.has_crew &&
         std::cmp_greater(std::ranges::count_if(open_, is_on_cpu), shares_.cpu_jobs);
     if ((has_new_ones && !cpu_has_too_many) ||
         gain_by_moving(piece.reader->share_read(), piece.bytes_read / piece.seconds_read,
@@ -142,6 +145,15 @@ void Scheduler::move_if_it_gains(OpenPiece& piece) {
   --lanes_[*gpu].free_sessions;
 }
 
+void Scheduler::give_a_crew(OpenPiece& piece) {
+  if (piece.has_crew ||
+      std::cmp_greater_equal(std::ranges::count_if(open_, &OpenPiece::has_crew), shares_.crews) ||
+      !piece.reader->use_threads(threads_per_crew))
+    return;
+  piece.needs = piece.reader->needs();
+  piece.has_crew = true;
+}
+
 bool Scheduler::afford(OpenPiece& piece) {
   const bool starts = piece.jobs_started == 0;
   if (!starts && piece.jobs_out == 0) return true;
@@ -155,6 +167,7 @@ bool Scheduler::afford(OpenPiece& piece) {
 }
 
 void Scheduler::end_session(OpenPiece& piece) {
+  piece.has_crew = false;
   if (std::exchange(piece.holds_session, false)) ++lanes_[piece.decoder].free_sessions;
 }
 

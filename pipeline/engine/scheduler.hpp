@@ -69,6 +69,7 @@ class Scheduler {
   [[nodiscard]] std::optional<std::size_t> freest_gpu(const Free& free, std::size_t kept) const;
   [[nodiscard]] bool is_movable(const OpenPiece& piece) const;
   void move_if_it_gains(OpenPiece& piece);
+  void give_a_crew(OpenPiece& piece);
   [[nodiscard]] bool is_under_share() const;
 
   void open_a_piece();

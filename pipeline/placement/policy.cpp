@@ -33,6 +33,11 @@ constexpr double least_trial_seconds = 0.1;
 /// Cores that feed the GPUs must never be short, or those go idle.
 constexpr double feeding_margin = 1.5;
 
+/// A crew's threads wait for one another's frames for over half of the time.
+constexpr std::size_t cores_per_crew = threads_per_crew / 2;
+/// Further ones take as much from NVDEC as they add, since its sessions get their cores later.
+constexpr std::size_t most_crews = 2;
+
 }  // namespace
 
 Effort Effort::operator-(const Effort& earlier) const {
@@ -138,9 +143,12 @@ void Placement::gpu_failed() {
 
 void Placement::share_out(const Effort& so_far, const Effort& stretch) {
   if (stretch.gpu_bytes == 0) return;
-  if (!terms_.wants_one_lane) {
-    const std::size_t spare =
-        cores_to_compute(stretch, terms_.threads, cpu_rate_ / static_cast<double>(terms_.threads));
+  const std::size_t spare =
+      cores_to_compute(stretch, terms_.threads, cpu_rate_ / static_cast<double>(terms_.threads));
+  if (terms_.wants_one_lane) {
+    if (gpu_decodes_ && status_ == Status::with_gpu)
+      shares_.crews = std::min(most_crews, spare / cores_per_crew);
+  } else {
     // Decoders are made more slowly beside busy cores too.
     shares_.cpu_jobs =
         gpu_decodes_ && status_ == Status::on_trial ? std::min(spare, shares_.cpu_jobs) : spare;

@@ -58,10 +58,17 @@ std::size_t cores_to_compute(const Effort& stretch, std::size_t threads, double 
 /// How many times as long the CPU would take for the rest of a piece as a GPU for all of it.
 double gain_by_moving(double share_read, double cpu_rate, double gpu_rate);
 
+/// More finish a piece sooner, and wait longer for one another's frames.
+constexpr std::size_t threads_per_crew = 8;
+
 /// How work is shared among the lanes.
 struct Shares {
   /// No more of the CPU lane's jobs than this get new work at once.
   std::size_t cpu_jobs = SIZE_MAX;
+  /// While the GPUs' sessions are all taken, so many more pieces are decoded for their lanes, each
+  /// by a crew of threads. A crew keeps up with a session, so states that are merged in order need
+  /// not wait for it, as they would for one core.
+  std::size_t crews = 0;
   /// If false, they only finish the pieces that they are decoding, and the CPU lane has no bound.
   bool uses_gpus = true;
   /// A piece that the CPU has begun to decode moves to a GPU only for this much gain.

@@ -44,16 +44,19 @@ Decoding Decodings::on_the_cpu(const VideoFile& file, std::size_t threads) const
   return {[threads](const VideoFile& of) { return make_cpu_decoder(of, threads); }, needs};
 }
 
-std::optional<Decoding> Decodings::threaded(const VideoFile& file, const Needs& reference,
-                                            std::size_t pieces) const {
+std::optional<Decoding> Decodings::threaded(const std::shared_ptr<const VideoFile>& file,
+                                            const Needs& reference, std::size_t threads) const {
+  const std::uint64_t spare = (setup_->memory - reference.memory - reference.chunk_memory) / 2;
+  threads = std::min<std::uint64_t>({threads, most_decoder_threads,
+                                     spare / (frames_per_decoder_thread * frame_bytes(*file) + 1)});
+  return threads > 1 ? std::optional(on_the_cpu(*file, threads)) : std::nullopt;
+}
+
+std::size_t Decodings::threads_for_each(std::size_t pieces) const {
   const std::size_t cores =
       setup_->threads /
       (setup_->is_read_in_order ? 1 : (setup_->stretch.end() - setup_->stretch.first()) * pieces);
-  const std::uint64_t spare = (setup_->memory - reference.memory - reference.chunk_memory) / 2;
-  const std::size_t threads =
-      std::min<std::uint64_t>({cores + 1, most_decoder_threads,
-                               spare / (frames_per_decoder_thread * frame_bytes(file) + 1)});
-  return cores > 1 && threads > 1 ? std::optional(on_the_cpu(file, threads)) : std::nullopt;
+  return cores > 1 ? cores + 1 : 1;
 }
 
 std::size_t Decodings::add_device(Device& device) {

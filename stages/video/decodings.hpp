@@ -20,9 +20,12 @@ class Decodings {
 
   /// Throws InputError if the frames are too large.
   [[nodiscard]] Decoding reference(const VideoFile& file) const { return on_the_cpu(file, 1); }
-  /// A decoder with threads of its own, if the run has too few pieces for its workers.
-  [[nodiscard]] std::optional<Decoding> threaded(const VideoFile& file, const Needs& reference,
-                                                 std::size_t pieces) const;
+  /// A decoder with up to so many threads of its own, if there is memory for more than one.
+  [[nodiscard]] std::optional<Decoding> threaded(const std::shared_ptr<const VideoFile>& file,
+                                                 const Needs& reference, std::size_t threads) const;
+  /// How many each of a file's `pieces` should have: more than 1 if they are too few for the
+  /// workers.
+  [[nodiscard]] std::size_t threads_for_each(std::size_t pieces) const;
 
   /// See Needs. It is 0 if the file must stay on the CPU.
   [[nodiscard]] double gpu_rate(const VideoFile& file) const;

@@ -31,13 +31,11 @@ class MovablePiece final : public Piece {
   }
 
   bool move_to(Device& device) override {
-    const std::optional<Decoding> decoding = move_.decoding_on(device);
-    if (!decoding || has_met_fault_) return false;  // NVDEC might not see it.
-    reader_ = move_.make(decoding);
-    if (bookmark_ != start()) reader_->resume(bookmark_);
-    consumed_before_move_ = consumed_;
-    return true;
+    if (has_met_fault_) return false;  // NVDEC might not see it.
+    return start_again(move_.decoding_on(device));
   }
+
+  bool use_threads(std::size_t threads) override { return start_again(move_.decoding_by(threads)); }
 
   [[nodiscard]] double share_read() const override {
     const std::uint64_t done = move_.frames > 0 ? bookmark_.offset - start().offset : consumed_;
@@ -46,6 +44,14 @@ class MovablePiece final : public Piece {
   }
 
  private:
+  bool start_again(const std::optional<Decoding>& decoding) {
+    if (!decoding) return false;
+    reader_ = move_.make(decoding);
+    if (bookmark_ != start()) reader_->resume(bookmark_);
+    consumed_before_move_ = consumed_;
+    return true;
+  }
+
   std::unique_ptr<Piece> reader_;
   Move move_;
   Bookmark bookmark_;

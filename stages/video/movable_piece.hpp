@@ -13,6 +13,8 @@ struct Move {
   PieceMaker make;
   /// Unset if that GPU cannot decode the file.
   std::function<std::optional<Decoding>(Device&)> decoding_on;
+  /// Unset if there is no memory for threads.
+  std::function<std::optional<Decoding>(std::size_t threads)> decoding_by;
   /// See Needs.
   double gpu_rate;
   /// The piece's size in frames or, if it is a whole file, in bytes. The other is 0.

@@ -86,8 +86,9 @@ class Video final : public SurveyingSource {
                                                ? std::vector<PieceMaker>{std::bind_front(
                                                      make_whole_piece, file, selection_, reference)}
                                                : indexed_pieces(file, runs, reference);
-    const std::optional<Decoding> threaded =
-        decodings_.threaded(*file, reference.needs, runs.size());
+    const auto decoding_by =
+        std::bind_front(&Decodings::threaded, &decodings_, file, reference.needs);
+    const std::optional<Decoding> threaded = decoding_by(decodings_.threads_for_each(runs.size()));
     const double rate = decodings_.gpu_rate(*file);
     Pieces pieces;
     for (std::size_t i = 0; i < makers.size(); ++i) {
@@ -97,6 +98,7 @@ class Video final : public SurveyingSource {
           std::move(pieces.back()),
           {.make = makers[i],
            .decoding_on = std::bind_front(&Decodings::on_a_gpu, &decodings_, file, reference.needs),
+           .decoding_by = decoding_by,
            .gpu_rate = rate,
            .frames = is_whole ? 0 : runs[i].end - runs[i].first,
            .bytes = is_whole ? file->input().size : 0});

@@ -26,6 +26,7 @@ struct Model {
   double threads = 16;
   double gpu_start = 0.25;
   double gpu_end = 0.13;
+  bool wants_one_lane = false;
 
   [[nodiscard]] double core() const { return 1 / ((1 / reading) + (1 / computing)); }
   [[nodiscard]] double seconds_on_cpu(double bytes) const {
@@ -51,13 +52,14 @@ const Model video{.name = "video",
 struct Simulated {
   double seconds;
   Status status;
-  std::size_t cpu_jobs;
+  Shares shares;
 };
 
 Simulated simulate(const Model& model, double bytes, bool knows_size = true, bool has_gpu = true) {
   constexpr double step = 0.001;
   Placement placement({.threads = static_cast<std::size_t>(model.threads),
-                       .total_bytes = knows_size ? std::optional(bytes) : std::nullopt});
+                       .total_bytes = knows_size ? std::optional(bytes) : std::nullopt,
+                       .wants_one_lane = model.wants_one_lane});
   Effort effort;
   std::optional<double> ready_at;
   while (effort.consumed < bytes) {
@@ -83,7 +85,7 @@ Simulated simulate(const Model& model, double bytes, bool knows_size = true, boo
   }
   const double end =
       ready_at ? std::max(effort.seconds, *ready_at) + model.gpu_end : effort.seconds;
-  return {end, placement.status(), placement.shares().cpu_jobs};
+  return {end, placement.status(), placement.shares()};
 }
 
 TEST(Policy, IsNeverMuchSlowerThanTheBetterDevice) {
@@ -114,11 +116,24 @@ TEST(Policy, APipeGetsAGpuOnceItHasGoneOnLongEnough) {
 }
 
 TEST(Policy, CoresFeedTheBusOrComputeWhicheverGivesMore) {
-  EXPECT_EQ(simulate(frequency, 1e11).cpu_jobs, 0U);
+  EXPECT_EQ(simulate(frequency, 1e11).shares.cpu_jobs, 0U);
   EXPECT_LT(simulate(video, 1e11).seconds, video.seconds_on_gpu(1e11) / 1.15);
   Model narrow_bus = histogram;
   narrow_bus.gpu = 20e9;
   EXPECT_LT(simulate(narrow_bus, 2e11).seconds, narrow_bus.seconds_on_gpu(2e11) / 1.1);
+}
+
+TEST(Policy, InOneLaneSpareCoresDecodeInCrewsAndRunNoStages) {
+  Model in_turns = video;
+  in_turns.wants_one_lane = true;
+  for (const auto& [threads, crews] : {std::pair{2, 0U}, {8, 1U}, {16, 2U}, {32, 2U}}) {
+    in_turns.threads = threads;
+    in_turns.reading = 1.5e9 / threads;
+    const Shares shares = simulate(in_turns, 1e11).shares;
+    EXPECT_EQ(shares.crews, crews) << threads;
+    EXPECT_EQ(shares.cpu_jobs, 0U) << threads;
+  }
+  EXPECT_EQ(simulate(video, 1e11).shares.crews, 0U);
 }
 
 TEST(Policy, AGpuThatIsSlowerOrFailsLeavesTheRunOnTheCpu) {

@@ -96,8 +96,10 @@ struct Clip final : Piece {
   Reading read(ChunkBuilder& /*chunk*/) override { return {}; }
   void resume(const Bookmark& /*bookmark*/) override {}
   bool move_to(Device& /*device*/) override { return true; }
+  bool use_threads(std::size_t threads) override { return (own_threads = threads) > 0; }
   [[nodiscard]] double share_read() const override { return share; }
   double share = 0;
+  std::size_t own_threads = 0;
 };
 
 struct Clips final : Source {
@@ -131,6 +133,32 @@ TEST(Scheduler, AGpuDecodesNewPiecesFirstAndThenTakesOverThoseThatItWouldFinishS
   EXPECT_EQ(lane_after_reading(0, 0.9), 0U);
   EXPECT_EQ(lane_after_reading(1, 0.1), 1U);
   EXPECT_EQ(lane_after_reading(0, 0.1), 0U) << "no session is free";
+}
+
+TEST(Scheduler, WhileTheSessionsAreTakenCrewsDecodeForTheGpuLaneUpToTheirShare) {
+  Clips source;
+  const std::unique_ptr<Device> device = open_fake_device(0);
+  std::vector<Job> cpu_jobs(8);
+  std::vector<Job> gpu_jobs(8);
+  const Inputs none;
+  Scheduler scheduler(source, none, 0, {});
+  scheduler.add_lane({cpu_jobs});
+  scheduler.add_lane({.jobs = gpu_jobs, .device = device.get(), .sessions = 1});
+  scheduler.share({.cpu_jobs = 0, .crews = 1});
+  const auto lane_and_threads = [](const Job* job) {
+    return job == nullptr
+               ? std::vector<std::size_t>{}
+               : std::vector{job->lane, dynamic_cast<Clip&>(*job->piece->reader).own_threads};
+  };
+  const std::vector<std::size_t> by_a_crew{1, threads_per_crew};
+
+  EXPECT_EQ(lane_and_threads(scheduler.next_job()), (std::vector<std::size_t>{1, 0}));
+  Job* const second = scheduler.next_job();
+  ASSERT_EQ(lane_and_threads(second), by_a_crew);
+  EXPECT_EQ(scheduler.next_job(), nullptr);
+  second->piece->reader.reset();
+  scheduler.reader_is_free(*second->piece);
+  EXPECT_EQ(lane_and_threads(scheduler.next_job()), by_a_crew);
 }
 
 }  // namespace

@@ -118,5 +118,18 @@ TEST_F(SharedVideo, NvdecTakesOverFromTheCpuAtAnyFrame) {
   }
 }
 
+// The clip has more pieces than the GPU has sessions.
+TEST_F(SharedVideo, CrewsDecodeBesideNvdecForTheGpu) {
+  SKIP_WITHOUT_GPU();
+  const std::string path = clip("open.mp4", open_groups, 400);
+  const Outcome result = run_with(
+      registry, {"{type: video}", "{g: {type: gray}, w: {type: write, format: npy}}", {path}, true},
+      finest, {.shares = [] { return Shares{.cpu_jobs = 0, .crews = 2}; }});
+  EXPECT_EQ(facts(result).decoder, "mixed");
+  EXPECT_EQ(result.run["chunks"]["cpu"], 0);
+  EXPECT_TRUE(array_in("out/w/frames.npy", "|u1", {400, clip_size.height, clip_size.width}) ==
+              pixels_by_ffmpeg(path, "gray"));
+}
+
 }  // namespace
 }  // namespace headrace::test

@@ -31,6 +31,7 @@ class ErraticPiece final : public Piece {
   // A GPU offers to decode two in three, and then turns some of those down.
   [[nodiscard]] Needs needs() const override { return {.gpu_rate = input_ % 3 == 0 ? 0 : 1e9}; }
   bool move_to(Device& /*device*/) override { return input_ % 5 != 4; }
+  bool use_threads(std::size_t /*threads*/) override { return input_ % 7 != 1; }
 
   Reading read(ChunkBuilder& chunk) override {
     if (random_() % 8 == 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
