@@ -90,7 +90,7 @@ def killed(bench: Bench) -> Iterator[Row]:
     for what, count, least in (
         ("Kills that end as an unbroken run does", kills.all, 200),
         ("Those that resume in mid-input", kills.in_mid_input, 150),
-        ("Inside an archive", kills.in_an_archive, 1),
+        ("Inside a compressed file", kills.in_an_archive, 1),
         ("After a spill", kills.after_a_spill, 1),
     ):
         yield Row(what, str(count), target=f"≥ {least}", met=count >= least)

@@ -62,8 +62,9 @@ def time_row(job: str, ours: Runs, peer_name: str, peer: Runs, most: float | Non
 
 def rate_row(job: str, ours: float, peer_name: str, peer: float, least: float) -> Row:
     ratio = ours / peer
-    beside = f"{peer_name}: {peer:,.1f} GB/s"
-    return Row(job, f"{ours:,.1f} GB/s", beside, f"{ratio:.2f}", f"≥ {least}", ratio >= least)
+    places = 1 if peer >= 10 else 2
+    figures = f"{ours:,.{places}f} GB/s", f"{peer_name}: {peer:,.{places}f} GB/s", f"{ratio:.2f}"
+    return Row(job, *figures, f"≥ {least}", ratio >= least)
 
 
 def frames_row(job: str, rate: float, peer: str, peer_rate: float, least: float | None) -> Row:

@@ -243,7 +243,7 @@ class Engine {
       reduction_.load(in);
     });
     resumed_ = {reduction_.ledger().bytes, reduction_.ledger().consumed, budget};
-    control_->say(fmt::format("resuming after {} of {}",
+    control_->say(fmt::format("resuming after {} of {} on disk",
                               shown_bytes(static_cast<double>(resumed_.consumed)),
                               shown_bytes(static_cast<double>(total_bytes_.value_or(0)))));
   }

@@ -12,7 +12,8 @@ namespace {
 /// How far apart the windows begin. Page tables are only freed with their mapping, while mapping
 /// and unmapping hold up every other thread's faults.
 constexpr std::uint64_t window_step = std::uint64_t{256} << 20;
-constexpr std::size_t most_windows = 3;
+/// There are more only while parts lie in more.
+constexpr std::size_t usual_windows = 3;
 
 }  // namespace
 
@@ -63,12 +64,13 @@ void MappedFile::Part::verify() const {
 
 std::unique_ptr<MappedFile::Part> MappedFile::map(std::uint64_t offset, std::size_t size) const {
   const std::uint64_t begin = offset / window_step * window_step;
-  std::shared_ptr<Window> farthest;  // It is unmapped once the lock is free.
+  std::vector<std::shared_ptr<Window>> unused;  // They are unmapped once the lock is free.
   const std::scoped_lock lock(mutex_);
-  if (!windows_.contains(begin) && windows_.size() == most_windows) {
-    const bool is_behind_all = begin < windows_.begin()->first;
-    const auto end = is_behind_all ? std::prev(windows_.end()) : windows_.begin();
-    farthest = std::move(windows_.extract(end).mapped());
+  if (!windows_.contains(begin) && windows_.size() >= usual_windows) {
+    for (auto& [from, window] : windows_) {
+      if (window.use_count() == 1) unused.push_back(std::move(window));
+    }
+    std::erase_if(windows_, [](const auto& entry) { return !entry.second; });
   }
   std::shared_ptr<Window>& window = windows_[begin];
   if (!window || window->end < offset + size) {

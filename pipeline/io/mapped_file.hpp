@@ -53,7 +53,7 @@ class MappedFile : public std::enable_shared_from_this<MappedFile> {
   Input input_;
   Descriptor descriptor_;
   mutable std::mutex mutex_;
-  /// The last few, by where they begin.
+  /// By where they begin.
   mutable std::map<std::uint64_t, std::shared_ptr<Window>> windows_;
 };
 

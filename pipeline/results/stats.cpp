@@ -48,7 +48,7 @@ std::vector<std::string> summary_of(const Value& run) {
                   shown(run["chunks"]["cuda"]), shown(run["threads"])),
       fmt::format("peak memory: {}{}", shown_bytes(number(run["peak_memory"])), on_gpu)};
   if (run["resumed_bytes"] != 0)
-    lines.push_back(fmt::format("resumed after {}, whose time is not counted here",
+    lines.push_back(fmt::format("resumed after streaming {}, whose time is not counted here",
                                 shown_bytes(number(run["resumed_bytes"]))));
   if (const Value& checkpoints = run["checkpoints"]; checkpoints["count"] != 0)
     lines.push_back(fmt::format("checkpoints: {}, in {:.3f} s", shown(checkpoints["count"]),

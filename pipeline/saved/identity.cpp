@@ -113,8 +113,8 @@ std::string difference_in_paths(StateReader& in, const std::string& path, std::u
   const auto rest = second.begin() + static_cast<std::ptrdiff_t>(at);
   if (rest != second.end() && file_id(path) && file_id(path) == file_id(rest->path))
     return fmt::format(
-        "an input is spelt {} {}, and {} {}; give the same paths, since results have them", path,
-        sides.first, rest->path, sides.second);
+        "the path of an input: {} {}, and {} {}; give the same paths, since results have them",
+        path, sides.first, rest->path, sides.second);
   if (std::ranges::find(rest, second.end(), path, &Input::path) == second.end())
     return fmt::format("{}: an input {}, but not {}", path, sides.first, sides.second);
   for (; left > 0; --left) {

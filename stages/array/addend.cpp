@@ -1,8 +1,10 @@
 #include "stages/array/addend.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <cstring>
+#include <system_error>
 #include <utility>
 
 #include "headrace/error.hpp"
@@ -78,8 +80,10 @@ void Addend::take_file(const std::string& path, const StageSetup& setup) {
   element_ = file->shape.element;
   const std::vector<std::uint64_t> own = file->shape.with_rows(file->rows);
   if (rows_.starts && own == rows_.shape.with_rows(rows_in_one_pass(rows_))) {
+    Descriptor same(fcntl(file->file.get(), F_DUPFD_CLOEXEC, 0));
+    if (!same) throw std::system_error(errno, std::generic_category(), path);
     mapped_ = std::make_shared<MappedFile>(Input{.path = path, .size = size_of(file->file.get())},
-                                           open_input({.path = path}));
+                                           std::move(same));
     streamed_ = std::move(file);
     return;
   }

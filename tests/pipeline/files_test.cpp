@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "headrace/parts/descriptor.hpp"
-#include "pipeline/io/mapping.hpp"
+#include "pipeline/io/mapped_file.hpp"
 #include "tests/support/references.hpp"
 #include "tests/support/running.hpp"
 #include "tests/support/test_types.hpp"
@@ -60,6 +60,27 @@ TEST_F(Files, AFileIsReadAcrossTheEndOfAMapping) {
       registry, {"{type: bytes}", "{c: {type: word_count}}", {"sparse"}}, {{"chunk_size", "3MB"}});
   EXPECT_EQ(values_of(result, "c")["words"], 3);
   EXPECT_EQ(values_of(result, "c")["bytes"], mapping_bytes + 5);
+}
+
+TEST_F(Files, AWindowStaysMappedWhileAPartLiesInItAndNotMuchLonger) {
+  constexpr std::uint64_t step = 300 << 20;
+  write_file("sparse", "");
+  fs::resize_file("sparse", 12 * step);
+  const auto file = std::make_shared<MappedFile>(Input{.path = "sparse", .size = 12 * step},
+                                                 Descriptor(open("sparse", O_RDONLY | O_CLOEXEC)));
+  const auto mappings = [] {
+    std::ifstream maps("/proc/self/maps");
+    int count = 0;
+    for (std::string line; std::getline(maps, line);) count += line.ends_with("/sparse") ? 1 : 0;
+    return count;
+  };
+  std::vector<std::unique_ptr<MappedFile::Part>> parts(6);
+  for (std::size_t i = 0; i < parts.size(); ++i) parts[i] = file->map(i * step, 1);
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    EXPECT_EQ(file->map(i * step, 1)->bytes().data(), parts[i]->bytes().data()) << i;
+  parts.clear();
+  for (std::size_t i = 6; i < 12; ++i) ASSERT_NE(file->map(i * step, 1), nullptr);
+  EXPECT_LE(mappings(), 3);
 }
 
 TEST_F(Files, FilesWhoseSizeIsWrongGiveWhatCatGives) {

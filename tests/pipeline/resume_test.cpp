@@ -144,7 +144,7 @@ TEST_F(Resume, NamesWhatHasChangedInTheInputs) {
   stop_in_the_middle("counts");
   const std::string line = "; headrace run counts.yaml --out out --resume";
   EXPECT_THAT(refusal_of("true" + line + " ./in/corpus"),
-              HasSubstr("is spelt in/corpus/a.jsonl then, and ./in/corpus/a.jsonl now"));
+              HasSubstr("an input: in/corpus/a.jsonl then, and ./in/corpus/a.jsonl now"));
   EXPECT_THAT(refusal_of("echo >in/corpus/0" + line),
               HasSubstr("in/corpus/0: an input now, but not then"));
   EXPECT_THAT(refusal_of("rm in/corpus/0; mv in/corpus/a.jsonl ." + line),
