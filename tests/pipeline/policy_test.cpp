@@ -50,8 +50,8 @@ const Model video{.name = "video",
                   .gpu_end = 0.55};
 
 struct Simulated {
-  double seconds;
-  Status status;
+  double seconds = 0;
+  Status status = Status::on_cpu;
   Shares shares;
 };
 

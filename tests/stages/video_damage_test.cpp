@@ -73,7 +73,8 @@ TEST_P(Video, WhatIsNotVideoFailsAndFfmpegPrintsNothing) {
   write_file("huge.y4m", "YUV4MPEG2 W16000 H9000 F25:1 Cmono\nFRAME\n");
   const Ended ended = shell(
       "headrace run video_histogram list.mp4 play.m3u8 notes.txt half.mp4 song.m4a huge.y4m - "
-      "real:1.mp4");
+      "real:1.mp4 --device " +
+      GetParam());
   EXPECT_EQ(ended.code, 3);
   EXPECT_EQ(ended.err,
             "list.mp4: failed: is not a video file\n"

@@ -103,7 +103,7 @@ TEST_P(Video, SaysWhatItPassedOverAndWhenItSelectedNothing) {
   write_file("d/a.heic", "");
   clip("d/a.mp4", h264, 2);
   EXPECT_EQ(
-      shell("headrace run scene_cuts d --set source.start=9").err,
+      shell("headrace run scene_cuts d --set source.start=9 --device " + GetParam()).err,
       "passed over 1 name (.heic: not a type that the source reads; include replaces its list)\n"
       "1 of 1 inputs gave no frame, since the source's options select none of theirs\n");
   EXPECT_THAT(shell("headrace run d/a.mp4").err, HasSubstr("The config comes before the inputs"));

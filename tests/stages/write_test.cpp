@@ -113,13 +113,12 @@ TEST_P(WriteStage, WhatCouldNotBeMovedInIsRefusedBeforeAnyWork) {
 }
 
 TEST_P(WriteStage, WithNoOutItPicksAFolderAndSaysSo) {
-  EXPECT_EQ(shell("headrace run extract_frames 'in/day 1'").err,
-            "wrote the results to out/extract_frames\n");
+  const std::string command = "headrace run extract_frames 'in/day 1' --device " + GetParam();
+  EXPECT_EQ(shell(command).err, "wrote the results to out/extract_frames\n");
   EXPECT_THAT(tree_of("out/extract_frames/frames"),
               ElementsAre("a.y4m", "a.y4m/000000.png", "index.csv"));
   std::filesystem::rename("in/day 1/a.y4m", "in/day 1/-b.y4m");
-  EXPECT_THAT(shell("headrace run extract_frames 'in/day 1'").err,
-              HasSubstr("removed 1 of the earlier run's files"));
+  EXPECT_THAT(shell(command).err, HasSubstr("removed 1 of the earlier run's files"));
   EXPECT_THAT(read_file("out/extract_frames/frames/index.csv"),
               testing::EndsWith(",./-b.y4m/000000.png\n"));
 }
