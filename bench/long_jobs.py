@@ -153,7 +153,7 @@ def plain_jobs(bench: Bench, make: Callable[[Bench, str], Path], *kinds: str) ->
             )
 
 
-def mixed_jobs(bench: Bench) -> Iterator[Job]:
+def text_and_row_jobs(bench: Bench) -> Iterator[Job]:
     """Among them are single archives, and counts that outgrow their memory."""
     english = bench.text("english")
     large = english.repeated(bench.scratch, 2e9).path
@@ -173,6 +173,9 @@ def mixed_jobs(bench: Bench) -> Iterator[Job]:
     yield Job("corpus_report", corpus / "2.jsonl.gz", ("--memory", "128MiB"))
 
     yield from plain_jobs(bench, one_large_file, "npy")
+
+
+def frame_jobs(bench: Bench) -> Iterator[Job]:
     yield from plain_jobs(bench, small_files, "pgm")
     clips = bench.scratch / "clips"
     clips.mkdir()
@@ -181,3 +184,8 @@ def mixed_jobs(bench: Bench) -> Iterator[Job]:
     (clips / "3.mp4").write_bytes(short_clip(bench).read_bytes())
     for config in CONFIGS["y4m"]:
         yield Job(config, clips)
+
+
+def mixed_jobs(bench: Bench) -> Iterator[Job]:
+    yield from text_and_row_jobs(bench)
+    yield from frame_jobs(bench)

@@ -11,7 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from long_jobs import Job, mixed_jobs, one_large_file, plain_jobs, small_files
+from long_jobs import (
+    Job,
+    frame_jobs,
+    mixed_jobs,
+    one_large_file,
+    plain_jobs,
+    small_files,
+    text_and_row_jobs,
+)
 from outputs import expect_same
 from rows import Bench, Row
 from timing import Command, expect, output_of
@@ -80,20 +88,32 @@ def kill_until_done(bench: Bench, job: Job, chance: random.Random, kills: Kills)
     expect_same(out, bench.scratch / "unbroken", job.inexact)
 
 
-def killed(bench: Bench) -> Iterator[Row]:
+def kill_each(bench: Bench, jobs: Iterator[Job]) -> Kills:
     chance, kills = random.Random(1), Kills()
-    for job in mixed_jobs(bench):
+    for job in jobs:
         unbroken(bench, job)
         enough = kills.all + KILLS_OF_A_JOB
         while kills.all < enough:
             kill_until_done(bench, job, chance, kills)
-    for what, count, least in (
-        ("Kills that end as an unbroken run does", kills.all, 200),
-        ("Those that resume in mid-input", kills.in_mid_input, 150),
-        ("Inside a compressed file", kills.in_an_archive, 1),
-        ("After a spill", kills.after_a_spill, 1),
-    ):
-        yield Row(what, str(count), target=f"≥ {least}", met=count >= least)
+    return kills
+
+
+def at_least(what: str, count: int, least: int) -> Row:
+    return Row(what, str(count), target=f"≥ {least}", met=count >= least)
+
+
+def killed_in_text_and_rows(bench: Bench) -> Iterator[Row]:
+    kills = kill_each(bench, text_and_row_jobs(bench))
+    yield at_least("Text and rows: kills that end as an unbroken run does", kills.all, 120)
+    yield at_least("Those that resume in mid-input", kills.in_mid_input, 90)
+    yield at_least("Inside a compressed file", kills.in_an_archive, 1)
+    yield at_least("After a spill", kills.after_a_spill, 1)
+
+
+def killed_in_frames(bench: Bench) -> Iterator[Row]:
+    kills = kill_each(bench, frame_jobs(bench))
+    yield at_least("Video and images: kills that end as an unbroken run does", kills.all, 80)
+    yield at_least("Those that resume in mid-input", kills.in_mid_input, 60)
 
 
 def between_devices(bench: Bench) -> Iterator[Row]:
@@ -139,23 +159,24 @@ def largest_share(bench: Bench, job: Job, count: int) -> float:
     return float(max(sizes) * count / sum(sizes))
 
 
-def sharded(bench: Bench) -> Iterator[Row]:
-    for what, jobs in (
-        ("one large file", plain_jobs(bench, one_large_file, "text", "jsonl", "npy", "y4m")),
-        (
-            "10,000 small files",
-            plain_jobs(bench, small_files, "text", "jsonl", "npy", "y4m", "pgm"),
-        ),
-    ):
-        shares = []
-        for job in jobs:
-            if job.config != "video_ccipca":
-                unbroken(bench, job)
-                shares.append(max(largest_share(bench, job, count) for count in (1, 3, 16)))
-        job_name = (
-            f"1, 3 and 16 shards of {what}, for {len(shares)} configs: the largest over its share"
-        )
-        yield Row(job_name, f"{max(shares):.3f}", target="≤ 1.1", met=max(shares) <= 1.1)
+def shard_each(bench: Bench, what: str, jobs: Iterator[Job]) -> Row:
+    shares = []
+    for job in jobs:
+        if job.config != "video_ccipca":
+            unbroken(bench, job)
+            shares.append(max(largest_share(bench, job, count) for count in (1, 3, 16)))
+    name = f"1, 3 and 16 shards of {what}, for {len(shares)} configs: the largest over its share"
+    return Row(name, f"{max(shares):.3f}", target="≤ 1.1", met=max(shares) <= 1.1)
+
+
+def shards_of_one_file(bench: Bench) -> Iterator[Row]:
+    jobs = plain_jobs(bench, one_large_file, "text", "jsonl", "npy", "y4m")
+    yield shard_each(bench, "one large file", jobs)
+
+
+def shards_of_small_files(bench: Bench) -> Iterator[Row]:
+    jobs = plain_jobs(bench, small_files, "text", "jsonl", "npy", "y4m", "pgm")
+    yield shard_each(bench, "10,000 small files", jobs)
 
 
 def seconds_to_stop(bench: Bench, job: Job, after: float) -> float | None:

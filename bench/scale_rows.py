@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterator
+import statistics
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from corpus_rows import distinct_words
 from long_jobs import one_large_file, short_clip
 from rows import CORES, Bench, Row
-from timing import expect, output_of, race
+from timing import expect, output_of, race, with_peak
 from video_rows import as_h264, batch_of
 
 Json = dict[str, Any]
@@ -85,17 +86,29 @@ def checkpoint_cost(bench: Bench) -> Iterator[Row]:
         )
 
 
-def growth_rows(what: str, tenth: Json, whole: Json) -> Iterator[Row]:
-    ratio = whole["seconds"] / tenth["seconds"] / 10
+def seconds_and_peak(bench: Bench, path: Path, size: int) -> tuple[float, float]:
+    flags = ["--overwrite", "--memory", f"{BUDGET_MIB}MiB", "--device", "cpu"]
+    runs, peak = with_peak(bench.run("word_count", path, "--out", bench.scratch / "out", *flags))
+    expect("bytes", runs.results[0]["results"]["counts"]["bytes"], size)
+    return runs.median, peak
+
+
+def growth_rows(bench: Bench, what: str, size: int, make: Callable[[int], Path]) -> Iterator[Row]:
+    """`make` gives an input of so many bytes, before each run."""
+    medians = []
+    for part in (size // 10, size):
+        _warm_up, *runs = (seconds_and_peak(bench, make(part), part) for _ in range(4))
+        medians.append(statistics.median(seconds for seconds, _ in runs))
+    tenth, whole = medians
+    ratio, peak = whole / tenth / 10, max(peak for _, peak in runs)
     yield Row(
-        f"`word_count`, {what}",
-        f"{whole['seconds']:.1f} s",
-        f"a tenth of it: {tenth['seconds']:.2f} s",
+        f"`word_count --out`, {what}",
+        f"{whole:.1f} s",
+        f"a tenth of it: {tenth:.2f} s",
         f"{ratio:.2f}",
         "≤ 1.25",
         ratio <= 1.25,
     )
-    peak = whole["peak_memory"] / 2**20
     yield Row(
         "Its peak resident memory",
         f"{peak:.0f} MiB",
@@ -105,30 +118,21 @@ def growth_rows(what: str, tenth: Json, whole: Json) -> Iterator[Row]:
 
 
 def growth(bench: Bench) -> Iterator[Row]:
-    def count(path: Path, size: int) -> Json:
-        result = result_of(
-            bench, "word_count", path, "--memory", f"{BUDGET_MIB}MiB", "--device", "cpu"
-        )
-        expect("bytes", result["results"]["counts"]["bytes"], size)
-        return dict(result["run"])
-
-    runs = []
     folder, line = bench.scratch / "many", b"The race leads water to the wheel.\n"
-    for thousand in range(1000):
-        (folder / str(thousand)).mkdir(parents=True)
-        for number in range(1000):
-            (folder / str(thousand) / f"{number}.txt").write_bytes(line)
-        if thousand + 1 in (100, 1000):
-            os.sync()
-            size = (thousand + 1) * 1000 * len(line)
-            count(folder, size)  # The first files may have left the page cache by now.
-            runs.append(count(folder, size))
-    yield from growth_rows("a million files", *runs)
 
-    runs = []
-    sparse = bench.scratch / "sparse.txt"
-    for size in (10**10, 10**11):
-        with sparse.open("wb") as file:
+    def small_files(size: int) -> Path:
+        for thousand in range(len(list(folder.glob("*"))), size // len(line) // 1000):
+            (folder / str(thousand)).mkdir(parents=True)
+            for number in range(1000):
+                (folder / str(thousand) / f"{number}.txt").write_bytes(line)
+        os.sync()
+        return folder
+
+    def sparse_file(size: int) -> Path:
+        """It is made anew, since the page cache could hold only the smaller one."""
+        with (path := bench.scratch / "sparse.txt").open("wb") as file:
             file.truncate(size)
-        runs.append(count(sparse, size))
-    yield from growth_rows("a sparse file of 100 GB", *runs)
+        return path
+
+    yield from growth_rows(bench, "a million files", 10**6 * len(line), small_files)
+    yield from growth_rows(bench, "a sparse file of 100 GB", 10**11, sparse_file)
