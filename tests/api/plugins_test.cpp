@@ -29,7 +29,6 @@ class Plugins : public InScratchFolder {
   }
 
   void add_a_fake_gpu() {
-    FakeGpu::reset();
     Module module;
     module.count_devices = [] { return std::size_t{1}; };
     module.open_device = open_fake_device;
