@@ -68,14 +68,15 @@ add_executable(headrace_tests
   support/main.cpp
   support/outputs.cpp
   support/pca_references.cpp
+  support/pictures.cpp
   support/references.cpp
   support/running.cpp
   support/shell.cpp
   support/stored_jobs.cpp
   support/test_types.cpp)
 target_link_libraries(headrace_tests PRIVATE
-  headrace_conformance headrace_algebra_kernels headrace_opencv_kernels OpenCV::imgcodecs fmt::fmt
-  nlohmann_json::nlohmann_json GTest::gmock PkgConfig::ICU rapidcheck)
+  headrace_conformance headrace_algebra_kernels headrace_opencv_kernels fmt::fmt
+  nlohmann_json::nlohmann_json GTest::gmock PkgConfig::ICU rapidcheck ${CMAKE_DL_LIBS})
 
 # Optimising a test takes longer than running it. Only the references see much data.
 target_compile_options(headrace_tests PRIVATE -O0)
@@ -84,20 +85,21 @@ target_compile_options(headrace_tests PRIVATE -fno-sanitize=all)
 set_source_files_properties(support/pca_references.cpp support/references.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 headrace_precompile(headrace_tests <gmock/gmock.h> <random>)
-# Four batches keep two cores busy, and a fifth would parse all the headers again.
-set_target_properties(headrace_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 18)
 
 if(HEADRACE_HAS_CUDA)
   target_sources(headrace_tests PRIVATE kernels/cuda_test.cpp)
   target_link_libraries(headrace_tests PRIVATE headrace_cuda_kernels)
 endif()
 
+add_library(test_picture_codecs MODULE support/picture_codecs.cpp)
+target_link_libraries(test_picture_codecs PRIVATE OpenCV::imgcodecs)
 add_library(test_future_module MODULE support/future_module.cpp)
 headrace_add_plugin(test_plugin support/plugin.cpp)
 headrace_add_plugin(test_rival_plugin support/rival_plugin.cpp)
 add_library(test_fault_shim MODULE support/fault_shim.cpp)
 target_compile_options(test_fault_shim PRIVATE -U_FORTIFY_SOURCE -Wno-shadow -fno-sanitize=all)
-add_dependencies(headrace_tests headrace test_fault_shim test_future_module test_plugin test_rival_plugin)
+add_dependencies(headrace_tests
+  headrace test_fault_shim test_future_module test_picture_codecs test_plugin test_rival_plugin)
 
 gtest_discover_tests(headrace_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 

@@ -110,7 +110,7 @@ def test_a_bad_input_warns_or_else_fails_the_run(capfd):
 
 
 def test_ctrl_c_stops_a_run_which_can_then_be_resumed():
-    Path("in").write_bytes(b"\1" * 3000)
+    Path("in").write_bytes(b"\1" * 500)
     options = {"plugins": TEST_PLUGIN, "chunk_size": 1, "threads": 1, "out": "o", "resume": True}
     # That another thread gets to send it shows that the run has let go of the GIL.
     started = threading.Event()
@@ -121,10 +121,10 @@ def test_ctrl_c_stops_a_run_which_can_then_be_resumed():
         headrace.run(SLOW, "in", on_progress=lambda done, total: started.set(), **options)
     seen = []
     result = headrace.run(
-        SLOW, "in", on_progress=lambda *now: seen.append(now), **options | {"chunk_size": 3000}
+        SLOW, "in", on_progress=lambda *now: seen.append(now), **options | {"chunk_size": 500}
     )
-    assert result.results["s"]["sum"] == 3000 and 0 < result.run["resumed_bytes"] < 3000
-    assert seen[-1] == (3000, 3000) and result.out == Path("o")
+    assert result.results["s"]["sum"] == 500 and 0 < result.run["resumed_bytes"] < 500
+    assert seen[-1] == (500, 500) and result.out == Path("o")
 
 
 def test_it_runs_on_a_thread_that_outlives_the_main_one():

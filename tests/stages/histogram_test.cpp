@@ -1,9 +1,9 @@
 #include <cmath>
-#include <opencv2/imgcodecs.hpp>
 
 #include "tests/stages/conformance.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/each_device.hpp"
+#include "tests/support/pictures.hpp"
 #include "tests/support/references.hpp"
 
 namespace headrace::test {
@@ -117,7 +117,7 @@ class FrameOutputs : public OnEachDevice {
   /// Whether a plot has ink in a part of its field, given as shares of that from the left top.
   static bool has_ink(const std::string& path, double left, double top) {
     const cv::Rect part(100 + cvRound(1060 * left), 80 + cvRound(480 * top), 60, 40);
-    return cv::countNonZero(cv::imread(path, cv::IMREAD_GRAYSCALE)(part) < 200) > 0;
+    return cv::countNonZero(read_picture(path, cv::IMREAD_GRAYSCALE)(part) < 200) > 0;
   }
 };
 HEADRACE_ON_EACH_DEVICE(FrameOutputs);

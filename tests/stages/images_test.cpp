@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "tests/support/arrays.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/each_device.hpp"
+#include "tests/support/pictures.hpp"
 #include "tests/support/references.hpp"
 #include "tests/support/shell.hpp"
 
@@ -24,12 +24,12 @@ class Images : public OnEachDevice {
     cv::Mat image(5, 7, type);
     cv::RNG(1).fill(image, cv::RNG::UNIFORM, 0, image.depth() == CV_8U ? 256 : 65536);
     cv::resize(image, image, {61, 40});
-    cv::imwrite(write_file(path, ""), image, settings);
+    write_picture(write_file(path, ""), image, settings);
     return path;
   }
 
   static std::string by_opencv(const std::string& path, int flags) {
-    cv::Mat image = cv::imread(path, flags);
+    cv::Mat image = read_picture(path, flags);
     if (flags == cv::IMREAD_COLOR) cv::cvtColor(image, image, cv::COLOR_BGR2RGB);
     return {image.datastart, image.dataend};
   }
@@ -125,7 +125,7 @@ TEST_P(Images, AFolderIsOneSequenceInNaturalOrder) {
   for (int i = 1; i <= 12; ++i) {
     cv::Mat image(24, 32, CV_8UC1, cv::Scalar(0));
     (i < 10 ? image.rowRange(0, 12) : image.colRange(0, 16)) = 200;
-    cv::imwrite(fmt::format("d/f{}.{}", i, i % 2 == 0 ? "PNG" : "png"), image);
+    write_picture(fmt::format("d/f{}.{}", i, i % 2 == 0 ? "PNG" : "png"), image);
   }
   const Outcome result = run_here(
       {"{type: images, rate: 2}", "{c: {type: scene_cuts}, w: {type: write}}", {"d"}, true});

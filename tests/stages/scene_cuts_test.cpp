@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <opencv2/imgcodecs.hpp>
 
 #include "tests/stages/conformance.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/each_device.hpp"
+#include "tests/support/pictures.hpp"
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {
@@ -139,7 +139,8 @@ TEST_P(ShotLists, TheSheetsShowTheFirstFrameOfEachShotHoweverItWasCutUp) {
   EXPECT_THAT(tree_of("out/c/a.y4m"),
               testing::ElementsAre("scenes.csv", "shots-1.png", "shots-2.png", "shots-3.png"));
   const cv::Mat first_tile =
-      cv::imread("out/c/a.y4m/shots-3.png", cv::IMREAD_GRAYSCALE)(cv::Rect(8, 40, 64, 36)).clone();
+      read_picture("out/c/a.y4m/shots-3.png", cv::IMREAD_GRAYSCALE)(cv::Rect(8, 40, 64, 36))
+          .clone();
   EXPECT_TRUE(std::string(first_tile.datastart, first_tile.dataend) == acted_out({char('0' + 60)}));
 
   const std::string sheet = read_file("out/c/a.y4m/shots-1.png");

@@ -1,10 +1,10 @@
 #include <filesystem>
-#include <opencv2/imgcodecs.hpp>
 
 #include "tests/stages/conformance.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/clips.hpp"
 #include "tests/support/each_device.hpp"
+#include "tests/support/pictures.hpp"
 #include "tests/support/shell.hpp"
 
 namespace headrace::test {
@@ -60,15 +60,15 @@ TEST_P(WriteStage, PicturesHoldThePixelsOfTheArray) {
   const std::string rgb =
       pixels_behind("", clip("in/c.mp4", h264, 1), {1, clip_size.height, clip_size.width, 3});
   write();
-  const cv::Mat png = cv::imread("out/w/c.mp4/000000.png", cv::IMREAD_UNCHANGED);
+  const cv::Mat png = read_picture("out/w/c.mp4/000000.png", cv::IMREAD_UNCHANGED);
   std::string bgr(png.datastart, png.dataend);
   for (std::size_t i = 0; i < bgr.size(); i += 3) std::swap(bgr[i], bgr[i + 2]);
   EXPECT_TRUE(bgr == rgb);
   write("format: jpeg");
-  const double fine = cv::PSNR(cv::imread("out/w/c.mp4/000000.jpg"), png);
+  const double fine = cv::PSNR(read_picture("out/w/c.mp4/000000.jpg"), png);
   write("format: jpeg, quality: 10");
   EXPECT_GT(fine, 24);
-  EXPECT_LT(cv::PSNR(cv::imread("out/w/c.mp4/000000.jpg"), png), fine - 2);
+  EXPECT_LT(cv::PSNR(read_picture("out/w/c.mp4/000000.jpg"), png), fine - 2);
 }
 
 TEST_P(WriteStage, ReplacesAllOfItsEarlierFilesAndNoOthers) {

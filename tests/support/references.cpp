@@ -23,6 +23,16 @@ std::optional<char32_t> first_character(std::string_view text) {
   return std::nullopt;
 }
 
+/// Each character, and whether it is to be stripped.
+using Word = std::deque<std::pair<std::string, bool>>;
+
+void end_word(Word& word, std::vector<std::string>& words) {
+  while (!word.empty() && word.front().second) word.pop_front();
+  while (!word.empty() && word.back().second) word.pop_back();
+  if (!word.empty()) words.emplace_back();
+  for (; !word.empty(); word.pop_front()) words.back() += word.front().first;
+}
+
 }  // namespace
 
 Counts plain_word_count(std::string_view text) {
@@ -43,8 +53,7 @@ Counts plain_word_count(std::string_view text) {
 
 std::vector<std::string> plain_words(std::string_view text, bool strips, bool lowers) {
   std::vector<std::string> words;
-  // Each character, and whether it is to be stripped.
-  std::deque<std::pair<std::string, bool>> word;
+  Word word;
   const std::string ended = std::string(text) + ' ';
   for (text = ended; !text.empty();) {
     const std::optional<char32_t> code = first_character(text);
@@ -55,10 +64,7 @@ std::vector<std::string> plain_words(std::string_view text, bool strips, bool lo
                         code && strips && u_ispunct(*code) != 0);
       continue;
     }
-    while (!word.empty() && word.front().second) word.pop_front();
-    while (!word.empty() && word.back().second) word.pop_back();
-    if (!word.empty()) words.emplace_back();
-    for (; !word.empty(); word.pop_front()) words.back() += word.front().first;
+    end_word(word, words);
   }
   return words;
 }
