@@ -38,7 +38,7 @@ endif()
 
 # Most of a file's compile time goes into the same few headers. Builds that are made once, for the
 # sanitizers and for clang-tidy, join files into batches. The others precompile those headers.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "The files in a batch, or 0 for a whole target")
 function(headrace_precompile target)
   if(NOT CMAKE_UNITY_BUILD)
     target_precompile_headers(${target} PRIVATE
@@ -50,3 +50,8 @@ endfunction()
 # For code that never loops over the data. -O3 takes twice as long to compile it, and saves no time
 # that shows.
 set(HEADRACE_PLUMBING_FLAGS $<$<CONFIG:Release>:-O1>)
+# UndefinedBehaviorSanitizer's checks of pointers add two thirds to that time, and AddressSanitizer
+# finds most of what they do. The fuzzers keep them.
+if(HEADRACE_SANITIZE MATCHES address AND NOT HEADRACE_SANITIZE MATCHES fuzzer)
+  list(APPEND HEADRACE_PLUMBING_FLAGS -fno-sanitize=alignment,null,object-size,pointer-overflow)
+endif()

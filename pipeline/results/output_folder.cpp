@@ -90,11 +90,11 @@ void OutputFolder::plan_copies(const std::string& stage) {
 }
 
 void OutputFolder::refuse_blocked_mirrors(const std::string& stage) const {
-  constexpr std::size_t longest_name = NAME_MAX - 4;  // An ending may be added.
+  constexpr std::size_t longest_file_name = NAME_MAX - 4;  // An ending may be added.
   const bool may_be_blocked = is_there(folder_ / stage);
   for (InputId input = 0; input < mirror_->size(); ++input) {
     const fs::path name = fs::path(stage) / mirror_->of(input);
-    if (name.filename().native().size() > longest_name) {
+    if (name.filename().native().size() > longest_file_name) {
       throw UsageError(
           fmt::format("{} is too long a name for an output; rename that input, or exclude it",
                       (folder_ / name).string()));
