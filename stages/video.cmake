@@ -1,7 +1,8 @@
 headrace_family(video
   SOURCES video
   STAGES scene_cuts shots
-  FILES container_end.cpp cpu_decoder.cpp damage_spread.cpp decodings.cpp demuxer.cpp display.cpp
+  FILES container.cpp container_end.cpp cpu_decoder.cpp damage_spread.cpp decodings.cpp
+        demuxer.cpp display.cpp
         ffmpeg.cpp flv_check.cpp frame_index.cpp holes.cpp indexed_piece.cpp mapped_piece.cpp
         movable_piece.cpp nvdec.cpp nvdec_decoder.cpp packet_judge.cpp picture_reader.cpp
         second_try.cpp selection.cpp timeline.cpp transport_check.cpp video_file.cpp

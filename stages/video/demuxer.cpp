@@ -15,61 +15,12 @@ extern "C" {
 #include <vector>
 
 #include "headrace/error.hpp"
-#include "headrace/io/input_stream.hpp"
 #include "headrace/io/reading_time.hpp"
 #include "stages/video/container_end.hpp"
 #include "stages/video/holes.hpp"
 
 namespace headrace::video {
 namespace {
-
-// Only real containers are allowed. Otherwise a playlist or a concat list would have FFmpeg open
-// other files, and a text file would decode as pictures of its text.
-constexpr const char* containers =
-    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,nut,dv,rm,ivf,obu,yuv4mpegpipe,gif,h264,hevc,m4v,"
-    "mpegvideo,vc1";
-
-/// HEIC and AVIF have the boxes of MP4, and brands of their own.
-bool is_heif_picture(const Descriptor& file) {
-  std::array<char, 8> type_and_brand{};
-  if (pread(file.get(), type_and_brand.data(), type_and_brand.size(), 4) < 0) return false;
-  constexpr std::array starts{"ftypheic", "ftypheix", "ftypmif1", "ftypavif"};
-  return std::ranges::count(starts, std::string_view(type_and_brand.data(), 8)) > 0;
-}
-
-FormatContext open_container(const Input& input) {
-  if (input.type != Input::Type::file) throw InputError("is a pipe; video must be in a file");
-  // open_input() also gives a plain message for a missing or forbidden file.
-  if (size_of(open_input(input).get()) == 0) throw InputError("is empty");
-
-  AVDictionary* options = nullptr;
-  av_dict_set(&options, "protocol_whitelist", "file", 0);
-  av_dict_set(&options, "format_whitelist", containers, 0);
-  const LoggedError logged;
-  AVFormatContext* format = nullptr;
-  // Without the prefix, a name with a colon would be taken for a protocol.
-  const int status =
-      avformat_open_input(&format, ("file:" + input.location()).c_str(), nullptr, &options);
-  av_dict_free(&options);
-  if (status >= 0) return FormatContext(format);
-  if (logged.text().find("whitelist") != std::string::npos) throw InputError("is not a video file");
-  if (is_heif_picture(open_input(input)))
-    throw InputError("is a still picture; read it with --set source.type=images");
-  if (logged.text() == "moov atom not found")
-    throw InputError("has no MP4 index, so it is cut short or is not a video file");
-  throw InputError("cannot be opened as video: " +
-                   (logged.text().empty() ? error_text(status) : logged.text()));
-}
-
-/// Returns whether an error was logged.
-bool probe_streams(AVFormatContext& format) {
-  std::vector<AVDictionary*> options(format.nb_streams);
-  for (AVDictionary*& each : options) av_dict_set_int(&each, "max_pixels", most_pixels, 0);
-  const LoggedError of_the_trial_decoder;
-  avformat_find_stream_info(&format, options.empty() ? nullptr : options.data());
-  for (AVDictionary*& each : options) av_dict_free(&each);
-  return !of_the_trial_decoder.text().empty();
-}
 
 const std::uint8_t* display_matrix(const AVStream& stream) {
 #if LIBAVCODEC_VERSION_MAJOR >= 61 || \
@@ -151,12 +102,22 @@ void Demuxer::choose_stream(int known_stream) {
 }
 
 const AVStream* Demuxer::listen(std::function<void(const AVPacket&)> take) {
+  take_sound_ = std::move(take);
   sound_stream_ =
       av_find_best_stream(format_.get(), AVMEDIA_TYPE_AUDIO, -1, stream_->index, nullptr, 0);
-  if (sound_stream_ < 0) return nullptr;
-  take_sound_ = std::move(take);
-  format_->streams[sound_stream_]->discard = AVDISCARD_DEFAULT;
-  return format_->streams[sound_stream_];
+  // These containers have no header that lists and describes all their tracks.
+  if (sound_stream_ < 0 && (transport_ || flv_ || container() == "mpeg"))
+    late_sound_ = LateSound::of(*input_);
+  for (AVStream* const stream : std::span(format_->streams, format_->nb_streams)) {
+    if (is_the_sound(*stream)) stream->discard = AVDISCARD_DEFAULT;
+  }
+  return sound_stream_ < 0 ? late_sound_.stream : format_->streams[sound_stream_];
+}
+
+// A track that turns up late may get another index in each opening of the file.
+bool Demuxer::is_the_sound(const AVStream& stream) const {
+  if (late_sound_.stream == nullptr) return stream.index == sound_stream_;
+  return stream.codecpar->codec_type == AVMEDIA_TYPE_AUDIO && stream.id == late_sound_.stream->id;
 }
 
 Demuxer::Read Demuxer::read(AVPacket& packet) {
@@ -166,7 +127,8 @@ Demuxer::Read Demuxer::read(AVPacket& packet) {
   do {
     av_packet_unref(&packet);
     got.status = av_read_frame(&reader(), &packet);
-    if (got.status >= 0 && packet.stream_index == sound_stream_) take_sound_(packet);
+    if (got.status >= 0 && is_the_sound(*reader().streams[packet.stream_index]))
+      take_sound_(packet);
     if (got.status >= 0 && transport_) note_track_of(packet);
   } while (got.status >= 0 && packet.stream_index != stream_->index);
 

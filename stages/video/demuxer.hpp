@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "headrace/data/input.hpp"
+#include "stages/video/container.hpp"
 #include "stages/video/display.hpp"
 #include "stages/video/flv_check.hpp"
 #include "stages/video/timeline.hpp"
@@ -83,6 +84,7 @@ class Demuxer {
 
   void choose_stream(int known_stream);
   Read read(AVPacket& packet);
+  [[nodiscard]] bool is_the_sound(const AVStream& stream) const;
   void note_track_of(const AVPacket& packet);
   /// Whether a video track lies wholly before the main one or behind it, as in joined recordings.
   [[nodiscard]] bool has_a_track_apart() const;
@@ -100,6 +102,7 @@ class Demuxer {
   FormatContext unprobed_;
   AVStream* stream_ = nullptr;
   int sound_stream_ = -1;
+  LateSound late_sound_;
   std::function<void(const AVPacket&)> take_sound_;
   DisplayTags container_tags_;
   /// Evens out jumps of the clock. It is unset if can_seek_exactly(), since packets are then found

@@ -10,6 +10,14 @@ constexpr double seconds_to_settle = 0.3;
 /// No sound lies so far in the file behind the picture that it goes with.
 constexpr double most_lag = 10;
 
+/// The packets of a track that turned up after the file's probe have no durations.
+double length_of(const AVPacket& packet, const AVStream& stream) {
+  AVCodecParameters* const codec = stream.codecpar;
+  if (packet.duration > 0 || codec->sample_rate <= 0)
+    return static_cast<double>(packet.duration) * av_q2d(stream.time_base);
+  return static_cast<double>(av_get_audio_frame_duration2(codec, packet.size)) / codec->sample_rate;
+}
+
 }  // namespace
 
 void SoundCursor::open() {
@@ -41,11 +49,15 @@ void SoundCursor::go_to(double start) {
   }
 }
 
+double SoundCursor::expected_seconds() const {
+  return demuxer_->can_seek_exactly() ? last_seconds_ : std::max(last_seconds_, video_seconds_ - 1);
+}
+
 double SoundCursor::seconds_of(const AVPacket& packet) const {
-  if (packet.pts == AV_NOPTS_VALUE) return last_seconds_;
+  if (packet.pts == AV_NOPTS_VALUE) return expected_seconds();
   const double own = demuxer_->seconds_at(packet.pts, stream_->time_base);
   return own + std::ranges::min(shifts_, {}, [&](double shift) {
-           return std::abs(own + shift - last_seconds_);
+           return std::abs(own + shift - expected_seconds());
          });
 }
 
@@ -60,10 +72,9 @@ bool SoundCursor::read_more() {
   for (; !untimed_.empty(); untimed_.pop_front()) {
     const double seconds = seconds_of(*untimed_.front());
     constexpr std::size_t most_untimed = 64;
-    if (std::abs(seconds - last_seconds_) > 1 && untimed_.size() < most_untimed && !is_at_end_)
+    if (std::abs(seconds - expected_seconds()) > 1 && untimed_.size() < most_untimed && !is_at_end_)
       break;
-    last_seconds_ =
-        seconds + (static_cast<double>(untimed_.front()->duration) * av_q2d(stream_->time_base));
+    last_seconds_ = seconds + length_of(*untimed_.front(), *stream_);
     sounds_.push_back({std::move(untimed_.front()), seconds});
   }
   return true;

@@ -32,6 +32,8 @@ class SoundCursor {
   void open();
   /// Reads up to the next packet of video. Returns false at the end of the file.
   bool read_more();
+  /// About where the next sound starts: behind the last, or with the video after a silence.
+  [[nodiscard]] double expected_seconds() const;
   /// Near a joint, a packet of sound may belong to the recording before it or to the one behind.
   [[nodiscard]] double seconds_of(const AVPacket& packet) const;
   void forget_before(double seconds);

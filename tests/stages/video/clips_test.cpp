@@ -128,6 +128,28 @@ TEST_F(WrittenClips, SlowHaveTheirSoundInStepWithThePicture) {
             "");
 }
 
+TEST_F(WrittenClips, SlowKeepSoundThatStartsLateInAStreamWithNoHeader) {
+  const std::string beeps =
+      "-f lavfi -i \"aevalsrc='0.8*sin(3000*t)*between(mod(t,1),0.5,0.7)':d=4\" ";
+  const auto picture = [](int seconds) {
+    return "-f lavfi -i testsrc2=s=64x48:r=25:d=" + std::to_string(seconds) + ' ';
+  };
+  ffmpeg(picture(100) + h264 + "silent.ts");
+  ffmpeg(picture(4) + beeps + h264 + "-c:a aac loud.ts");
+  write_file("joined.ts", read_file("silent.ts") + read_file("loud.ts") + read_file("silent.ts"));
+  const std::string late = picture(110) + "-itsoffset 100 " + beeps + "-max_interleave_delta 0 ";
+  ffmpeg(late + h264 + "-c:a aac late.ts");
+  ffmpeg(late + h264 + "-c:a aac late.flv");
+  ffmpeg(late + "-c:v mpeg2video -c:a mp2 late.mpg");
+  for (const std::string path : {"joined.ts", "late.ts", "late.flv", "late.mpg"}) {
+    const auto all = cut(path, "", 1, "shot in [2, 102, 103]");
+    ASSERT_EQ(all.size(), 3) << path;
+    for (const auto& [first, frames, file] : all)
+      EXPECT_NEAR(std::min(beep_in(file).first, 1.0), first < 2500 ? 1 : 0.5, 0.04)
+          << path << first;
+  }
+}
+
 TEST_F(WrittenClips, TakeTwoOfManyChannelsAndSayWhereTheSoundIsLost) {
   write_file("sound.raw", std::string(160'000, 'x'));
   ffmpeg("-i " + clip("a.mp4", h264, 5) + " -f s16le -ar 8000 -ac 10 -i sound.raw -c copy b.mkv");
