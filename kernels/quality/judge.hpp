@@ -20,6 +20,7 @@ class Judge {
   HEADRACE_ANYWHERE Verdict operator()(Text text, bool is_foreign) {
     is_foreign_ = is_foreign;
     verdict_.edited_size = text.size;
+    HEADRACE_ROLLED
     for (std::size_t i = 0; settings_->wanted != 0 && Team::rank() == 0 && i < measures; ++i)
       (*values_)[i] = std::numeric_limits<double>::quiet_NaN();
     text_ = without_returns(text);
@@ -106,25 +107,17 @@ class Judge {
     return !verdict_.is_unjudged;
   }
 
-  /// Counts this member's words, and gives each to `visit`.
-  template <class Visit>
-  HEADRACE_ANYWHERE WordCounts count_own_words(Text own, Visit visit) const {
-    constexpr auto index = static_cast<std::size_t>(Measure::stop_words);
-    const bool counts_all = wants(Measure::stop_words) || settings_->least[index] >= 8;
-    std::uint32_t left =
-        counts_all ? 8 : static_cast<std::uint32_t>(std::max(settings_->least[index], 0.0));
-    WordCounts counts;
-    WordSplitter(settings_->traits, own).for_each([&](const Word& word) {
-      visit(word, counts);
-      counts.add(own, word, left);
-    });
-    return counts;
+  /// How many different stop words are worth finding.
+  [[nodiscard]] constexpr std::uint32_t stop_words_to_find() const {
+    const double least = settings_->least[static_cast<std::size_t>(Measure::stop_words)];
+    return wants(Measure::stop_words) || least >= 8
+               ? 8
+               : static_cast<std::uint32_t>(std::max(least, 0.0));
   }
 
   HEADRACE_ANYWHERE void count_words() {
     if (has_counts_) return;
-    counts_ = count_own_words(own_words<Team>(text_),
-                              [](const Word& /*word*/, const WordCounts& /*so_far*/) {});
+    counts_ = count_words_in(own_words<Team>(text_), settings_->traits, stop_words_to_find());
     has_counts_ = true;
   }
 
@@ -133,25 +126,14 @@ class Judge {
     const Text own = own_words<Team>(text);
     std::uint32_t words = 0;
     std::uint32_t bytes = 0;
-    std::uint32_t* starts = room_.starts;
-    std::uint8_t* const joined = room_.joined;
-    std::uint32_t first_byte = 0;
+    WordList list{.starts = room_.starts, .joined = room_.joined, .may_overrun = is_alone<Team>};
     if (!is_alone<Team>) {
       count_words();
-      starts += Team::before(counts_.words, words);
-      first_byte = Team::before(counts_.bytes, bytes);
+      list.starts += Team::before(counts_.words, words);
+      list.first_byte = Team::before(counts_.bytes, bytes);
       if (!has_room_for(words)) return 0;
     }
-    counts_ = count_own_words(own, [=](const Word& word, const WordCounts& so_far) {
-      starts[so_far.words] = first_byte + so_far.bytes;
-      std::uint8_t* const to = joined + first_byte + so_far.bytes;
-      // A copy of a fixed size needs no call, but would reach into the words of other members.
-      if (is_alone<Team> && word.end <= word.begin + 16 && word.begin + 16 <= own.size) {
-        Text{own.data + word.begin, 16}.copy_to(to);
-      } else {
-        own.part(word.begin, word.end).copy_to(to);
-      }
-    });
+    counts_ = count_words_in(own, settings_->traits, stop_words_to_find(), list);
     has_counts_ = text.size == text_.size;
     if (is_alone<Team>) words = counts_.words;
     if (Team::rank() == 0) room_.starts[words] = is_alone<Team> ? counts_.bytes : bytes;
@@ -216,10 +198,12 @@ class Judge {
     const std::uint32_t words = list_words(text);
     if (verdict_.is_unjudged) return;
     Runs<Team> runs(room_, words, settings_->seed);
+    HEADRACE_ROLLED
     for (std::uint32_t length = 2; length <= 4; ++length)
       note(after(Measure::top_2_gram, length - 2), runs.chars_of_commonest(length), chars);
     if (!needs(Measure::repeated_5_grams, Measure::repeated_10_grams)) return;
     runs.list_suspects(5);
+    HEADRACE_ROLLED
     for (std::uint32_t length = 5; length <= 10; ++length) {
       const Measure measure = after(Measure::repeated_5_grams, length - 5);
       if (needs(measure, measure)) note(measure, runs.repeated_chars(length), chars);
@@ -300,9 +284,7 @@ class Judge {
     const double likely_bytes = 8 * (feeds + 1) / most;
     if (!has_counts_ && !wants(Measure::line_feed_ratio) && likely_bytes < text_.size) {
       const Text start = text_.part(0, text_.find(' ', static_cast<std::uint32_t>(likely_bytes)));
-      std::uint32_t words = 0;
-      WordSplitter(settings_->traits, own_words<Team>(start))
-          .for_each([&words](const Word& /*word*/) { ++words; });
+      std::uint32_t words = count_words_in(own_words<Team>(start), settings_->traits, 0).words;
       if (words = Team::sum(words); words > 0 && static_cast<double>(feeds) / words <= most)
         return words;
     }

@@ -115,8 +115,9 @@ class LineEditor {
   }
 
   /// Each phrase is looked for only where a rare pair of its letters is.
-  HEADRACE_ANYWHERE static Phrases phrases_in(Text line) {
+  HEADRACE_ONE_COPY static Phrases phrases_in(Text line) {
     Phrases found{.curly_bracket = line.find('{') < line.size};
+    HEADRACE_ROLLED
     for (std::uint32_t at = 0; at < line.size; at += 8) {
       const std::uint64_t firsts = line.eight(at) | each_byte(0x20);
       const std::uint64_t seconds = line.eight(at + 1) | each_byte(0x20);

@@ -17,17 +17,17 @@ struct Threads {
   static __device__ std::uint32_t rank() { return threadIdx.x; }
   static __device__ void sync() { __syncthreads(); }
 
-  static __device__ std::uint32_t sum(std::uint32_t own) {
+  static __device__ __noinline__ std::uint32_t sum(std::uint32_t own) {
     return combined(own, [](std::uint32_t a, std::uint32_t b) { return a + b; });
   }
   static __device__ std::uint64_t most(std::uint64_t own) {
     return combined(own, [](std::uint64_t a, std::uint64_t b) { return a > b ? a : b; });
   }
-  static __device__ std::uint32_t any_bits(std::uint32_t own) {
+  static __device__ __noinline__ std::uint32_t any_bits(std::uint32_t own) {
     return combined(own, [](std::uint32_t a, std::uint32_t b) { return a | b; });
   }
 
-  static __device__ std::uint32_t next_value(std::uint32_t own, std::uint32_t none) {
+  static __device__ __noinline__ std::uint32_t next_value(std::uint32_t own, std::uint32_t none) {
     const unsigned having = __ballot_sync(whole_warp, own != none);
     const unsigned later = having & (0xFFFFFFFE << lane());
     std::uint32_t next = __shfl_sync(whole_warp, own, __ffs(later) - 1);

@@ -74,6 +74,7 @@ class Tally {
   /// Returns whether the text had been added before.
   HEADRACE_ANYWHERE bool repeats(Text text) {
     std::uint64_t hash = ~seed_ + (text.size * odd_bits);
+    HEADRACE_ROLLED
     for (std::uint32_t at = 0; at < text.size; at += 16)
       hash = folded_product(text.eight(at) ^ seed_, text.eight(at + 8) ^ hash);
     return Team::raise(counts_[slot_of(hash)]) > 0;
@@ -85,6 +86,7 @@ class Tally {
                                       std::uint64_t salt = 0) {
     std::uint64_t hash = ~seed_ + (((salt * odd_bits) + size) * odd_bits);
     auto left = static_cast<std::int32_t>(size);
+    HEADRACE_ROLLED
     for (; left > 16; left -= 16, bytes += 16)
       hash = folded_product(eight_at(bytes) ^ seed_, eight_at(bytes + 8) ^ hash);
     const std::uint32_t slot =
@@ -131,6 +133,7 @@ class Runs {
     for_own<Team>(listed_, [&](std::uint32_t index) {
       const std::uint32_t* const starts = room_.starts + word_at(index);
       std::uint64_t cuts = 0;
+      HEADRACE_ROLLED
       for (std::uint32_t i = 1; i < length; ++i)
         cuts = (cuts * Tally<Team>::odd_bits) + starts[i] - starts[0];
       room_.slots[index] = tally.add(room_.joined + starts[0], starts[length] - starts[0], cuts);

@@ -52,6 +52,7 @@ constexpr bool is_alone = std::is_same_v<Team, Alone>;
 /// Calls `visit` with this member's share of the numbers below `count`.
 template <class Team, class Visit>
 HEADRACE_ANYWHERE void for_own(std::uint32_t count, Visit visit) {
+  HEADRACE_ROLLED
   for (std::uint32_t index = Team::rank(); index < count; index += Team::size()) visit(index);
 }
 
@@ -74,7 +75,7 @@ HEADRACE_ANYWHERE Text own_bytes(Text text) {
 
 /// This member's part of the text, cut behind spaces or line feeds.
 template <class Team>
-HEADRACE_ANYWHERE Text own_words(Text text) {
+HEADRACE_ONE_COPY Text own_words(Text text) {
   const auto cut = [text](std::uint32_t at, std::uint32_t limit) {
     while (at > 0 && at < limit && text[at - 1] != ' ' && text[at - 1] != '\n') ++at;
     return at;

@@ -7,6 +7,16 @@
 
 #include "kernels/words/spelling.hpp"
 
+// A block of the GPU runs most of the rules' instructions only once or twice for a document, so it
+// waits for them unless they all fit in the instruction cache. These two keep the code that small.
+#ifdef __CUDA_ARCH__
+#define HEADRACE_ONE_COPY __host__ __device__ __noinline__
+#define HEADRACE_ROLLED _Pragma("unroll 1")
+#else
+#define HEADRACE_ONE_COPY HEADRACE_ANYWHERE
+#define HEADRACE_ROLLED
+#endif
+
 namespace headrace::kernels::quality {
 
 constexpr std::uint64_t each_byte(std::uint8_t byte) { return 0x0101010101010101ULL * byte; }
@@ -36,11 +46,16 @@ constexpr std::uint32_t marked_bytes(std::uint64_t marks) {
   return ((marks >> 7) * each_byte(1)) >> 56;
 }
 
+/// The 8 bytes that start `past` bytes into `low`, and go on in `high`.
+constexpr std::uint64_t shifted(std::uint64_t low, std::uint64_t high, unsigned past) {
+  return (low >> (8 * past)) | (high << 1 << (63 - (8 * past)));
+}
+
 HEADRACE_ANYWHERE inline std::uint64_t eight_at(const std::uint8_t* bytes) {
 #ifdef __CUDA_ARCH__
   const unsigned past = reinterpret_cast<std::uintptr_t>(bytes) % 8;
   const auto* const aligned = reinterpret_cast<const std::uint64_t*>(bytes - past);
-  return past == 0 ? aligned[0] : (aligned[0] >> (8 * past)) | (aligned[1] << (64 - (8 * past)));
+  return shifted(aligned[0], past == 0 ? 0 : aligned[1], past);
 #else
   std::uint64_t eight = 0;
   std::memcpy(&eight, bytes, sizeof eight);
@@ -59,27 +74,26 @@ struct Text {
 
   /// The 8 bytes from `at` on, with zeros past the end.
   [[nodiscard]] HEADRACE_ANYWHERE std::uint64_t eight(std::uint32_t at) const {
+#ifdef __CUDA_ARCH__
+    const auto left = static_cast<std::int32_t>(size - at);
+    const int past = reinterpret_cast<std::uintptr_t>(data + at) % 8;
+    const auto* const aligned = reinterpret_cast<const std::uint64_t*>(data + at - past);
+    return shifted(left > 0 ? aligned[0] : 0, past + left > 8 ? aligned[1] : 0, past) &
+           first_bytes(left);
+#else
     if (at + 8 <= size) return eight_at(data + at);
     if (at >= size) return 0;
     if (size >= 8) return eight_at(data + size - 8) >> (8 * (at + 8 - size));
     std::uint64_t bytes = 0;
     for (std::uint32_t i = size; i > at; --i) bytes = (bytes << 8) | data[i - 1];
     return bytes;
+#endif
   }
 
   /// Where the byte first occurs from `at` on, or else the size. The byte must not be 0.
   [[nodiscard]] HEADRACE_ANYWHERE std::uint32_t find(std::uint8_t byte,
                                                      std::uint32_t at = 0) const {
-#ifdef __CUDA_ARCH__
-    for (; at < size; at += 8) {
-      if (const std::uint64_t marks = zero_bytes(eight(at) ^ each_byte(byte)))
-        return at + bytes_before(marks);
-    }
-    return size;
-#else
-    const void* const found = at < size ? std::memchr(data + at, byte, size - at) : nullptr;
-    return found != nullptr ? static_cast<const std::uint8_t*>(found) - data : size;
-#endif
+    return find_in(*this, byte, at);
   }
 
   /// With `fold` at 0x20, a letter of the text matches in either case.
@@ -94,28 +108,55 @@ struct Text {
   }
 
   /// The number of code points.
-  [[nodiscard]] HEADRACE_ANYWHERE std::uint32_t chars() const {
-    std::uint32_t followers = 0;
-    for (std::uint32_t at = 0; at < size; at += 8) {
-      const std::uint64_t bytes = eight(at);
-      followers += marked_bytes(bytes & ~(bytes << 1) & each_byte(0x80));
+  [[nodiscard]] HEADRACE_ANYWHERE std::uint32_t chars() const { return chars_in(*this); }
+
+  HEADRACE_ANYWHERE void copy_to(std::uint8_t* to) const { copy(*this, to); }
+
+ private:
+  // These take the text by value, so that a call on the GPU needs no stack.
+  HEADRACE_ONE_COPY static std::uint32_t find_in(Text text, std::uint8_t byte, std::uint32_t at) {
+#ifdef __CUDA_ARCH__
+    HEADRACE_ROLLED
+    for (; at < text.size; at += 8) {
+      if (const std::uint64_t marks = zero_bytes(text.eight(at) ^ each_byte(byte)))
+        return at + bytes_before(marks);
     }
-    return size - followers;
+    return text.size;
+#else
+    const void* const found =
+        at < text.size ? std::memchr(text.data + at, byte, text.size - at) : nullptr;
+    return found != nullptr ? static_cast<const std::uint8_t*>(found) - text.data : text.size;
+#endif
   }
 
-  HEADRACE_ANYWHERE void copy_to(std::uint8_t* to) const {
+  HEADRACE_ONE_COPY static std::uint32_t chars_in(Text text) {
+    std::uint32_t followers = 0;
+    HEADRACE_ROLLED
+    for (std::uint32_t at = 0; at < text.size; at += 8) {
+      const std::uint64_t bytes = text.eight(at);
+      followers += marked_bytes(bytes & ~(bytes << 1) & each_byte(0x80));
+    }
+    return text.size - followers;
+  }
+
+  HEADRACE_ONE_COPY static void copy(Text text, std::uint8_t* to) {
+    const auto [from, count] = text;
 #ifdef __CUDA_ARCH__
     std::uint32_t at = 0;
-    for (; at < size && reinterpret_cast<std::uintptr_t>(to + at) % 8 != 0; ++at) to[at] = data[at];
-    for (; at + 16 <= size; at += 16) {
-      const std::uint64_t first = eight_at(data + at);
-      const std::uint64_t second = eight_at(data + at + 8);
+    HEADRACE_ROLLED
+    for (; at < count && reinterpret_cast<std::uintptr_t>(to + at) % 8 != 0; ++at)
+      to[at] = from[at];
+    HEADRACE_ROLLED
+    for (; at + 16 <= count; at += 16) {
+      const std::uint64_t first = eight_at(from + at);
+      const std::uint64_t second = eight_at(from + at + 8);
       reinterpret_cast<std::uint64_t*>(to + at)[0] = first;
       reinterpret_cast<std::uint64_t*>(to + at)[1] = second;
     }
-    for (; at < size; ++at) to[at] = data[at];
+    HEADRACE_ROLLED
+    for (; at < count; ++at) to[at] = from[at];
 #else
-    if (size > 0) std::memcpy(to, data, size);
+    if (count > 0) std::memcpy(to, from, count);
 #endif
   }
 };
@@ -147,10 +188,26 @@ struct Traits {
   const std::uint8_t* table = nullptr;
 
   /// The end of the text counts as a space, and a byte that is not UTF-8 as a symbol.
-  [[nodiscard]] constexpr Of at(Text text, std::uint32_t offset) const {
+  [[nodiscard]] HEADRACE_ANYWHERE Of at(Text text, std::uint32_t offset) const {
     if (offset >= text.size) return {trait::space, 0};
     if (text[offset] < 0x80) return {table[text[offset]], 1};
-    const auto [code, bytes] = first_character(text.data + offset, text.size - offset);
+    return beyond_ascii(table, text.part(offset, text.size));
+  }
+
+  /// The text must not be empty.
+  [[nodiscard]] HEADRACE_ANYWHERE Of last_of(Text text) const {
+    std::uint32_t size = 1;
+    HEADRACE_ROLLED
+    while (size < 4 && size < text.size && (text[text.size - size] & 0xC0) == 0x80) ++size;
+    const Of last = at(text, text.size - size);
+    return last.size == size ? last : Of{0, 1};
+  }
+
+  [[nodiscard]] HEADRACE_ANYWHERE Text trimmed(Text text) const { return trim(*this, text); }
+
+ private:
+  HEADRACE_ONE_COPY static Of beyond_ascii(const std::uint8_t* table, Text text) {
+    const auto [code, bytes] = first_character(text.data, text.size);
     const auto size = static_cast<std::uint32_t>(bytes);
     if (code < tabled_characters) return {table[code], size};
     if (size == 1) return {0, 1};
@@ -161,18 +218,10 @@ struct Traits {
     return {trait::content, size};
   }
 
-  /// The text must not be empty.
-  [[nodiscard]] constexpr Of last_of(Text text) const {
-    std::uint32_t size = 1;
-    while (size < 4 && size < text.size && (text[text.size - size] & 0xC0) == 0x80) ++size;
-    const Of last = at(text, text.size - size);
-    return last.size == size ? last : Of{0, 1};
-  }
-
-  [[nodiscard]] constexpr Text trimmed(Text text) const {
-    for (Of first{}; text.size > 0 && (first = at(text, 0)).is(trait::space);)
+  HEADRACE_ONE_COPY static Text trim(Traits traits, Text text) {
+    for (Of first{}; text.size > 0 && (first = traits.at(text, 0)).is(trait::space);)
       text = text.part(first.size, text.size);
-    for (Of last{}; text.size > 0 && (last = last_of(text)).is(trait::space);)
+    for (Of last{}; text.size > 0 && (last = traits.last_of(text)).is(trait::space);)
       text.size -= last.size;
     return text;
   }

@@ -58,7 +58,7 @@ class WordSplitter {
   }
 
   /// ASCII letters reach from `at` to `known`.
-  constexpr Word other_word(std::uint32_t at, std::uint32_t known, Traits::Of first) {
+  HEADRACE_ANYWHERE Word other_word(std::uint32_t at, std::uint32_t known, Traits::Of first) {
     if (known > at) {
       last_ = trait::letter;
       const bool is_address = (known == at + 3 && text_.has_at(at, "www.")) ||
@@ -87,14 +87,14 @@ class WordSplitter {
     return word;
   }
 
-  [[nodiscard]] constexpr Word address_from(Word word) const {
+  [[nodiscard]] HEADRACE_ANYWHERE Word address_from(Word word) const {
     for (Traits::Of next{}; !(next = traits_.at(text_, word.end)).is(trait::space);)
       word.end += next.size;
     word.is_plain = false;
     return word;
   }
 
-  constexpr Word run_from(Word word) {
+  HEADRACE_ANYWHERE Word run_from(Word word) {
     while (word.end < text_.size) {
       Traits::Of next = traits_.at(text_, word.end);
       if (!next.is(trait::joins)) {
@@ -168,6 +168,7 @@ struct WordCounts {
   constexpr void add_other(Text word, std::uint8_t traits) {
     std::uint32_t chars = 0;
     std::uint32_t dots = 0;
+    HEADRACE_ROLLED
     for (std::uint32_t at = 0; at < word.size; ++at) {
       chars += (word[at] & 0xC0) != 0x80 ? 1 : 0;
       hashes += word[at] == '#' ? 1 : 0;
@@ -183,5 +184,36 @@ struct WordCounts {
     letter_words += (traits & trait::letter) != 0 ? 1 : 0;
   }
 };
+
+/// Where the words of a text are to be listed: their bytes joined with nothing, from `first_byte`
+/// of `joined` on, and where each starts there.
+struct WordList {
+  std::uint32_t* starts = nullptr;
+  std::uint8_t* joined = nullptr;
+  std::uint32_t first_byte = 0;
+  /// Whether the bytes behind a word in `joined` may be overwritten.
+  bool may_overrun = false;
+};
+
+/// Counts the words, and lists them if the list has a place. It looks for up to `stop_words`
+/// different stop words.
+HEADRACE_ONE_COPY inline WordCounts count_words_in(Text text, Traits traits,
+                                                   std::uint32_t stop_words, WordList list = {}) {
+  WordCounts counts;
+  WordSplitter(traits, text).for_each([&](const Word& word) {
+    if (list.starts != nullptr) {
+      list.starts[counts.words] = list.first_byte + counts.bytes;
+      std::uint8_t* const to = list.joined + list.first_byte + counts.bytes;
+      // A copy of a fixed size needs no call.
+      if (list.may_overrun && word.end <= word.begin + 16 && word.begin + 16 <= text.size) {
+        Text{text.data + word.begin, 16}.copy_to(to);
+      } else {
+        text.part(word.begin, word.end).copy_to(to);
+      }
+    }
+    counts.add(text, word, stop_words);
+  });
+  return counts;
+}
 
 }  // namespace headrace::kernels::quality
