@@ -206,7 +206,8 @@ PhraseTable::PhraseTable(const Spelling& spelling, std::size_t words, Bytes stop
 PhraseTable::~PhraseTable() = default;
 
 std::optional<PhraseTable::Claim> PhraseTable::count(Stream stream, Bytes text,
-                                                     std::span<const std::uint32_t> breaks) {
+                                                     std::span<const std::uint32_t> breaks,
+                                                     HardWords* hard_words) {
   Parts& parts = *parts_;
   const Usage most = most_from(text.size(), breaks.size() + 1, parts.words_in_phrase);
   std::unique_lock lock(parts.mutex);
@@ -215,7 +216,7 @@ std::optional<PhraseTable::Claim> PhraseTable::count(Stream stream, Bytes text,
   const std::shared_lock keeps_the_epoch(parts.launching);
   lock.unlock();
   launch(stream, {text, breaks, parts.spelling, parts.words_in_phrase, parts.stop_words.view(),
-                  parts.table.view()});
+                  parts.table.view(), hard_words});
   return Claim{most, parts.epoch};
 }
 

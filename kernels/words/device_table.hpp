@@ -1,6 +1,7 @@
 // Exact counts of words or n-grams, in a hash table that stays on the GPU.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <memory>
@@ -14,6 +15,19 @@ namespace headrace::kernels::cuda {
 /// Thread-safe. Many streams count into it at once.
 class PhraseTable {
  public:
+  /// The words of a text that the spelling leaves to the host, in no order. `count` must start as
+  /// 0. If it ends above `most`, only some of the words are listed.
+  struct HardWords {
+    static constexpr std::uint32_t most = 4095;
+    struct Place {
+      std::uint32_t begin;
+      std::uint32_t end;
+    };
+
+    std::uint32_t count;
+    std::array<Place, most> places;
+  };
+
   struct Usage {
     std::uint64_t keys = 0;
     /// The total bytes of the keys that are too long for a slot.
@@ -50,7 +64,9 @@ class PhraseTable {
   /// Counts the phrases of `text`. No phrase spans one of the `breaks`, which are offsets in the
   /// text, in order. `text` and `breaks` are on the device. Now and then a call waits for the whole
   /// device, and the table grows. If it is full, nothing is counted, and there is no claim.
-  std::optional<Claim> count(Stream stream, Bytes text, std::span<const std::uint32_t> breaks);
+  /// `hard_words` is on the device too, or null.
+  std::optional<Claim> count(Stream stream, Bytes text, std::span<const std::uint32_t> breaks,
+                             HardWords* hard_words = nullptr);
   /// Adds counts from the host, and waits until that is done. Returns false if the table is full.
   bool add(std::span<const Counted> records);
   /// Whether a call has found the table full since it was last emptied.

@@ -17,6 +17,7 @@ struct Counting {
   /// This table has no slots if there are no stop words.
   Slots stop_words;
   Slots table;
+  PhraseTable::HardWords* hard_words = nullptr;
 
   [[nodiscard]] __device__ unsigned end_of(unsigned part) const {
     return part < breaks.size() ? breaks[part] : static_cast<unsigned>(text.size());
@@ -61,6 +62,18 @@ struct Counting {
     return stop_words.find<false>(digest, spell) != nullptr;
   }
 
+  [[nodiscard]] __device__ unsigned end_of_word(unsigned at, unsigned end) const {
+    while (at < end && separator_size(text.data() + at, end - at) == 0) ++at;
+    return at;
+  }
+
+  __device__ void list_if_hard(unsigned at, unsigned end) const {
+    end = end_of_word(at, end);
+    if (!spelling.leaves_out({text.data() + at, end - at})) return;
+    if (const unsigned index = atomicAdd(&hard_words->count, 1); index < hard_words->most)
+      hard_words->places[index] = {at, end};
+  }
+
   /// Gives `take` the bytes of the phrase that starts with the word at `at`, and returns whether
   /// there is one.
   template <class Take>
@@ -70,7 +83,7 @@ struct Counting {
         gap = separator_size(text.data() + at, end - at);
       if (at == end) return false;
       const unsigned start = at;
-      while (at < end && separator_size(text.data() + at, end - at) == 0) ++at;
+      at = end_of_word(start, end);
       const Bytes word = spelling.stripped({text.data() + start, at - start});
       if (word.empty() || is_stop_word(word)) {
         if (taken == 0) return false;
@@ -128,11 +141,13 @@ static __global__ void __launch_bounds__(usual_threads)
   for (unsigned round = 0; round < listed; round += usual_threads) {
     const bool has_word = round + threadIdx.x < listed;
     const unsigned at = tile + starts[has_word ? round + threadIdx.x : round];
-    const auto spell = [&counting, at, end = counting.end_of(counting.part_of(at))](auto& take) {
+    const unsigned end = counting.end_of(counting.part_of(at));
+    const auto spell = [&counting, at, end](auto& take) {
       return counting.spell_phrase(at, end, take);
     };
     Digest digest;
     const bool has_phrase = has_word && spell(digest);
+    if (has_word && !has_phrase && counting.hard_words != nullptr) counting.list_if_hard(at, end);
     if (const unsigned count = pool_repeats(digest, has_phrase, counting.table.seed))
       atomicAdd(&counting.table.find<true>(digest, spell)->count, count);
   }

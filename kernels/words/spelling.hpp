@@ -65,11 +65,16 @@ struct Spelling {
     return character.code < tabled_characters && (characters[character.code] & 1) != 0;
   }
 
-  [[nodiscard]] constexpr Bytes stripped(Bytes word) const {
+  [[nodiscard]] constexpr bool leaves_out(Bytes word) const {
     for (std::size_t at = 0; leaves_hard_words && at < word.size(); ++at) {
       if (word[at] >= 0xC2 && is_hard(first_character(word.data() + at, word.size() - at)))
-        return {};
+        return true;
     }
+    return false;
+  }
+
+  [[nodiscard]] constexpr Bytes stripped(Bytes word) const {
+    if (leaves_out(word)) return {};
     while (strips_punctuation && !word.empty()) {
       const Character first = first_character(word.data(), word.size());
       if (!is_punctuation(first)) break;

@@ -26,7 +26,8 @@ GpuLane::GpuLane(Device& device, Registry& registry, StateStore& states, const B
       edges_(*stages_),
       forms_(stages_->size()),
       updates_(stages_->size()),
-      host_reads_(plan_->edges.size()) {
+      host_reads_(plan_->edges.size()),
+      is_made_on_device_(plan_->edges.size()) {
   const std::size_t bytes =
       block_bytes(buffers) + ((buffers.jobs + 1) * GpuSlot::scratch_for(buffers));
   const std::size_t pinned_bytes = bytes - (buffers.pooled_room.empty() ? 0 : block_bytes(buffers));
@@ -55,6 +56,7 @@ void GpuLane::place_stages(Registry& registry) {
                                               ? registry.cuda_stage(*config.type)
                                               : nullptr)
       stages_->as_stage(stage, [&] { make_form(stage, *type); });
+    if (forms_[stage] && config.type->is_transform) is_made_on_device_[planned.output] = true;
     const bool only_on_device =
         forms_[stage] && !config.type->declaration.needs_host_data && !config.columns.new_text;
     if (only_on_device && !config.type->gathers) continue;
@@ -122,7 +124,8 @@ Chunk GpuLane::input_on_the_device(Job& job, std::size_t stage) {
 
   if (!slot.is_filled(origin)) upload(pinned.chunk(), pinned, slot.fill(origin), slot);
   Chunk whole = edges_.whole(job, edge, slot.buffer_of(origin));
-  whole.host_data = pinned.chunk().data;
+  if (!is_made_on_device_[origin] || host_reads_[origin] == HostReads::data)
+    whole.host_data = pinned.chunk().data;
   if (!is_copied) return whole;
   copy_live_on_device(whole, slot.fill(copy), slot);
   return edges_.copied(job, edge, slot.buffer_of(copy));

@@ -69,6 +69,8 @@ class GpuLane final : public DeviceLane {
   Steps steps_;
   /// What the host reads of each edge. Only the entries of edges that are origins are used.
   std::vector<HostReads> host_reads_;
+  /// Whether a CUDA form makes each edge's records.
+  std::vector<bool> is_made_on_device_;
   std::vector<Job> jobs_;
   std::mutex spare_slot_;
   /// A slot for each job, and a spare one. The slots come last, so that their streams are destroyed

@@ -144,8 +144,9 @@ struct Chunk {
   /// The stored columns by their slots, on the host. A ColumnReader finds its own among them.
   std::span<const Column* const> columns = {};
 
-  /// For a CUDA form that `follows_selection` or annotates, and that declares `needs_host_data`:
-  /// a copy of `data` on the host. It may be read in the callbacks of Gpu::fetch.
+  /// For a CUDA form: a copy of `data` on the host, or nothing if the host has none. It may be read
+  /// in the callbacks of Gpu::fetch. A stage that `follows_selection` or annotates can make sure of
+  /// it by declaring `needs_host_data`.
   Bytes host_data = {};
 
   /// The number of documents, frames, shots or rows, live or not.

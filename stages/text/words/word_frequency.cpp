@@ -14,6 +14,8 @@ namespace {
 using grouping::Counted;
 using grouping::Counter;
 
+using HardWords = kernels::cuda::PhraseTable::HardWords;
+
 class WordFrequency {
  public:
   static constexpr Hooks hooks{Hook::version, Hook::cuda, Hook::cuda_collect, Hook::cuda_finish};
@@ -125,19 +127,23 @@ class WordFrequency {
     void update(State& state, const Chunk& chunk, Gpu& gpu) const {
       const std::vector<std::uint32_t> ends = stage_->ends_of(chunk);
       const auto breaks = std::span(ends.begin(), std::ranges::find(ends, chunk.data.size()));
-      if (const auto claim =
-              table_.count(gpu.stream(), chunk.data, gpu.send<std::uint32_t>(breaks))) {
+      const std::span<HardWords> hard =
+          stage_->rules_.knows_unicode ? gpu.scratch<HardWords>(1) : std::span<HardWords>();
+      const auto claim =
+          table_.count(gpu.stream(), chunk.data, gpu.send<std::uint32_t>(breaks), hard.data());
+      if (claim) {
         gpu.fetch(table_.usage(),
                   [this, claim = *claim](auto usage) { table_.settle(claim, usage[0]); });
-        if (!stage_->rules_.knows_unicode) return;
-        gpu.fetch(chunk.data, [this, &state, ends](Bytes text) {
-          stage_->count(state, text, ends, /*only_hard_words=*/true);
-        });
-      } else {
-        // Emptying a full table again and again would cost more than counting on the host does.
-        gpu.fetch(chunk.data,
-                  [this, &state, ends](Bytes text) { stage_->count(state, text, ends); });
+        if (hard.empty()) return;
       }
+      const auto text = std::make_shared<Bytes>(chunk.host_data);
+      if (text->empty()) gpu.fetch(chunk.data, [text](Bytes copy) { *text = copy; });
+      gpu.fetch(hard, [this, &state, text, ends, is_counted = claim.has_value()](auto listed) {
+        if (is_counted && listed[0].count <= HardWords::most)
+          return stage_->count_listed(state, *text, listed[0]);
+        // Emptying a full table again and again would cost more than counting on the host does.
+        stage_->count(state, *text, ends, /*only_hard_words=*/is_counted);
+      });
     }
 
     void collect(State& state, Gpu& /*gpu*/) {
@@ -241,6 +247,15 @@ class WordFrequency {
     std::uint32_t start = 0;
     for (const std::uint32_t end : ends)
       rules_.add(text.first(end).subspan(std::exchange(start, end)), phrases, only_hard_words);
+    phrases.finish();
+  }
+
+  void count_listed(State& state, Bytes text, const HardWords& hard) const {
+    if (hard.count == 0) return;
+    kernels::Phrases phrases(rules_.phrases,
+                             [&state](std::span<const Bytes> keys) { state.add(keys); });
+    for (const auto [begin, end] : std::span(hard.places).first(hard.count))
+      rules_.add(text.first(end).subspan(begin), phrases);
     phrases.finish();
   }
 

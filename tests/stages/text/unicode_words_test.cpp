@@ -42,6 +42,24 @@ TEST_P(UnicodeWords, PhrasesGoOnAcrossScriptsButNotAcrossDocuments) {
             "we 喜欢=1 喜欢 学习=1 学习 it=1 我们 ss=1 ");
 }
 
+TEST_P(UnicodeWords, CountTheSameHoweverManyNeedIcu) {
+  for (const int lines : {1, 2047, 2048, 9000}) {
+    std::string text;
+    for (int line = 0; line < lines; ++line) text += "Straße — 学习。 the\n";
+    const std::string count = '=' + std::to_string(lines) + ' ';
+    EXPECT_EQ(counted(text), "strasse" + count + "the" + count + "学习" + count);
+  }
+}
+
+TEST_P(UnicodeWords, AreCountedBehindAFilter) {
+  const Outcome result =
+      run_here({"{type: text}",
+                "{f: {type: filter, keep: line != 1}, w: {type: word_frequency, split: unicode}}",
+                {write_file("in.txt", "我们喜欢 one\nStraße STRASSE\n")}});
+  EXPECT_EQ(to_json(values_of(result, "w")["total"]), "2");
+  EXPECT_EQ(to_json(values_of(result, "w")["distinct"]), "1");
+}
+
 HEADRACE_ON_EACH_DEVICE(UnicodeWords);
 
 }  // namespace
