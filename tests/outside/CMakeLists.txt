@@ -7,14 +7,16 @@ add_test(NAME Outside.SlowInstall
 # They take longest, so they go first.
 set_tests_properties(Outside.SlowInstall PROPERTIES FIXTURES_SETUP installed COST 1000)
 
-foreach(name Classify Datasets Docs Duplicates Expressions Footage Loader Models Packages Parquet Plugin
-        Python Python_Command Python_Stages Ray Rules Shuffle Tokens)
+foreach(name Classify Datasets Docs Duplicates Expressions Footage Loader Models Models_On_Gpus
+        Packages Parquet Plugin Python Python_Command Python_Stages Ray Rules Shuffle Tokens)
   string(TOLOWER ${name} file)
   add_test(NAME Outside.Slow${name}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh ${PROJECT_BINARY_DIR} ${python} test_${file}.py)
   set_tests_properties(Outside.Slow${name} PROPERTIES
     FIXTURES_REQUIRED installed COST 999 TIMEOUT 3000 SKIP_RETURN_CODE 77)
 endforeach()
+# Both install the wheel into one environment.
+set_tests_properties(Outside.SlowModels Outside.SlowModels_On_Gpus PROPERTIES RESOURCE_LOCK model_tools)
 
 if(HEADRACE_HAS_CUDA)
   add_test(NAME Outside.SlowConfigureForGpus

@@ -1,38 +1,28 @@
 """The samples with real models, and the loader under PyTorch. `scripts/setup models` gets both."""
 
-from pathlib import Path
-
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from places import BUILD, ROOT, SAMPLES, shell
+from model_tools import TOOLS, install_the_wheel, needs_torch, python
+from places import ROOT, SAMPLES, shell
 from stages import corpus, pictures
 
-TOOLS = ROOT / "build/model-tools/bin"
 MODELS = ROOT / "build/models"
 
 needs_models = pytest.mark.skipif(not (MODELS / "complete").exists(), reason="needs the models")
-pytestmark = pytest.mark.skipif(not TOOLS.exists(), reason="needs `scripts/setup models`")
+pytestmark = needs_torch
 
 
 @pytest.fixture(scope="module", autouse=True)
 def installed():
-    wheels = (BUILD / "outside/wheel").glob("*.whl")
-    shell(
-        '"$1" install --quiet --no-index --no-deps --force-reinstall "$2"', TOOLS / "pip", *wheels
-    )
+    install_the_wheel()
 
 
 @pytest.fixture(autouse=True)
 def offline(monkeypatch):
     monkeypatch.setenv("HF_HOME", str(MODELS))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-
-
-def python(script):
-    Path("script.py").write_text(script)
-    return shell('"$1" script.py', TOOLS / "python")
 
 
 def run_sample(name, inputs):

@@ -99,7 +99,7 @@ TEST_P(PictureDedup, KeepsTheBestCopyOfAShotAndNeverAMerePartOfOne) {
   EXPECT_THAT(rows_shown(result, "t"), ElementsAre("b.mp4", "d.mp4"));
   EXPECT_THAT(rows_shown(result, "u", "duplicates"),
               ElementsAre("a.mp4 0 b.mp4 0 1", "c.mp4 0 b.mp4 0 1"));
-  run_in_shards(registry, job, 3);
+  run_in_shards(registry, job, 3, {{"device", GetParam()}});
   EXPECT_TRUE(same_outputs("out", "whole"));
 }
 
