@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from dedup_rows import PAGE_WORDS, corpus
-from recipe_rows import compress, speed_row
+from dedup_rows import PAGE_WORDS, corpus, some_of
+from recipe_rows import HAS_GPU, compress, speed_row
 from rows import CORES, Bench, Row, frames_row
 from timing import Command, Runs, expect, race
 from video_rows import as_h264, batch_of
@@ -18,31 +18,40 @@ def for_each_file(folder: Path, script: str) -> Command:
 
 
 def compressed_corpus(bench: Bench) -> Iterator[Row]:
-    folder, gigabytes = corpus(bench, "jsonl", 160_000 * CORES, PAGE_WORDS)
+    """Compressing is slow, so the jobs that write get a part of a large corpus."""
+    documents, one_in = (320_000 * CORES, 4) if HAS_GPU else (160_000 * CORES, 1)
+    folder, gigabytes = corpus(bench, "jsonl", documents, PAGE_WORDS, files=8 * CORES)
     compress(list(folder.iterdir()))
-    copies = bench.scratch / "copies"
-    copies.mkdir()
-    copy = f'zstd -dc "$1" | zstd -3 -qf -o {shlex.quote(str(copies))}/"${{1##*/}}"'
-    unpacked, read, reported, copied, cleaned = race(
+    unpacked, read, reported = race(
         for_each_file(folder, 'zstd -dc "$1" >/dev/null'),
         bench.pipeline("dataset", "all: {type: filter, min_chars: 0}", folder),
         bench.run("corpus_report", folder),
-        for_each_file(folder, copy),
-        bench.run("clean_corpus", folder, "--out", bench.scratch / "out"),
         rounds=3,
+        warms_up=False,
     )
-    documents = 160_000 * CORES
+    some, out = some_of(folder, one_in), bench.scratch / "out"
+    copy = f'zstd -dc "$1" | zstd -3 -qf -o {shlex.quote(str(out))}/"${{1##*/}}"'
+    copied, cleaned = race(
+        for_each_file(some, copy),
+        bench.run("clean_corpus", some, "--out", out),
+        rounds=2,
+        warms_up=False,
+        emptied=out,
+    )
     expect("the documents read", read.results[0]["results"]["all"]["kept"], documents)
     expect("those described", reported.results[0]["results"]["documents"]["documents"], documents)
-    expect("those written", cleaned.results[0]["results"]["kept"]["documents"], documents)
+    expect("those written", cleaned.results[0]["results"]["kept"]["documents"], documents // one_in)
 
-    def row(job: str, ours: Runs, peer_name: str, peer: Runs, least: float) -> Row:
-        megabytes = 1000 * gigabytes
-        return speed_row(job, megabytes / ours.median, peer_name, megabytes / peer.median, least)
+    def row(job: str, ours: Runs, peer_name: str, peer: Runs, least: float, size: float) -> Row:
+        job = job.format(f"{size:.1f} GB")
+        return speed_row(
+            job, 1000 * size / ours.median, peer_name, 1000 * size / peer.median, least
+        )
 
-    yield row(f"Reading {gigabytes:.1f} GB as `.jsonl.zst`", read, "`zstd -d`", unpacked, 0.85)
-    yield row("`corpus_report` of it", reported, "only reading it", read, 0.9)
-    yield row("`clean_corpus` of it", cleaned, "`zstd -d` into `zstd -3`", copied, 0.85)
+    yield row("Reading {} as `.jsonl.zst`", read, "`zstd -d`", unpacked, 0.85, gigabytes)
+    yield row("`corpus_report` of it", reported, "only reading it", read, 0.9, gigabytes)
+    peer = "`zstd -d` into `zstd -3`"
+    yield row("`clean_corpus` of {}", cleaned, peer, copied, 0.85, gigabytes / one_in)
 
 
 def extracted_frames(bench: Bench) -> Iterator[Row]:

@@ -15,20 +15,29 @@ PAGE_WORDS = 510
 
 
 def corpus(
-    bench: Bench, form: str, documents: int, words: int, source: Path | None = None
+    bench: Bench, form: str, documents: int, words: int, source: Path | None = None, files: int = 16
 ) -> tuple[Path, float]:
-    """A folder of 16 files, and their gigabytes. make_corpus.cpp says what is in them."""
+    """A folder of files, and their gigabytes. make_corpus.cpp says what is in them."""
     folder = bench.scratch / f"{form}-{documents}-{words}"
     folder.mkdir()
     program = [bench.programs / "headrace_make_corpus", source or bench.text("english").path]
-    paths = [folder / f"{seed}.{'txt' if form == 'lines' else 'jsonl'}" for seed in range(16)]
+    paths = [folder / f"{seed}.{'txt' if form == 'lines' else 'jsonl'}" for seed in range(files)]
     commands = [
-        [*program, path, form, path.stem, str(documents // 16), str(words)] for path in paths
+        [*program, path, form, path.stem, str(documents // files), str(words)] for path in paths
     ]
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(output_of, commands))
     os.sync()
     return folder, sum(path.stat().st_size for path in paths) / 1e9
+
+
+def some_of(folder: Path, one_in: int) -> Path:
+    """A folder with that share of the files."""
+    some = folder.with_name(f"{folder.name}-some")
+    some.mkdir()
+    for path in sorted(folder.iterdir())[::one_in]:
+        (some / path.name).hardlink_to(path)
+    return some
 
 
 def expect_planted(runs: Runs, share: float) -> None:

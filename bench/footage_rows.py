@@ -11,7 +11,7 @@ import numpy as np
 
 from rows import CORES, Bench, Row, frames_row, time_row
 from timing import Command, Runs, expect, output_of, race, with_peak
-from video_rows import FFMPEG, as_h264, batch_of, decoding_rate
+from video_rows import FFMPEG, as_h264, batch_of, decoding_rate, encoded
 
 FILTERS = "blackdetect,freezedetect,cropdetect,siti,blurdetect,scdet"
 CURATING = (
@@ -26,15 +26,9 @@ def frames_of(runs: Runs) -> int:
 
 def whole_clip(bench: Bench, height: int) -> Path:
     """The clip as H.264 with x264's own key frames, at 5 Mb/s for 1080p."""
-    path = bench.scratch / f"whole-{height}p.mp4"
-    size = [
-        "-vf",
-        f"scale={height * 16 // 9}:{height},setsar=1",
-        "-b:v",
-        str(5_000_000 * height**2 // 1080**2),
-    ]
-    output_of([*FFMPEG, "-i", bench.clip, *size, "-c:v", "libx264", "-preset", "veryfast", path])
-    return path
+    scale = f"scale={height * 16 // 9}:{height},setsar=1"
+    rate = str(5_000_000 * height**2 // 1080**2)
+    return encoded(bench, f"whole-{height}p", "-vf", scale, "-b:v", rate)
 
 
 def checking(bench: Bench) -> Iterator[Row]:
@@ -55,14 +49,19 @@ def checking(bench: Bench) -> Iterator[Row]:
 
 
 def on_the_gpu(bench: Bench) -> Iterator[Row]:
-    ceiling = decoding_rate(bench, as_h264(bench, 1080, 10), [(7, 0), (14, 0), (21, 0)])
-    batch = batch_of(whole_clip(bench, 1080), 40)
-    (runs,) = race(bench.pipeline("video", CURATING, batch, "--device", "cuda"), rounds=3)
-    on_cpu = race(
-        bench.pipeline("video", CURATING, batch, "--device", "cpu"), rounds=1, warms_up=False
-    )[0]
-    expect("the shots of the two devices", runs.results[0]["results"], on_cpu.results[0]["results"])
-    job = "`measure`, `shots` and `dedup` on 40 copies of a 1080p file, whole process"
+    clip = whole_clip(bench, 1080)
+    ceiling = decoding_rate(bench, clip, [(14, 0), (21, 0)])
+    few = batch_of(clip, 2)
+    on_gpu, on_cpu, runs = race(
+        bench.pipeline("video", CURATING, few, "--device", "cuda"),
+        bench.pipeline("video", CURATING, few, "--device", "cpu"),
+        bench.pipeline("video", CURATING, batch_of(clip, 60), "--device", "cuda"),
+        rounds=1,
+        warms_up=False,
+    )
+    expect("the shots of the two devices", *(r.results[0]["results"] for r in (on_gpu, on_cpu)))
+    expect("the shots kept", *(r.results[0]["results"]["u"]["kept"] for r in (runs, on_cpu)))
+    job = "`measure`, `shots` and `dedup` with `--device cuda`, 60 copies of a 1080p file"
     yield frames_row(job, frames_of(runs) / runs.median, "NVDEC alone", ceiling, 0.9)
 
 

@@ -10,7 +10,7 @@ from dedup_rows import corpus
 from footage_rows import frames_of, whole_clip
 from rows import CORES, Bench, Row, frames_row, rate_row
 from timing import Command, expect, output_of, race, with_peak
-from video_rows import FFMPEG, as_h264, batch_of, decoding_rate
+from video_rows import FFMPEG, batch_of, decoding_rate
 
 HERE = Path(__file__).resolve().parent
 FUNCTIONS = HERE / "stage_functions.py"
@@ -132,10 +132,11 @@ def beside_pytorch(bench: Bench) -> Iterator[Row]:
 
 
 def behind_nvdec(bench: Bench) -> Iterator[Row]:
-    nvdec = decoding_rate(bench, as_h264(bench, 1080, 10), [(7, 0), (14, 0), (21, 0)])
+    clip = whole_clip(bench, 1080)
+    nvdec = decoding_rate(bench, clip, [(14, 0), (21, 0)])
     model = json.loads(output_of([PYTHON, FUNCTIONS, "model"]))
     stages = "r: {type: resize, width: 224, height: 224}, " + stage("Vit", "device: cuda")
-    command = bench.pipeline("video", stages, batch_of(whole_clip(bench, 1080), 100))
+    command = bench.pipeline("video", stages, batch_of(clip, 100))
     (runs,) = race(with_python(command), rounds=1, warms_up=False)
     expect("the frames", runs.results[0]["results"]["p"]["records"], frames_of(runs))
     peer = "NVDEC alone" if nvdec < model else "the model alone"

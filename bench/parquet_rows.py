@@ -13,7 +13,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 
 from corpus_rows import WORDS, duckdb, speed_up
-from dedup_rows import PAGE_WORDS
+from dedup_rows import PAGE_WORDS, some_of
 from record_rows import FILE_BYTES, folder_of_pages, write_pages
 from rows import CORES, Bench, Row, rate_row, time_row
 from timing import expect, output_of, race, with_peak
@@ -50,7 +50,8 @@ def save(table: pa.Table, folder: Path, files: int, codec: str, group_rows: int)
 
 
 def word_frequencies(bench: Bench) -> Iterator[Row]:
-    """The corpus has 32 GB of text on 16 cores. It is made a file at a time, to fit on the disk."""
+    """The corpus has 32 GB of text on 16 cores. It is made a file at a time, to fit on the disk.
+    DuckDB gets an eighth of it."""
     folder = bench.scratch / "corpus"
     folder.mkdir()
     program = [bench.programs / "headrace_make_corpus", bench.text("english").path]
@@ -66,13 +67,17 @@ def word_frequencies(bench: Bench) -> Iterator[Row]:
     with ThreadPoolExecutor(CORES) as pool:
         gigabytes = sum(pool.map(make, range(CORES * CORES // 2))) / 1e9
     os.sync()
-    (ours,) = race(bench.pipeline("dataset", "words: {type: word_frequency}", folder), rounds=3)
-    words = WORDS.format("replace(text, chr(10), ' ')", f"read_parquet('{folder}/*')")
+    stages, one_in = "words: {type: word_frequency}", max(1, CORES // 2)
+    (ours,) = race(bench.pipeline("dataset", stages, folder), rounds=3, warms_up=False)
+    some = some_of(folder, one_in)
+    words = WORDS.format("replace(text, chr(10), ' ')", f"read_parquet('{some}/*')")
     query = f"SELECT word, count(*) AS n FROM ({words}) GROUP BY word ORDER BY n DESC LIMIT 20"
-    (peer,) = race(duckdb(query), rounds=1, warms_up=False)
-    top = ours.results[0]["results"]["words"]["top"]
+    checked, peer = race(
+        bench.pipeline("dataset", stages, some), duckdb(query), rounds=1, warms_up=False
+    )
+    top = checked.results[0]["results"]["words"]["top"]
     expect("the top", [[row["word"], row["count"]] for row in top], peer.results[0])
-    rate, peer_rate = gigabytes / ours.median, gigabytes / peer.median
+    rate, peer_rate = gigabytes / ours.median, gigabytes / one_in / peer.median
     job = f"`word_frequency`, {gigabytes:.1f} GB of text as Snappy Parquet"
     figures = f"{rate:.2f} GB/s", f"DuckDB: {peer_rate:.3f} GB/s", f"{rate / peer_rate:.1f}"
     yield Row(job, *figures, "≥ 20 GB/s", rate >= 20) if CORES >= 16 else Row(job, *figures)

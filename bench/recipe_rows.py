@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from dedup_rows import PAGE_WORDS, corpus, cpu_seconds_so_far
+from dedup_rows import PAGE_WORDS, corpus, cpu_seconds_so_far, some_of
 from rows import CORES, DEVICES, Bench, Row, time_row
 from timing import Command, Runs, expect, output_of, race
 
@@ -166,15 +166,21 @@ def recipe(bench: Bench) -> Iterator[Row]:
         page for page in web_pages(bench) if len(re.findall(r"[^a-zA-Z ]", page)) < len(page) / 25
     )
     words.write_text(re.sub(r"[{}]|(?i:lorem)", "", " ".join(prose)))
-    folder, gigabytes = corpus(bench, "pages", 1_920_000 if HAS_GPU else 160_000, PAGE_WORDS, words)
+    folder, gigabytes = corpus(
+        bench, "pages", 3_840_000 if HAS_GPU else 160_000, PAGE_WORDS, words, 8 * CORES
+    )
     compress(list(folder.iterdir()))
     stages = "q: {type: quality}, u: {type: dedup, method: near}, " + TO_TOKENS
     out = ("--out", bench.scratch / "out")
-    (plain,) = race(bench.pipeline("jsonl", stages, folder, *out), rounds=3, warms_up=False)
+    (plain,) = race(
+        bench.pipeline("jsonl", stages, folder, *out), rounds=3, warms_up=False, emptied=out[1]
+    )
+    one_in = 8 if HAS_GPU else 1
     (with_language,) = race(
-        bench.pipeline("jsonl", "l: {type: language}, " + stages, folder, *out),
+        bench.pipeline("jsonl", "l: {type: language}, " + stages, some_of(folder, one_in), *out),
         rounds=1,
         warms_up=False,
+        emptied=out[1],
     )
     results = plain.results[0]["results"]
     kept = results["t"]["documents"] / results["q"]["documents"]
@@ -199,7 +205,9 @@ def recipe(bench: Bench) -> Iterator[Row]:
             warms_up=False,
         )
         yield speed_row(job, rate, "datatrove", 1000 * small_gigabytes / peer.median, 150)
-    yield Row("The same behind `language`", f"{1000 * gigabytes / with_language.median:,.0f} MB/s")
+    gigabytes /= one_in
+    job = f"The same behind `language`, {gigabytes:.1f} GB"
+    yield Row(job, f"{1000 * gigabytes / with_language.median:,.0f} MB/s")
 
 
 def unicode_words(bench: Bench) -> Iterator[Row]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -44,11 +45,17 @@ def output_of(command: Command, env: dict[str, str] | None = None) -> str:
     return done.stdout
 
 
-def race(*commands: Command, rounds: int, warms_up: bool = True) -> list[Runs]:
-    """Times whole processes, after one run each to warm up. They take turns, to share any noise."""
+def race(
+    *commands: Command, rounds: int, warms_up: bool = True, emptied: Path | None = None
+) -> list[Runs]:
+    """Times whole processes, after one run each to warm up. They take turns, to share any noise.
+    The folder `emptied` is emptied before each, so that no time goes to deleting old outputs."""
     runs = [Runs([], []) for _ in commands]
     for round_number in range(0 if warms_up else 1, rounds + 1):
         for command, record in zip(commands, runs, strict=True):
+            if emptied is not None:
+                shutil.rmtree(emptied, ignore_errors=True)
+                emptied.mkdir()
             start = time.perf_counter()
             output = output_of(command)
             seconds = time.perf_counter() - start

@@ -13,13 +13,23 @@ from timing import Command, Runs, expect, on_every_core, output_of, race, with_p
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 
 
+def encoded(bench: Bench, name: str, *options: str) -> Path:
+    """The clip as H.264, which is kept for later groups."""
+    path, kept = bench.scratch / f"{name}.mp4", bench.texts / f"{bench.clip.stem}-{name}.mp4"
+    if not kept.exists():
+        encode = ["-c:v", "libx264", "-preset", "veryfast"]
+        output_of([*FFMPEG, "-i", bench.clip, *options, *encode, path])
+        path.rename(kept)
+    if not path.exists():
+        path.hardlink_to(kept)
+    return path
+
+
 def as_h264(bench: Bench, height: int, seconds: int) -> Path:
     """Ten seconds at 5 Mb/s for 1080p, with a key frame every 48, repeated."""
-    part, whole = bench.scratch / f"{height}p.mp4", bench.scratch / f"{height}p-{seconds}.mp4"
-    if not part.exists():
-        size = ["-s", f"{height * 16 // 9}x{height}", "-b:v", str(5_000_000 * height**2 // 1080**2)]
-        encode = ["-an", "-t", "10", *size, "-c:v", "libx264", "-preset", "veryfast", "-g", "48"]
-        output_of([*FFMPEG, "-i", bench.clip, *encode, part])
+    size = ["-s", f"{height * 16 // 9}x{height}", "-b:v", str(5_000_000 * height**2 // 1080**2)]
+    part = encoded(bench, f"{height}p", "-an", "-t", "10", *size, "-g", "48")
+    whole = bench.scratch / f"{height}p-{seconds}.mp4"
     output_of([*FFMPEG, "-stream_loop", str(seconds // 10 - 1), "-i", part, "-c", "copy", whole])
     return whole
 
