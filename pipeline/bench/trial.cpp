@@ -1,12 +1,8 @@
 #include "pipeline/bench/trial.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -15,6 +11,7 @@
 #include "pipeline/config/overrides.hpp"
 #include "pipeline/results/escape.hpp"
 #include "pipeline/results/json.hpp"
+#include "pipeline/system/child_process.hpp"
 #include "pipeline/system/stopwatch.hpp"
 
 namespace headrace::benchmarking {
@@ -35,44 +32,22 @@ std::vector<std::string> command_for(const Request& request) {
 }
 
 struct Ending {
-  /// The exit code, as a shell would report it.
   int code;
   double seconds;
   double cpu_seconds;
 };
 
-/// A program that `starts_others` gets a process group, so that a stop ends them too.
 Ending run_program(const std::string& program, std::vector<std::string> words,
                    const std::string& output, bool starts_others, const Site& site) {
-  const std::string errors = site / "messages";
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions{};
-  posix_spawn_file_actions_init(&actions);
-  constexpr int anew = O_WRONLY | O_CREAT | O_TRUNC;
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(), anew, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors.c_str(), anew, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawnattr_t attributes{};
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, starts_others ? POSIX_SPAWN_SETPGROUP : 0);
   const double start = now();
-  pid_t child = 0;
-  const int error =
-      posix_spawn(&child, program.c_str(), &actions, &attributes, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start a run");
-  int status = 0;
-  rusage usage{};
-  while (wait4(child, &status, 0, &usage) < 0 && errno == EINTR) {
-    if (site.is_stopped()) kill(starts_others ? -child : child, SIGTERM);
-  }
+  const ChildEnding ending = run_to_its_end({.program = program,
+                                             .words = std::move(words),
+                                             .output = output,
+                                             .errors = site / "messages",
+                                             .starts_others = starts_others,
+                                             .is_stopped = [&site] { return site.is_stopped(); }});
   if (site.is_stopped()) throw Interrupted();
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), now() - start,
-          cpu_seconds_in(usage)};
+  return {ending.code, now() - start, cpu_seconds_in(ending.usage)};
 }
 
 std::string last_line_of(const std::string& path) {

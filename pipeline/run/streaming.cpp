@@ -10,7 +10,6 @@
 #include "pipeline/engine/flow_graph.hpp"
 
 #include "headrace/error.hpp"
-#include "headrace/io/changes.hpp"
 #include "headrace/io/machine.hpp"
 #include "pipeline/engine/account.hpp"
 #include "pipeline/gpu/lanes.hpp"
@@ -22,6 +21,7 @@
 #include "pipeline/plan/stage_costs.hpp"
 #include "pipeline/results/shown.hpp"
 #include "pipeline/run/batches.hpp"
+#include "pipeline/run/fault_policy.hpp"
 
 namespace headrace {
 namespace {
@@ -121,7 +121,7 @@ class Engine {
     const auto on_counted = [&] {
       const InputTotals& totals = reduction_.input_totals();
       ahead.follow(range_.bytes().begin + totals.consumed);
-      check_skips(/*is_end_of_run=*/false);
+      faults().check_skips(reduction_, /*is_end_of_run=*/false);
       if (checkpoints != nullptr) checkpoints->look_at_clock();
       if (control_->on_progress)
         control_->on_progress({totals.consumed, total_bytes_, totals.bytes, resumed_.consumed});
@@ -137,7 +137,7 @@ class Engine {
         .threads = threads_,
         .steer = [&] { lanes_->steer(scheduler); },
         .pausing = [&] { return must_stop() || (checkpoints != nullptr && checkpoints->is_due()); },
-        .on_fault = [this](const Fault& fault) { stop_if_asked(fault); },
+        .on_fault = [this](const Fault& fault) { faults().check(fault); },
         .on_counted = on_counted};
     bool saves_the_end = false;
     while (with_.reads_inputs) {
@@ -152,7 +152,7 @@ class Engine {
       pause();
     }
     if (checkpoints != nullptr) checkpoints->wait();
-    if (with_.reads_inputs) check_skips(/*is_end_of_run=*/!config_->run.shard);
+    if (with_.reads_inputs) faults().check_skips(reduction_, /*is_end_of_run=*/!config_->run.shard);
     if (saves_the_end) checkpoints->save([this](StateWriter& out) { save(out); });
     if (checkpoints != nullptr) checkpoints->set_has_all_data(saves_the_end);
     gathered_at_ = now();
@@ -248,19 +248,13 @@ class Engine {
       for (const std::string& line : error.problems()) control_->say(line);
     }
     for (auto& [input, problem] : result.problems) {
-      if (problem.skipped > 0) problem.error += where_lines_start(input);
+      if (problem.skipped > 0) problem.error += faults().where_lines_start(input);
     }
     write_shard(with_.shard_name, with_.out->files(), *with_.spill, with_.seed,
                 [this](StateWriter& out) {
                   out(stages_.shapes(), reduction_.input_totals());
                   states_.save_shard(out);
                 });
-  }
-
-  [[nodiscard]] const char* where_lines_start(InputId input) const {
-    return range_.bytes_of(input).begin > 0
-               ? " (counting lines from where this shard starts to read it)"
-               : "";
   }
 
   [[nodiscard]] Account account(double start) const {
@@ -312,48 +306,8 @@ class Engine {
                               shown_bytes(static_cast<double>(total_bytes_.value_or(0)))));
   }
 
-  void check_skips(bool is_end_of_run) const {
-    // Only the first shard knows how the job starts.
-    if (config_->run.shard.value_or(Shard{}).index == 0)
-      reduction_.input_totals().findings.skips.require_keys(reduction_.next_skips(), is_end_of_run);
-    if (!config_->run.stop_on_error) return;
-    Skips all = reduction_.input_totals().findings.skips;
-    all.merge(reduction_.next_skips());
-    for (const Skips::OfInput& skips : all.inputs()) {
-      if (skips.skipped > 0)
-        stop_if_asked(
-            {skips.input, fmt::format("line {} {}{}", skips.first.at(0).line, skips.first.at(0).why,
-                                      where_lines_start(skips.input))});
-    }
-  }
-
-  void stop_if_asked(const Fault& fault) const {
-    // A decoder that cannot allocate says that its input is damaged, so a fault then proves
-    // nothing.
-    const std::uint64_t enough = plan_.costs.address_space_to_decode;
-    if (address_space_left().value_or(enough) < enough ||
-        (budget_.is_cut_by_a_ulimit() && fault.lacks_memory)) {
-      throw std::runtime_error(fmt::format(
-          "{}: {} (stopped, since a `ulimit` leaves so little memory that the input may "
-          "be sound)",
-          inputs_->at(fault.input).path, fault.message));
-    }
-    if (budget_.total() < resumed_.budget && fault.lacks_memory) {
-      throw std::runtime_error(fmt::format("{}: {} (stopped, since the run began with more memory)",
-                                           inputs_->at(fault.input).path, fault.message));
-    }
-    if (const auto* const known = with_.known_problems) {
-      const auto problem = known->find(fault.input);
-      if (problem == known->end() || !problem->second.has_fault ||
-          !change_of(inputs_->at(fault.input)).empty())
-        throw std::runtime_error(
-            fmt::format("{}: {} (stopped, since an earlier pass has decided on its records; a "
-                        "resume needs it as it was, and --overwrite starts again)",
-                        inputs_->at(fault.input).path, fault.message));
-    }
-    if (!config_->run.stop_on_error) return;
-    throw std::runtime_error(fmt::format("{}: {} (stopped, since on_error is \"stop\")",
-                                         inputs_->at(fault.input).path, fault.message));
+  [[nodiscard]] FaultPolicy faults() const {
+    return {plan_, *config_, *inputs_, range_, budget_, resumed_.budget, with_.known_problems};
   }
 
   const Config* config_;
