@@ -1,5 +1,6 @@
 """add and matmul, beside NumPy, PyTorch and the bus."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -90,6 +91,7 @@ def speed(bench: Bench) -> Iterator[Row]:
         for times in (1, copies):
             save_repeated(bench.scratch / f"{name}{times}.npy", part, times)
     np.save(bench.scratch / "matmul.npy", b[:1023])
+    os.sync()
     for stage, right, streamed in (("add", b, 2 * a.nbytes), ("matmul", b[:1023], a.nbytes)):
         total = copies * getattr(np, stage)(a, right).sum(dtype=float)
         for device in DEVICES:

@@ -1,6 +1,7 @@
 """Video, beside ffmpeg, PySceneDetect, OpenCV, NVDEC alone and the bus."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -137,6 +138,7 @@ def raw_frames_beside_the_bus(bench: Bench) -> Iterator[Row]:
     copies = 54
     with whole.open("wb") as file:
         file.writelines([header, b"\n", *[frames] * copies])
+    os.sync()
     bus = bench.pinned_rate()
     (runs,) = race(bench.run("video_histogram", whole, "--device", "cuda"), rounds=5)
     check_repeats(runs, gray_by_ffmpeg(bench, part), copies, "none")
