@@ -6,7 +6,9 @@ namespace {
 
 using namespace kernels::cuda;
 
-constexpr unsigned block_threads = 128;
+/// Few of these kernels run at once, so a chunk must end soon. Smaller blocks take longer over a
+/// long page, and larger ones gain nothing.
+constexpr unsigned block_threads = 256;
 constexpr unsigned block_warps = block_threads / warp_lanes;
 
 /// The team of the GPU, which is a block. See Alone.
@@ -91,7 +93,7 @@ struct Threads {
 /// This is enough for Chinese, which has a word for every three bytes.
 constexpr std::uint32_t items_for(std::uint32_t text_bytes) { return (2 * text_bytes / 5) + 16; }
 
-__global__ void __launch_bounds__(block_threads, 4)
+__global__ void __launch_bounds__(block_threads, 2)
     judge_cases(const __grid_constant__ Settings settings, const __grid_constant__ Cases all) {
   const Case own = all.cases[blockIdx.x];
   Verdict verdict{.is_unjudged = true};
