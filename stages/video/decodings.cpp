@@ -22,8 +22,6 @@ constexpr std::size_t most_decoder_threads = 16;
 /// The threads to allow for each worker: itself, and its share of the decoders' threads and of the
 /// threads that drive them.
 constexpr std::size_t threads_per_worker = 3;
-/// An NVDEC engine with only one session would be idle while each picture is handed over.
-constexpr std::size_t sessions_per_engine = 2;
 /// The expected speed of one NVDEC session while others are at work: in pixels a second for large
 /// frames, and in frames a second for small ones.
 constexpr double session_pixel_rate = 0.9e9;
@@ -83,7 +81,7 @@ std::size_t Decodings::add_device(Device& device) {
   const std::size_t engines = nvdec ? nvdec->engines() : 0;
   const std::scoped_lock lock(mutex_);
   nvdecs_[&device] = std::move(nvdec);
-  return std::min<std::uint64_t>(sessions_per_engine * engines,
+  return std::min<std::uint64_t>(Nvdec::sessions_per_engine * engines,
                                  device.free_memory() / gpu_bytes_per_session);
 }
 

@@ -176,9 +176,10 @@ std::unique_ptr<Nvdec::Session> Nvdec::take_session(const CUVIDEOFORMAT& format)
     const std::scoped_lock lock(mutex_);
     auto found =
         std::ranges::find_if(idle_, [&](const auto& idle) { return idle->can_decode(format); });
-    // The session that has been idle longest is dropped, so that the idle ones stay within twice
-    // the number of engines.
-    if (found == idle_.end() && idle_.size() > 2 * engines_) found = idle_.begin();
+    // The session that has been idle longest is dropped, so that the idle ones are no more
+    // than a run uses at once.
+    if (found == idle_.end() && idle_.size() > sessions_per_engine * engines_)
+      found = idle_.begin();
     if (found != idle_.end()) {
       session = std::move(*found);
       idle_.erase(found);

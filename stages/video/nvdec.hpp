@@ -20,6 +20,10 @@ namespace headrace::video {
 /// The hardware decoders of one run. Thread-safe. It must outlive its sessions and their frames.
 class Nvdec {
  public:
+  /// A session leaves its engine idle while it hands a picture over, or waits for a thread or for
+  /// other kernels. A fourth session gains nothing.
+  static constexpr std::size_t sessions_per_engine = 3;
+
   /// A hardware decoder for one codec and size, with a stream of its own. Every call throws
   /// RetryOnCpu if the driver refuses.
   class Session {

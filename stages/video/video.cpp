@@ -53,9 +53,9 @@ class Video final : public SurveyingSource {
                        "rmvb", "tod",  "trp", "ts",  "vc1",  "vob",  "vro",  "webm", "wmv", "y4m"},
         .frame_before = FrameBefore::given,
         .gpu_decoders = {.name = "NVDEC",
-                         .cost = {0.4, 0.45},
+                         .cost = {0.4, 0.65},
                          .pieces_at_once = 5,
-                         .least_jobs = 24},
+                         .least_jobs = 36},
         .options = options,
         .check = Selection::check};
   }
