@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dedup_rows import PAGE_WORDS, corpus, some_of
-from recipe_rows import HAS_GPU, compress, speed_row
+from recipe_rows import HAS_GPU, speed_row
 from rows import CORES, Bench, Row, frames_row
 from timing import Command, Runs, expect, race
 from video_rows import as_h264, batch_of
@@ -20,13 +20,12 @@ def for_each_file(folder: Path, script: str) -> Command:
 def compressed_corpus(bench: Bench) -> Iterator[Row]:
     """Compressing is slow, so the jobs that write get a part of a large corpus."""
     documents, one_in = (320_000 * CORES, 4) if HAS_GPU else (160_000 * CORES, 1)
-    folder, gigabytes = corpus(bench, "jsonl", documents, PAGE_WORDS, files=8 * CORES)
-    compress(list(folder.iterdir()))
+    folder, gigabytes = corpus(bench, "jsonl", documents, PAGE_WORDS, files=8 * CORES, packs=True)
     unpacked, read, reported = race(
         for_each_file(folder, 'zstd -dc "$1" >/dev/null'),
         bench.pipeline("dataset", "all: {type: filter, min_chars: 0}", folder),
         bench.run("corpus_report", folder),
-        rounds=3,
+        rounds=2,
         warms_up=False,
     )
     some, out = some_of(folder, one_in), bench.scratch / "out"
@@ -60,7 +59,9 @@ def extracted_frames(bench: Bench) -> Iterator[Row]:
     counted, extracted = race(
         bench.run("video_histogram", folder),
         bench.run("extract_frames", folder, "--out", bench.scratch / "out"),
-        rounds=3,
+        rounds=2,
+        warms_up=False,
+        emptied=bench.scratch / "out",
     )
     each = counted.results[0]["inputs"][0]["frames"]
     written = extracted.results[0]["results"]["frames"]["frames"]

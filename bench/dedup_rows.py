@@ -15,20 +15,31 @@ PAGE_WORDS = 510
 
 
 def corpus(
-    bench: Bench, form: str, documents: int, words: int, source: Path | None = None, files: int = 16
+    bench: Bench,
+    form: str,
+    documents: int,
+    words: int,
+    source: Path | None = None,
+    files: int = 16,
+    packs: bool = False,
 ) -> tuple[Path, float]:
-    """A folder of files, and their gigabytes. make_corpus.cpp says what is in them."""
+    """A folder of files, and their gigabytes before zstd. make_corpus.cpp says what is in them."""
     folder = bench.scratch / f"{form}-{documents}-{words}"
     folder.mkdir()
     program = [bench.programs / "headrace_make_corpus", source or bench.text("english").path]
-    paths = [folder / f"{seed}.{'txt' if form == 'lines' else 'jsonl'}" for seed in range(files)]
-    commands = [
-        [*program, path, form, path.stem, str(documents // files), str(words)] for path in paths
-    ]
+
+    def make(seed: int) -> int:
+        path = folder / f"{seed}.{'txt' if form == 'lines' else 'jsonl'}"
+        output_of([*program, path, form, str(seed), str(documents // files), str(words)])
+        size = path.stat().st_size
+        if packs:
+            output_of(["zstd", "-q", "--rm", path])
+        return size
+
     with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(output_of, commands))
+        size = sum(pool.map(make, range(files)))
     os.sync()
-    return folder, sum(path.stat().st_size for path in paths) / 1e9
+    return folder, size / 1e9
 
 
 def some_of(folder: Path, one_in: int) -> Path:

@@ -68,7 +68,7 @@ def word_frequencies(bench: Bench) -> Iterator[Row]:
         gigabytes = sum(pool.map(make, range(CORES * CORES // 2))) / 1e9
     os.sync()
     stages, one_in = "words: {type: word_frequency}", max(1, CORES // 2)
-    (ours,) = race(bench.pipeline("dataset", stages, folder), rounds=3, warms_up=False)
+    (ours,) = race(bench.pipeline("dataset", stages, folder), rounds=2, warms_up=False)
     some = some_of(folder, one_in)
     words = WORDS.format("replace(text, chr(10), ' ')", f"read_parquet('{some}/*')")
     query = f"SELECT word, count(*) AS n FROM ({words}) GROUP BY word ORDER BY n DESC LIMIT 20"

@@ -2,11 +2,9 @@
 
 import html
 import json
-import os
 import re
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from dedup_rows import PAGE_WORDS, corpus, cpu_seconds_so_far, some_of
@@ -29,12 +27,6 @@ def web_pages(bench: Bench) -> list[str]:
     paths = sorted(Path("/usr/share/doc/debian-handbook/html/en-US").glob("*.html"))
     blocks = (re.sub(r"</div>", "\n", " ".join(path.read_text().split())) for path in paths)
     return [html.unescape(re.sub(r"<[^>]*>", "", block)) for block in blocks]
-
-
-def compress(paths: list[Path]) -> None:
-    with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(output_of, [["zstd", "-q", "--rm", path] for path in paths]))
-    os.sync()
 
 
 def with_cpu_seconds(command: Command, rounds: int) -> tuple[Runs, float]:
@@ -68,7 +60,7 @@ def quality(bench: Bench) -> Iterator[Row]:
     )
     if not HAS_GPU:
         return
-    compress([once])
+    output_of(["zstd", "-q", "--rm", once])
     folder = bench.scratch / "packed"
     folder.mkdir()
     copies = 250_000_000 // size
@@ -167,13 +159,12 @@ def recipe(bench: Bench) -> Iterator[Row]:
     )
     words.write_text(re.sub(r"[{}]|(?i:lorem)", "", " ".join(prose)))
     folder, gigabytes = corpus(
-        bench, "pages", 3_840_000 if HAS_GPU else 160_000, PAGE_WORDS, words, 8 * CORES
+        bench, "pages", 3_840_000 if HAS_GPU else 160_000, PAGE_WORDS, words, 8 * CORES, packs=True
     )
-    compress(list(folder.iterdir()))
     stages = "q: {type: quality}, u: {type: dedup, method: near}, " + TO_TOKENS
     out = ("--out", bench.scratch / "out")
     (plain,) = race(
-        bench.pipeline("jsonl", stages, folder, *out), rounds=3, warms_up=False, emptied=out[1]
+        bench.pipeline("jsonl", stages, folder, *out), rounds=2, warms_up=False, emptied=out[1]
     )
     one_in = 8 if HAS_GPU else 1
     (with_language,) = race(
@@ -190,8 +181,7 @@ def recipe(bench: Bench) -> Iterator[Row]:
     if HAS_GPU:
         yield Row(job, f"{rate:,.0f} MB/s", "", "", "≥ 1,000 MB/s", rate >= 1000)
     else:
-        small, small_gigabytes = corpus(bench, "pages", 6400, PAGE_WORDS, words)
-        compress(list(small.iterdir()))
+        small, small_gigabytes = corpus(bench, "pages", 6400, PAGE_WORDS, words, packs=True)
         (peer,) = race(
             [
                 sys.executable,
