@@ -60,7 +60,10 @@ def test_the_measures_agree_with_their_peers(path):
     for row, peer, gray in zip(rows, peers, frames, strict=True):
         assert float(row["brightness"]) == pytest.approx(peer["YAVG"], rel=1e-5)
         assert float(row["motion"]) == pytest.approx(peer["YDIF"], rel=1e-5)
-        assert float(row["detail"]) == pytest.approx(peer["si"], abs=0.02)
+        # ffmpeg does not round the gradients, and prints its result with two decimals.
+        assert float(row["detail"]) == pytest.approx(peer["si"], abs=0.02 + 0.005)
+        gradient = np.hypot(*(cv2.Sobel(gray, cv2.CV_64F, x, 1 - x) for x in (0, 1)))
+        assert float(row["detail"]) == pytest.approx(np.rint(gradient[1:-1, 1:-1]).std())
         assert int(100 * float(row["dark"]) + 1e-9) == peer["pblack"]
         assert float(row["sharpness"]) == pytest.approx(cv2.Laplacian(gray, cv2.CV_64F).var())
         box = [peer["x1"], peer["y1"], peer["x2"] + 1, peer["y2"] + 1]
