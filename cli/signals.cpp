@@ -43,6 +43,8 @@ StopOnSignal::StopOnSignal() {
     sigaction(SIGHUP, &action, nullptr);  // Not under nohup.
   // A write past `ulimit -f` then fails like one to a full disk.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // A parent may have left it ignored, and no child could then be waited for.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
 }
 
 StopOnSignal::~StopOnSignal() {

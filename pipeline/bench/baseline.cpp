@@ -45,7 +45,8 @@ Baseline::Baseline(std::string path) : path_(std::move(path)) {
     was_busy_ = json.value("other_load", 0.0) >= Findings::busy_cores;
     for (const nlohmann::json& row : json.at("rows"))
       rows_[{row.at("device"), from_text(row.at("settings").get<std::string>())}] = {
-          row.at("seconds"), row.at(row.contains("high") ? "high" : "slowest")};
+          row.at("seconds"),
+          row.at(row.contains("high") && !row["high"].is_null() ? "high" : "slowest")};
   } catch (const nlohmann::json::exception&) {
     throw UsageError(path_ + " is no baseline; make one with `headrace bench --json` or `--out`");
   }

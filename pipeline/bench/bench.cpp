@@ -86,8 +86,7 @@ void look_closer(const Workload& workload, const BenchOptions& options, Registry
     if (row.settings != findings.rows[0].settings) break;
     if (row.device != "cpu") beside_cpu.push_back(row.device);
     if (row.device != "auto")
-      findings.overlap.emplace_back(
-          row.device, measure_overlap(workload, row.device, options.is_cold, registry, site));
+      findings.overlap.push_back(measure_overlap(workload, row, options.is_cold, registry, site));
   }
   findings.limits = measure_limits(workload, findings.rows, options.is_cold, registry, site);
   std::erase_if(findings.limits, [&findings](const Limit& limit) {
@@ -133,9 +132,11 @@ std::vector<Row> rows_for(const Request& request, const BenchOptions& options,
       Row& row = rows.emplace_back(settings);
       row.device = device;
       row.changes.push_back(setting("run.device", device));
-      const RunOptions tried = load_config(with(workload.request(), row.changes), registry).run;
-      if (tried.resume || tried.shard)
+      const Config tried = load_config(with(workload.request(), row.changes), registry);
+      if (tried.run.resume || tried.run.shard)
         throw UsageError("bench times whole runs; leave out run.resume and run.shard");
+      if (tried.inputs.repeat > 1 && !options.against.empty())
+        throw UsageError("--against reads the inputs once, so leave out source.repeat");
     }
   }
   return rows;

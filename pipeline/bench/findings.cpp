@@ -18,6 +18,11 @@ Value differs(const Findings& findings, const Row& row) {
   return known ? Value(*known) : Value();
 }
 
+/// One run gives no interval.
+Value end_of(const Row& row, double Interval::* end) {
+  return row.trials.size() == 1 ? Value() : Value(row.interval().*end);
+}
+
 std::string shown_speed_up(const Findings& findings, const Row& row) {
   if (&row == findings.rows.data()) return "-";
   const std::optional<bool> is_real = row.differs_from(findings.rows[0]);
@@ -83,8 +88,8 @@ Value::Map figures_of(const Findings& findings, const Row& row) {
                      {"kernels", median.kernels},
                      {"gpu_share", median.gpu_share},
                      {"bottleneck", median.bottleneck},
-                     {"low", row.interval().low},
-                     {"high", row.interval().high},
+                     {"low", end_of(row, &Interval::low)},
+                     {"high", end_of(row, &Interval::high)},
                      {"differs", differs(findings, row)},
                      {"cpu_seconds", median.cpu_seconds}};
   for (const auto& [unit, rate] : own_rates(findings, findings.rows[0]))
@@ -96,8 +101,8 @@ Value::Map figures_of(const Findings& findings, const Row& row) {
 Value::Map figures_of_another(const Findings& findings, const Row& row) {
   return {{"command", row.settings},
           {"seconds", row.median().seconds},
-          {"low", row.interval().low},
-          {"high", row.interval().high},
+          {"low", end_of(row, &Interval::low)},
+          {"high", end_of(row, &Interval::high)},
           {"speed_up", row.speed_up_over(findings.rows[0])},
           {"differs", differs(findings, row)},
           {"cpu_seconds", row.median().cpu_seconds},
@@ -134,9 +139,11 @@ void write_rows(const Findings& findings, TextSink& out) {
     out << fmt::format("  {}{} does {}, for the whole process\n", row.device,
                        row.settings.empty() ? "" : " with " + for_terminal(row.settings), rates);
   }
-  for (const auto& [device, gain] : findings.overlap)
+  for (const auto& [device, gain, is_clear] : findings.overlap) {
+    if (!is_clear) continue;
     out << fmt::format("  {} streams about {:.1f} times as fast as with one chunk at a time\n",
                        device, gain);
+  }
 }
 
 void write_comparison(const Findings& findings, TextSink& out) {
@@ -189,6 +196,8 @@ Value as_value(const Findings& findings) {
   Value::List against;
   for (const Row& row : findings.against) against.emplace_back(figures_of_another(findings, row));
   const Value host = describe_host();
+  Value::Map overlap;
+  for (const Overlap& each : findings.overlap) overlap.emplace_back(each.device, each.gain);
   Value::List limits;
   for (const Limit& limit : findings.limits)
     limits.emplace_back(Value::Map{
@@ -219,7 +228,7 @@ Value as_value(const Findings& findings) {
                     {"runs", findings.rows.at(0).trials.size()},
                     {"rows", rows},
                     {"against", against},
-                    {"overlap", Value::Map(findings.overlap.begin(), findings.overlap.end())},
+                    {"overlap", overlap},
                     {"limits", limits},
                     {"agree", findings.compared.empty() ? Value() : findings.devices_agree()},
                     {"compared", compared},

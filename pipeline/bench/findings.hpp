@@ -20,6 +20,14 @@ struct Limit {
   double reached;
 };
 
+/// How many times as fast a device streams as it does with one chunk at a time.
+struct Overlap {
+  std::string device;
+  double gain = 1;
+  /// Whether the runs were long enough, and every pair of them showed a gain.
+  bool is_clear = false;
+};
+
 struct Findings {
   /// An idle system's own work takes less than this share of a core.
   static constexpr double busy_cores = 0.25;
@@ -39,7 +47,7 @@ struct Findings {
   std::vector<Row> against = {};
   /// See OtherLoad::cores().
   double other_load = 0;
-  std::vector<std::pair<std::string, double>> overlap = {};
+  std::vector<Overlap> overlap = {};
   std::vector<Limit> limits = {};
   std::vector<Compared> compared = {};
   std::vector<std::string> notes = {};

@@ -19,6 +19,10 @@ constexpr double probe_seconds = 2;
 /// A limit that a run has beaten is measured again, up to so many times in all.
 constexpr int most_tries = 3;
 
+/// Overlap is measured with up to so many pairs of runs.
+constexpr std::size_t most_pairs = 5;
+constexpr double least_clear_gain = 1.1;
+
 /// Returns the chunk bytes a second in the second half of a run that stops after probe_seconds.
 double steady_rate(Request request, const std::string& device, bool one_at_a_time,
                    Registry& registry, const Site& site) {
@@ -63,12 +67,15 @@ double rate_of_the_bus(Registry& registry, const RunOptions& run) {
   return copies * static_cast<double>(size) / (at.at(1) - at.at(0));
 }
 
-/// Returns the best rate among the rows of `device`, or among all rows if `device` is empty.
+/// Returns the best rate among the rows that ran wholly on `device`, or among all rows if `device`
+/// is empty.
 template <class Rate>
 double best_of(const std::vector<Row>& rows, const std::string& device, const Rate& rate_of) {
   double best = 0;
   for (const Row& row : rows) {
-    if (device.empty() || row.device == device) best = std::max(best, rate_of(row));
+    const bool stayed_on_the_cpu = row.device == "auto" && row.median().gpu_share == 0;
+    if (device.empty() || (stayed_on_the_cpu ? "cpu" : row.device) == device)
+      best = std::max(best, rate_of(row));
   }
   return best;
 }
@@ -94,7 +101,7 @@ std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Ro
   }
   add("reading memory", best_of(rows, "", of_chunks), rate_of_memory);
   add("the bus to the GPU",
-      best_of(rows, "cuda",
+      best_of(rows, "",
               [](const Row& row) { return row.median().uploaded / row.median().streaming; }),
       [&] { return rate_of_the_bus(registry, workload.config().run); });
   for (const std::string device : {"cpu", "cuda"}) {
@@ -110,14 +117,22 @@ std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Ro
   return limits;
 }
 
-double measure_overlap(const Workload& workload, const std::string& device, bool is_cold,
-                       Registry& registry, const Site& site) {
+Overlap measure_overlap(const Workload& workload, const Row& row, bool is_cold, Registry& registry,
+                        const Site& site) {
   const auto rate = [&](bool one_at_a_time) {
     if (is_cold) evict(workload.files());
-    return steady_rate(workload.request(), device, one_at_a_time, registry, site);
+    return steady_rate(workload.request(), row.device, one_at_a_time, registry, site);
   };
-  const double one_at_a_time = rate(true);
-  return one_at_a_time > 0 ? rate(false) / one_at_a_time : 1;
+  // The first run in a process loads the modules and starts the threads.
+  if (row.median().streaming < probe_seconds) rate(/*one_at_a_time=*/false);
+  std::vector<double> gains;
+  for (const double end = now() + probe_seconds; gains.size() < most_pairs && now() < end;) {
+    const double one_at_a_time = rate(true);
+    gains.push_back(one_at_a_time > 0 ? rate(false) / one_at_a_time : 1);
+  }
+  std::ranges::sort(gains);
+  return {row.device, gains[(gains.size() - 1) / 2],
+          row.median().is_steady() && gains.front() >= least_clear_gain};
 }
 
 }  // namespace headrace::benchmarking

@@ -11,8 +11,8 @@ namespace headrace::benchmarking {
 std::vector<Limit> measure_limits(const Workload& workload, const std::vector<Row>& rows,
                                   bool is_cold, Registry& registry, const Site& site);
 
-/// How many times as fast the device streams as it does with one chunk at a time.
-double measure_overlap(const Workload& workload, const std::string& device, bool is_cold,
-                       Registry& registry, const Site& site);
+/// Measures the overlap on the device of `row`.
+Overlap measure_overlap(const Workload& workload, const Row& row, bool is_cold, Registry& registry,
+                        const Site& site);
 
 }  // namespace headrace::benchmarking

@@ -19,8 +19,6 @@ constexpr double least_seconds = 10;
 /// The time limit allows at least so many rounds.
 constexpr std::size_t least_rounds = 3;
 constexpr std::size_t most_rounds = 1000;
-/// A run that streams for less than this mostly measures its start-up.
-constexpr double least_steady_seconds = 0.05;
 
 void expect_data(const Trial& trial) {
   if (trial.bytes > 0) return;
@@ -107,7 +105,9 @@ void add_warnings(std::size_t rounds, double margin, Findings& findings) {
     notes.push_back(fmt::format(
         "the machine is busy: other work took {:.1f} of its cores, so do not quote these times",
         findings.other_load));
-  if (rounds > 1 && rounds < Interval::least_runs) {
+  if (rounds == 1) {
+    notes.emplace_back("one run says nothing about how much the times vary");
+  } else if (rounds < Interval::least_runs) {
     notes.push_back(fmt::format(
         "{} runs are too few for an interval of 99%; their whole range is only {:.0f}% sure",
         rounds, std::floor(100 - std::ldexp(200.0, -static_cast<int>(rounds)))));
@@ -115,7 +115,7 @@ void add_warnings(std::size_t rounds, double margin, Findings& findings) {
     notes.emplace_back(
         "the times vary too much to know every median to 3%; allow more runs or time");
   }
-  if (findings.rows[0].median().streaming < least_steady_seconds)
+  if (!findings.rows[0].median().is_steady())
     notes.emplace_back("the runs are too short for a steady rate; give more data");
   if (findings.rows[0].median().had_bad_inputs)
     notes.emplace_back("some inputs could not be read whole; `headrace run` names them");

@@ -24,9 +24,10 @@ struct Row {
   /// The run whose time is the interval's median.
   [[nodiscard]] const Trial& median() const;
 
+  /// The ratio of the throughputs, so rows that read different amounts can be compared.
   [[nodiscard]] double speed_up_over(const Row& first) const;
-  /// Whether the rows' times differ by more than noise. It is unset if the runs are too few to
-  /// tell.
+  /// Whether the rows' times differ by more than noise. It is unset if the runs are too few or
+  /// too noisy to tell.
   [[nodiscard]] std::optional<bool> differs_from(const Row& first) const;
 };
 

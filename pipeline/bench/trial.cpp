@@ -1,7 +1,6 @@
 #include "pipeline/bench/trial.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -117,14 +116,17 @@ Trial run_trial(Request request, bool writes, const Site& site) {
   return trial;
 }
 
-// Some programs stop early if their output is /dev/null, as grep does.
+// Some programs stop early if their output is /dev/null, as grep does. Without pipefail, a pipe
+// whose first program fails would be timed as a very quick success.
 Trial run_other_program(const std::string& command, const Site& site) {
-  const Ending ending =
-      run_program("/bin/sh", {"sh", "-c", command}, site / "printed", /*starts_others=*/true, site);
+  const Ending ending = run_program("/bin/bash", {"bash", "-o", "pipefail", "-c", command},
+                                    site / "printed", /*starts_others=*/true, site);
   std::filesystem::remove(site / "printed");
-  if (ending.code != 0)
-    throw FailedTrial(fmt::format("{} exited with {}: {}", in_quotes(command), ending.code,
-                                  last_line_of(site / "messages")));
+  if (ending.code != 0) {
+    const std::string why = last_line_of(site / "messages");
+    throw FailedTrial(fmt::format("{} exited with {}{}{}", in_quotes(command), ending.code,
+                                  why.empty() ? "" : ": ", why));
+  }
   Trial trial;
   trial.seconds = ending.seconds;
   trial.cpu_seconds = ending.cpu_seconds;

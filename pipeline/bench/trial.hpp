@@ -35,6 +35,9 @@ struct Trial {
   std::string gpu;
   bool decodes = false;
   bool had_bad_inputs = false;
+
+  /// A run that streams for less than this mostly measures its start-up.
+  [[nodiscard]] bool is_steady() const { return streaming >= 0.05; }
 };
 
 /// Thrown when a timed run fails. It carries the run's error message.

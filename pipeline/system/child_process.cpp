@@ -53,10 +53,11 @@ ChildEnding run_to_its_end(ChildProcess child) {
   const pid_t id = spawn(child);
   int status = 0;
   rusage usage{};
-  while (wait4(id, &status, 0, &usage) < 0) {
+  for (;;) {
+    if (child.is_stopped && child.is_stopped()) kill(child.starts_others ? -id : id, SIGTERM);
+    if (wait4(id, &status, 0, &usage) >= 0) break;
     if (errno != EINTR)
       throw std::system_error(errno, std::generic_category(), "cannot wait for " + child.program);
-    if (child.is_stopped && child.is_stopped()) kill(child.starts_others ? -id : id, SIGTERM);
   }
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), usage};
 }

@@ -18,7 +18,8 @@ struct ChildProcess {
   std::string errors = {};
   /// The child gets a process group, so that a stop also ends the programs that it starts.
   bool starts_others = false;
-  /// Asked whenever a signal arrives. If it returns true, the child is told to end.
+  /// Asked once the child has started, and whenever a signal arrives. If it returns true, the child
+  /// is told to end.
   std::function<bool()> is_stopped = {};
 };
 

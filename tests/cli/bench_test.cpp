@@ -86,6 +86,17 @@ TEST_F(Bench, TimesOtherProgramsInTurnsAndCountsInTheJobsOwnUnits) {
   EXPECT_THAT(ended.err, HasSubstr("3 runs are too few for an interval of 99%"));
   EXPECT_THAT(shell(command + "--against 'echo no good >&2; exit 5'").err,
               HasSubstr("exited with 5: no good"));
+  EXPECT_THAT(shell(command + "--against 'false | wc'").err, testing::EndsWith("exited with 1\n"));
+}
+
+TEST_F(Bench, ClaimsNothingFromOneShortRun) {
+  write_file("a.txt", "one two");
+  const Ended ended =
+      shell("trap '' CHLD; exec headrace bench word_count a.txt --device cpu --runs 1 --out kept");
+  EXPECT_EQ(ended.code, 0) << ended.err;
+  EXPECT_THAT(ended.out, testing::Not(HasSubstr("times as fast")));
+  EXPECT_THAT(ended.err, HasSubstr("one run says nothing"));
+  EXPECT_TRUE(json::parse(read_file("kept/bench.json"))["rows"][0]["high"].is_null());
 }
 
 // The loop is no child that the benchmark has waited for, so it counts as other work.
@@ -116,6 +127,7 @@ TEST_F(Bench, AWrongCallExitsTwoBeforeAnyTiming) {
            {"a.txt --baseline a.txt", "is no baseline"},
            {"--cold", "needs files"},
            {"--against true", "needs an INPUT"},
+           {"a.txt --against true --sweep source.repeat=1,2", "leave out source.repeat"},
            {"-", "is a pipe"}}) {
     const Ended ended = shell("headrace bench word_count " + arguments);
     EXPECT_EQ(ended.code, 2) << arguments;

@@ -51,5 +51,24 @@ TEST(RowsOfABenchmark, DifferByARealGapUnderADriftButNotByNoise) {
   EXPECT_NEAR(rows[2].speed_up_over(rows[0]), 1 / 1.1, 0.03);
 }
 
+benchmarking::Row row_of(const std::vector<double>& times, std::uint64_t bytes) {
+  benchmarking::Row row;
+  row.stored_bytes = bytes;
+  for (const double seconds : times) row.trials.emplace_back().seconds = seconds;
+  return row;
+}
+
+TEST(RowsOfABenchmark, AreNotCalledAlikeIfOneOddRoundHidesAWideGap) {
+  const auto first = row_of(std::vector(8, 1.0), 100);
+  EXPECT_EQ(row_of({14, 14, 14, 0.9, 14, 14, 14, 14}, 100).differs_from(first), std::nullopt);
+}
+
+TEST(RowsOfABenchmark, AreComparedByThroughputIfTheyReadDifferentAmounts) {
+  const auto first = row_of(std::vector(8, 1.0), 100);
+  EXPECT_EQ(row_of(std::vector(8, 5.0), 1000).speed_up_over(first), 2);
+  EXPECT_EQ(row_of(std::vector(8, 5.0), 1000).differs_from(first), true);
+  EXPECT_EQ(row_of(std::vector(8, 10.0), 1000).differs_from(first), false);
+}
+
 }  // namespace
 }  // namespace headrace::test
