@@ -163,7 +163,8 @@ nb::object next_work(WorkQueue& work_queue, double seconds) {
   if (const auto* const preparation = std::get_if<WorkQueue::Preparation>(&work)) {
     const auto& function = preparation->options["function"].as<std::string>();
     return nb::make_tuple(preparation->stage, nb::bytes(function.data(), function.size()),
-                          as_object(preparation->options["processes"]));
+                          as_object(preparation->options["processes"]),
+                          as_object(preparation->options["adds"]));
   }
   const auto* const call = std::get_if<std::shared_ptr<BatchCall>>(&work);
   return call != nullptr ? nb::cast(*call) : nb::none();

@@ -64,6 +64,10 @@ class StageBinding {
     stage_->columns.text_key = schema_.text_key;
     stage_->columns.names_above = schema_.names();
     bind_declared_reads(declaration);
+    for (const ColumnRead& read : stage_->columns.reads) {
+      if (schema_.find(read.column.name) == nullptr)
+        stage_->columns.names_above.push_back(read.column.name);
+    }
     Value::Map options = stage_->options.as<Value::Map>();
     for (const Option& option : declaration.options) {
       const Node* const node = node_->find(option.name);
@@ -111,7 +115,14 @@ class StageBinding {
       StoredColumn stored;
       if (const Schema::Entry* const origin = input.find(field.made_of))
         stored.reads.push_back({*origin});
-      add({field.name, field.type}, stored, node_->key_place);
+      // The user names the columns of a stage that takes batches, so they replace keys, as
+      // computed ones do.
+      const bool replaces_a_key =
+          stage_->type->gathers && schema_.has_keys && !ColumnField::is_hidden(field.name);
+      add({.name = field.name,
+           .type = field.type,
+           .key = replaces_a_key ? key_named_by(schema_, field.name) : ""},
+          stored, node_->key_place);
     }
   }
 

@@ -14,14 +14,29 @@ namespace headrace {
 namespace {
 
 /// Such a column is often a misspelt key, which would then be written as it was.
-bool is_lost_on_writing(const Config& config, const BoundExpression& computed) {
+bool is_lost_on_writing(const Config& config, const std::string& name, std::size_t slot,
+                        const std::vector<ColumnRead>& made_of) {
   const auto writes = [](const StageConfig& stage) { return stage.type->declaration.must_write; };
-  const auto is_itself = [&computed](const ColumnRead& read) {
-    return read.column.name == computed.name;
-  };
-  return computed.slot && !config.columns[*computed.slot].is_named &&
-         config.source->declaration.has_keys && std::ranges::any_of(config.stages, writes) &&
-         std::ranges::none_of(computed.reads, is_itself);
+  const auto is_itself = [&name](const ColumnRead& read) { return read.column.name == name; };
+  return !config.columns[slot].is_named && config.source->declaration.has_keys &&
+         std::ranges::any_of(config.stages, writes) && std::ranges::none_of(made_of, is_itself);
+}
+
+/// The names of such columns, among those that the config gives a stage.
+std::vector<std::string> lost_on_writing(const Config& config, const StageConfig& stage) {
+  const StageColumns& own = stage.columns;
+  std::vector<std::string> names;
+  for (const BoundExpression& each : own.expressions) {
+    if (each.slot && is_lost_on_writing(config, each.name, *each.slot, each.reads))
+      names.push_back(each.name);
+  }
+  for (std::size_t i = 0; i < own.declared.size() && stage.type->gathers; ++i) {
+    const std::string& name = own.declared[i].name;
+    if (!ColumnField::is_hidden(name) &&
+        is_lost_on_writing(config, name, own.added[own.first_declared + i], own.reads))
+      names.push_back(name);
+  }
+  return names;
 }
 
 std::vector<std::string> paths_in(const Option& option, const Value& value) {
@@ -91,12 +106,10 @@ std::vector<std::string> Config::warnings() const {
     const auto warn = stage.type->declaration.warn;
     const std::string warning = warn != nullptr ? warn(stage.options) : "";
     if (!warning.empty()) all.push_back("stage \"" + stage.name + "\" " + warning);
-    for (const BoundExpression& each : stage.columns.expressions) {
-      if (is_lost_on_writing(*this, each)) {
-        all.push_back(
-            "stage \"" + stage.name + "\" computes " + in_quotes(each.name) +
-            R"(, which no stage reads; "write" saves it only in records that have such a key, unless its "columns" name it)");
-      }
+    for (const std::string& column : lost_on_writing(*this, stage)) {
+      all.push_back(
+          "stage \"" + stage.name + "\" computes " + in_quotes(column) +
+          R"(, which no stage reads; "write" saves it only in records that have such a key, unless its "columns" name it)");
     }
   }
   std::ranges::transform(plugins_left_out, std::back_inserter(all), why_left_out);

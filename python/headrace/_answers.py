@@ -19,11 +19,13 @@ class WrongAnswer(Exception):
     """What the function has returned is no set of columns. A traceback would not show why."""
 
 
-def columns_from(function: Function, size: int, given: dict[str, Any]) -> dict[str, Column]:
+def columns_from(
+    function: Function, size: int, given: dict[str, Any], adds: list[str]
+) -> dict[str, Column]:
     batch = Batch(size, given)
     returned = function(batch)
     if returned is batch:
-        returned = batch.assigned()
+        returned = batch._as_answer(adds)
     if returned is None:
         return {}
     if not isinstance(returned, Mapping):

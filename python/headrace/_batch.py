@@ -1,7 +1,7 @@
 """A batch as a function or a loop gets it."""
 
 import json
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Collection, Iterator, MutableMapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -141,12 +141,15 @@ class Batch(MutableMapping[str, Any]):
         self._given = columns
         self._made: dict[str, Any] = {}
         self._assigned: set[str] = set()
+        self._copies: dict[str, Any] = {}
+        """The columns as they were made, other than pixels and values."""
 
     def __getitem__(self, name: str) -> Any:  # noqa: ANN401
         if name not in self._made:
             given = self._find(name)
             if isinstance(given, tuple):
                 given = _values_of(Buffers(*given), is_path=name == "path")
+                self._copies[name] = given.copy()
             self._made[name] = DeviceArray(given) if isinstance(given, _native.OnGpu) else given
         return self._made[name]
 
@@ -162,7 +165,7 @@ class Batch(MutableMapping[str, Any]):
     def __getstate__(self) -> dict[str, object]:
         made = dict(self)
         own = {"_given": dict.fromkeys(made), "_made": made, "_assigned": set(self._assigned)}
-        return {"size": self.size, **own}
+        return {"size": self.size, "_copies": {}, **own}
 
     def __contains__(self, name: object) -> bool:
         return name in self._given
@@ -176,9 +179,15 @@ class Batch(MutableMapping[str, Any]):
     def __repr__(self) -> str:
         return f"<Batch of {self.size} records: {', '.join(self)}>"
 
-    def assigned(self) -> dict[str, Any]:
-        """The columns that have been set, which a function that returns its batch adds."""
-        return {name: self[name] for name in self if name in self._assigned}
+    def _as_answer(self, adds: Collection[str]) -> dict[str, Any]:
+        """What a function means by returning its batch: the columns that it has set or changed.
+
+        Those in `adds` count too, since the function may find nothing to change in some batch.
+        """
+        edited = {
+            name for name, copy in self._copies.items() if _differ(self._made.get(name), copy)
+        }
+        return {name: self[name] for name in self if name in self._assigned | edited | set(adds)}
 
     def arrow(self, name: str) -> ArrowTexts:
         """A column of texts as it came, for Arrow alone, which saves making Python's strings."""
@@ -193,7 +202,13 @@ class Batch(MutableMapping[str, Any]):
         return self._given[name]
 
 
-def _values_of(column: Buffers, *, is_path: bool) -> object:
+def _differ(values: object, copy: list[Any] | NDArray[Any]) -> bool:
+    if isinstance(copy, numpy.ndarray):
+        return not isinstance(values, numpy.ndarray) or values.tobytes() != copy.tobytes()
+    return not isinstance(values, list) or list(map(id, values)) != list(map(id, copy))
+
+
+def _values_of(column: Buffers, *, is_path: bool) -> list[Any] | NDArray[Any]:
     declared, _, _, types, values, _, data = column
     if column.holds_texts():
         # A path must still name its file if it is not UTF-8.

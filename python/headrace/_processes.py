@@ -25,11 +25,13 @@ Deliver = Callable[[_native.Call, dict[str, Column] | Failure], None]
 class Worker:
     """One process, with the pipe to it."""
 
-    def __init__(self, function: bytes, *, prints_to_stderr: bool) -> None:
+    def __init__(self, function: bytes, adds: list[str], *, prints_to_stderr: bool) -> None:
         # The threads of a run, and CUDA, would not survive a fork.
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, function, prints_to_stderr))
+        self._process = context.Process(
+            target=_serve, args=(theirs, function, adds, prints_to_stderr)
+        )
         with theirs:
             self._process.start()
 
@@ -75,7 +77,9 @@ class Processes:
         self._threads: list[threading.Thread] = []
         self._calls: queue.SimpleQueue[_native.Call | None] = queue.SimpleQueue()
 
-    def start(self, function: object, count: int, *, prints_to_stderr: bool) -> Failure | None:
+    def start(
+        self, function: object, adds: list[str], count: int, *, prints_to_stderr: bool
+    ) -> Failure | None:
         if multiprocessing.current_process().daemon:
             return Failure(
                 'a worker, such as that of a DataLoader, cannot start "processes"; leave them out'
@@ -90,7 +94,7 @@ class Processes:
                 "a module, or give it as FILE:NAME"
             )
         for _ in range(count):
-            self._workers.append(Worker(packed, prints_to_stderr=prints_to_stderr))
+            self._workers.append(Worker(packed, adds, prints_to_stderr=prints_to_stderr))
         for worker in self._workers:
             if failure := worker.wait_until_ready():
                 return failure
@@ -120,14 +124,14 @@ class Processes:
                 self._deliver(call, Failure.of(error))
 
 
-def _serve(pipe: Connection, function: bytes, prints_to_stderr: bool) -> None:
+def _serve(pipe: Connection, function: bytes, adds: list[str], prints_to_stderr: bool) -> None:
     # These reach the whole group of processes. The run saves its state, and then ends this one.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     if prints_to_stderr:
         os.dup2(sys.stderr.fileno(), 1)
-    caller = loaded(lambda: pickle.loads(function))
+    caller = loaded(lambda: pickle.loads(function), adds)
     with contextlib.suppress(EOFError, ConnectionError):
         pipe.send(None if isinstance(caller, Caller) else caller)
         while isinstance(caller, Caller) and (batch := pipe.recv()):

@@ -40,8 +40,8 @@ class Server:
         """Does one piece of work, if any comes within so many seconds."""
         work = self._work_queue.next(seconds)
         if isinstance(work, tuple):
-            stage, function, processes = work
-            failure = self._prepare(stage, os.fsdecode(function), processes)
+            stage, function, processes, adds = work
+            failure = self._prepare(stage, os.fsdecode(function), processes, adds or [])
             self._note(failure)
             self._work_queue.has_prepared(
                 f'stage "{stage}" cannot load its function: {failure.line}' if failure else ""
@@ -58,15 +58,15 @@ class Server:
             self._pools.pop().close(are_idle=has_finished)
         self._handlers.clear()
 
-    def _prepare(self, stage: str, name: str, processes: int) -> Failure | None:
+    def _prepare(self, stage: str, name: str, processes: int, adds: list[str]) -> Failure | None:
         if stage in self._handlers:
             return None
         function = self._callables.get(name, name)
         if processes > 0:
             self._pools.append(pool := Processes(self._deliver))
             self._handlers[stage] = pool.post
-            return pool.start(function, processes, prints_to_stderr=bool(self._on_traceback))
-        caller = loaded(lambda: function)
+            return pool.start(function, adds, processes, prints_to_stderr=bool(self._on_traceback))
+        caller = loaded(lambda: function, adds)
         if isinstance(caller, Failure):
             return caller
         self._handlers[stage] = functools.partial(self._call_here, caller)

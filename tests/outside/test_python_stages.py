@@ -195,7 +195,58 @@ def test_a_batch_may_be_changed_and_returned():
         batch["loud"] = pa.array(texts)
         return batch
 
-    assert rows_of(shout)["loud"] == ["WÖRD 0 ", None]
+    assert rows_of(shout, adds=["loud", "text"])["loud"] == ["WÖRD 0 ", None]
+    with pytest.raises(headrace.RunError, match='returned "text", which is a column already'):
+        rows_of(shout)
+
+
+def mask_the_second(batch):
+    for index, number in enumerate(batch["id"]):
+        if number == 1:
+            batch["text"][index], batch["mail"][index], batch["id"][index] = "new", "<EMAIL>", 10
+    return batch
+
+
+@pytest.mark.parametrize("processes", [0, 1])
+@pytest.mark.parametrize("name", ["in.jsonl", "in.parquet"])
+def test_write_saves_the_keys_that_a_function_has_changed_in_place(name, processes):
+    records = corpus(3, mail=lambda i: f"{i}@example.com")
+    pq.write_table(pa.Table.from_pylist(records), "in.parquet")
+    names = ["text", "mail", "id"]
+    below = {"d": {"type": "dedup"}, "w": {"type": "write"}}
+    config = config_of(
+        mask_the_second,
+        "dataset",
+        None,
+        below,
+        columns=names,
+        adds=names,
+        batch=1,
+        processes=processes,
+    )
+    assert headrace.run(config, name, out="out").notes == []
+    records[1] = {"text": "new", "id": 10, "mail": "<EMAIL>"}
+    if name == "in.parquet":
+        assert pq.read_table("out/w/in.parquet").to_pylist() == records
+    else:
+        assert list(map(json.loads, Path("out/w/in.jsonl").read_text().splitlines())) == records
+
+
+def test_a_key_that_a_function_reads_and_returns_must_be_in_adds():
+    corpus(2)
+    with pytest.raises(headrace.RunError, match='returned "id", which is a column already'):
+        headrace.run(config_of(lambda batch: {"id": batch["id"] + 1}, columns="id"), "in.jsonl")
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+def test_write_adds_no_key_for_a_new_column_in_adds(kind):
+    records = corpus(2)
+    pq.write_table(pa.Table.from_pylist(records), "in.parquet")
+    below = {"w": {"type": "write", "format": "parquet"}}
+    config = config_of(lambda b: {"v": np.ones((b.size, 3))}, "dataset", None, below, adds="v")
+    with pytest.warns(UserWarning, match='computes "v", which no stage reads'):
+        headrace.run(config, f"in.{kind}", out="out")
+    assert pq.read_table("out/w/in.parquet").to_pylist() == records
 
 
 def test_every_batch_must_return_the_same_columns():

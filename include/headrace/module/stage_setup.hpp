@@ -66,7 +66,8 @@ struct StageSetup {
   Schema schema = {};
   /// The columns that the stage has declared in `adds` and `adds_for`, in that order.
   std::vector<ColumnField> adds = {};
-  /// The names of all the columns of the stage's input, whether it reads them or not.
+  /// The names of all the columns of the stage's input, whether it reads them or not, and of the
+  /// keys that it reads.
   std::vector<std::string> names_above = {};
   /// For each column of the stage's Annotations, whether anything reads it. The stage need not
   /// fill the others. A first pass is told this of its stage.
