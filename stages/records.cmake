@@ -34,6 +34,6 @@ headrace_family(records/files
         documents/closing.cpp documents/file_maker.cpp documents/json_columns.cpp
         documents/output_names.cpp
         documents/settings.cpp documents/shuffle.cpp documents/slice.cpp documents/slicer.cpp
-        documents/token_files.cpp
+        documents/splits.cpp documents/token_files.cpp
   LIBRARIES headrace_json
   HOST_ONLY)

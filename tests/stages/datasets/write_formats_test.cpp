@@ -50,6 +50,32 @@ TEST_F(WriteFormats, AFolderOfSparkKeepsItsNameAndPartsAreToldToKeepItsColumn) {
   EXPECT_EQ(read_file("out/w/part-00000.jsonl"), "{\"text\":\"y\",\"lang\":\"en\"}\n");
 }
 
+TEST_F(WriteFormats, PartsDoNotMixTheSplitsOfADataSetUnlessTheyAreToldTo) {
+  const std::string record = "{\"text\":\"x\"}\n";
+  for (const auto& [name, training, held_out] :
+       {std::tuple<std::string, std::string, std::string>{"a", "train-00000-of-00001",
+                                                          "validation-00000-of-00001"},
+        {"b", "Train/0", "TEST/0"},
+        {"c", "c4-train.001", "train/c4_dev2"}}) {
+    write_file(name + "/" + training + ".jsonl", record);
+    write_file(name + "/" + held_out + ".jsonl", record);
+    const std::string input = name;
+    for (const std::string options : {"size: 1MB", "shuffle: 1"})
+      EXPECT_THAT([&] { write({input}, options); }, fails_with(held_out + ".jsonl"));
+    write({input}, "size: 1MB, mix_splits: true");
+    EXPECT_EQ(read_file("out/w/part-00000.jsonl"), record + record);
+    write({input}, "");
+  }
+  // These are no splits: a name says nothing, or only the shared folder has such a name.
+  write_file("a/trains.jsonl", record);
+  write_file("test/train-0.jsonl", record);
+  write_file("test/train-1.jsonl", record);
+  for (const auto& [input, documents] : {std::pair("a", 3U), {"test", 2U}}) {
+    write({input}, "size: 1MB");
+    EXPECT_EQ(read_file("out/w/part-00000.jsonl").size(), documents * record.size());
+  }
+}
+
 TEST_F(WriteFormats, CsvHasAColumnForEveryKeyAndGuardsFormulas) {
   write_file("a.jsonl",
              "{\"text\":\"=1+1\",\"m\":{\"a\":-1}}\n{\"text\":\"\",\"l\":[1,\"x\"],\"m\":null}\n");

@@ -47,6 +47,13 @@ std::vector<Option> Settings::options() {
        .description = "Writes the documents of all inputs in a random order, which this seed "
                       "fixes. With no `size`, they make one part.",
        .min = 0},
+      {.name = "mix_splits",
+       .type = OptionType::boolean,
+       .description =
+           "Whether parts may hold the documents of a data set's training files together "
+           "with those of its validation or test files.",
+       .fallback = false,
+       .is_a_tuning = true},
       {.name = "guard_formulas",
        .type = OptionType::boolean,
        .description = "Whether a text that starts with `=`, `+`, `-` or `@` gets a `'` in front "
@@ -72,7 +79,8 @@ std::string Settings::check(const Value& options) {
 
 Settings::Settings(const Value& options)
     : level(static_cast<int>(options["level"].as<std::int64_t>())),
-      guards_formulas(options["guard_formulas"].as<bool>()) {
+      guards_formulas(options["guard_formulas"].as<bool>()),
+      may_mix_splits(options["mix_splits"].as<bool>()) {
   if (options["format"] == "jsonl") format = FileType::jsonl;
   if (options["format"] == "csv") format = FileType::csv;
   if (options["format"] == "parquet") format = FileType::parquet;

@@ -33,6 +33,7 @@ struct Settings {
   /// The seed of the order, if the documents are shuffled.
   std::optional<std::uint64_t> shuffle;
   bool guards_formulas;
+  bool may_mix_splits;
 };
 
 /// Returns nothing for a codec that only Parquet has.
