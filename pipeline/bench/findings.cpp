@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "headrace/io/machine.hpp"
@@ -62,6 +63,14 @@ Value runs_of(const Row& row) {
 
 /// The start-up time. It includes the time that the process takes to exit, which is mostly CUDA's.
 double start_up(const Trial& trial) { return trial.seconds - trial.streaming - trial.finishing; }
+
+/// Rates count the bytes that the stages get, so their number is given if it is not the stored one.
+std::string described_data(const Findings& findings) {
+  const Row& first = findings.rows.at(0);
+  const double share = first.median().bytes / static_cast<double>(first.stored_bytes);
+  if (std::abs(share - 1) < 0.01) return findings.data;
+  return fmt::format("{}, or {} decoded", findings.data, shown_bytes(first.median().bytes));
+}
 
 std::string gpu_of(const Findings& findings) {
   const auto has_one =
@@ -173,7 +182,7 @@ bool Findings::devices_agree() const {
 void write_for_terminal(const Findings& findings, TextSink& out) {
   const std::string gpu = gpu_of(findings);
   out << fmt::format("{} on {}{}\n{} cores{}; seconds of the whole process, from {} run{}{}\n",
-                     for_terminal(findings.config), findings.data,
+                     for_terminal(findings.config), described_data(findings),
                      findings.is_cold ? ", from disk" : "", usable_cores(),
                      gpu.empty() ? "" : ", " + gpu, findings.rows.at(0).trials.size(),
                      findings.rows[0].trials.size() == 1 ? "" : "s",
@@ -266,7 +275,7 @@ Plot as_plot(const Findings& findings) {
                                                                    {"auto", {217, 119, 6}},
                                                                    {"other", {110, 110, 110}}};
   Plot plot{
-      .title = short_name(findings.config + " on " + findings.data, 80),
+      .title = short_name(findings.config + " on " + described_data(findings), 80),
       .x_label = "",
       .y_label = findings.kind == Kind::frames ? "Gpixel/s, whole process" : "GB/s, whole process",
       .x_scale = Plot::Scale::unmarked};
@@ -292,7 +301,7 @@ Plot as_plot(const Findings& findings) {
     add_bar(row, row.median().bytes);
   }
   for (const Row& row : findings.against) {
-    plot.sections.push_back({x++, row.settings.substr(0, row.settings.find(' '))});
+    plot.sections.push_back({x++, short_name(row.settings, 60)});
     add_bar(row, findings.rows[0].median().bytes);
   }
   plot.series.push_back({.label = "", .points = {{0, 0}, {x, 0}}});

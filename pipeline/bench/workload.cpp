@@ -55,7 +55,11 @@ Workload::Workload(Request request, Registry& registry, const std::atomic<bool>*
       throw UsageError(file.path +
                        " is a pipe, and bench reads its inputs many times; save it as a file");
   }
-  if (has_choice && (!writes() || config_.kind == Kind::rows)) {
+  // A stage that drops duplicates would pass on only one copy of repeated inputs.
+  const bool drops_repeats = std::ranges::any_of(config_.stages, [](const StageConfig& stage) {
+    return stage.type->declaration.type == "dedup";
+  });
+  if (has_choice && !drops_repeats && (!writes() || config_.kind == Kind::rows)) {
     scale_key_ = "source.repeat";
     most_amount_ = std::max<std::uint64_t>(1, most_replayed_inputs / files_.size());
   }

@@ -109,6 +109,15 @@ TEST_F(Bench, SaysThatTheMachineIsBusy) {
   EXPECT_THAT(ended.err, HasSubstr("the machine is busy"));
 }
 
+TEST_F(Bench, DoesNotRepeatTheInputsOfAJobThatDropsDuplicates) {
+  const Ended ended = shell(
+      R"(echo '{"text": "one", "more": "passed over"}' | gzip >a.jsonl.gz
+         echo '{source: {type: jsonl, paths: [a.jsonl.gz]}, stages: {u: {type: dedup}}}' >job.yaml
+         headrace bench job.yaml --device cpu --runs 1)");
+  EXPECT_THAT(ended.out,
+              testing::ContainsRegex("^job on [0-9]+ bytes in 1 file, or 4 bytes decoded\n"));
+}
+
 TEST_F(Bench, SaysThatInputsAreBad) {
   write_file("a.txt", "one two");
   write_file("b.gz", "\x1F\x8B\x08 is cut short");
