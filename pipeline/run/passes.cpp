@@ -19,11 +19,13 @@
 namespace headrace {
 namespace {
 
-void check_files_of_later_passes(const Config& config) {
+// The stages of the first pass find fault with their files as they are made.
+void check_before_reading(const Config& config, const Inputs& inputs) {
   for (const StageConfig& stage : config.stages) {
-    if (stage.pass == 0 || stage.type->declaration.check_files == nullptr) continue;
+    const Declaration& declared = stage.type->declaration;
     try {
-      stage.type->declaration.check_files(stage.options);
+      if (declared.check_inputs != nullptr) declared.check_inputs(stage.options, inputs);
+      if (stage.pass > 0 && declared.check_files != nullptr) declared.check_files(stage.options);
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("stage \"{}\" cannot start: {}", stage.name, error.what()));
     }
@@ -181,7 +183,7 @@ class Passes {
 Figures run_passes(const Config& config, Registry& registry, const RunControl& control,
                    const RunResources& with, const Identity& identity, double start,
                    Outcome& result) {
-  check_files_of_later_passes(config);
+  check_before_reading(config, result.inputs);
   if (config.passes() > 1)
     return Passes(config, control, with, identity, result).run(registry, start);
   RunResources own = with;

@@ -263,6 +263,9 @@ struct Declaration {
   /// Throws UsageError if a file that the options name is of no use. It is called before the first
   /// pass for a stage that is only made in a later one.
   void (*check_files)(const Value& options) = nullptr;
+  /// Throws UsageError if the stage must not be given these inputs. A run calls it before it reads
+  /// any of them.
+  void (*check_inputs)(const Value& options, const Inputs& inputs) = nullptr;
   /// A test for options that are allowed, but may not do what the user means. It returns a warning,
   /// to follow the stage's name, or "".
   std::string (*warn)(const Value& options) = nullptr;

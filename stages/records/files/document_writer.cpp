@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "stages/records/files/documents/closing.hpp"
-#include "stages/records/files/documents/splits.hpp"
 #include "stages/records/files/first_version.hpp"
 
 namespace headrace {
@@ -90,10 +89,7 @@ DocumentWriter::DocumentWriter(const StageSetup& setup)
       is_shard_(setup.is_shard),
       note_on_partitions_(settings_.part_bytes ? note_on_partitions(setup) : ""),
       bytes_to_close_at_once_(
-          std::min<std::uint64_t>(setup.memory / 16, setup.threads * (8 << 20))) {
-  if (settings_.part_bytes && !settings_.may_mix_splits)
-    writing::require_one_kind_of_split(*folder_, inputs_);
-}
+          std::min<std::uint64_t>(setup.memory / 16, setup.threads * (8 << 20))) {}
 
 // update() holds a chunk's records, their encoded form and its compressed copy.
 std::size_t DocumentWriter::working_bytes(std::size_t input_bytes) const {

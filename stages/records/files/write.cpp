@@ -1,5 +1,6 @@
 #include "stages/records/files/clip_writer.hpp"
 #include "stages/records/files/document_writer.hpp"
+#include "stages/records/files/documents/splits.hpp"
 #include "stages/records/files/frame_writer.hpp"
 #include "stages/records/files/row_writer.hpp"
 
@@ -92,6 +93,7 @@ struct Write {
                      .fallback = false,
                      .earlier = true}},
         .check = check_options,
+        .check_inputs = writing::refuse_mixed_splits,
         .results = {{"frames", "How many frames were written.", "Frames written",
                      InReport::headline},
                     {"damaged",

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tests/stages/datasets/datasets.hpp"
+#include "tests/support/shell.hpp"
 
 namespace headrace::test {
 namespace {
@@ -74,6 +75,16 @@ TEST_F(WriteFormats, PartsDoNotMixTheSplitsOfADataSetUnlessTheyAreToldTo) {
     write({input}, "size: 1MB");
     EXPECT_EQ(read_file("out/w/part-00000.jsonl").size(), documents * record.size());
   }
+}
+
+// The first pass would stop at the bad record.
+TEST_F(WriteFormats, MixedSplitsAreRefusedBeforeAnEarlierPass) {
+  write_file("d/train.jsonl", "{\"text\":\"x\"}\n{bad\n");
+  write_file("d/test.jsonl", "{\"text\":\"x\"}\n");
+  write_file("job.yaml",
+             "{source: {type: jsonl}, run: {on_error: stop},"
+             " stages: {u: {type: dedup}, w: {type: write, size: 1MB}}}");
+  EXPECT_THAT(shell("headrace run job.yaml d --out out").err, testing::HasSubstr("mix_splits"));
 }
 
 TEST_F(WriteFormats, CsvHasAColumnForEveryKeyAndGuardsFormulas) {

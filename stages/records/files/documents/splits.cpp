@@ -8,6 +8,7 @@
 #include "headrace/data/ascii.hpp"
 #include "headrace/error.hpp"
 #include "headrace/help.hpp"
+#include "stages/records/files/documents/settings.hpp"
 
 namespace headrace::writing {
 namespace {
@@ -31,13 +32,23 @@ Split split_of(const std::string& path) {
   return split;
 }
 
+std::size_t length_of_shared_folder(const Inputs& inputs) {
+  std::string_view shared = inputs.at(0).path;
+  for (const Input& input : inputs)
+    shared = shared.substr(0, std::ranges::mismatch(shared, input.path).in1 - shared.begin());
+  return shared.rfind('/') + 1;
+}
+
 }  // namespace
 
-void require_one_kind_of_split(const StageFolder& folder, std::size_t inputs) {
+void refuse_mixed_splits(const Value& options, const Inputs& inputs) {
+  const Settings settings(options);
+  if (!settings.part_bytes || settings.may_mix_splits) return;
+  const std::size_t shared = length_of_shared_folder(inputs);
   std::string training;
   std::string held_out;
-  for (InputId input = 0; input < inputs; ++input) {
-    std::string path = folder.mirror(input);
+  for (const Input& input : inputs) {
+    std::string path = input.path.substr(shared);
     const Split split = split_of(path);
     if (split == Split::none) return;
     std::string& first = split == Split::training ? training : held_out;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "headrace/module/stage_folder.hpp"
+#include "headrace/module/declaration.hpp"
 
 namespace headrace::writing {
 
-/// Throws UsageError if the inputs are named as the splits of a data set are, and some are for
-/// training and others are held out. Parts would mix them beyond repair.
-void require_one_kind_of_split(const StageFolder& folder, std::size_t inputs);
+/// Throws UsageError if `write` would put a data set's training files and its held-out files into
+/// the same parts, from which they could not be told apart again.
+void refuse_mixed_splits(const Value& options, const Inputs& inputs);
 
 }  // namespace headrace::writing
