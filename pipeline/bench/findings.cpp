@@ -139,20 +139,24 @@ void write_rows(const Findings& findings, TextSink& out) {
                        shown_margin(row), shown_speed_up(findings, row),
                        for_terminal(row.settings));
   }
-  out << "\n";
+}
+
+void write_other_rates(const Findings& findings, TextSink& out) {
+  std::string lines;
   for (const Row& row : findings.rows) {
     std::string rates;
     for (const auto& [unit, rate] : own_rates(findings, row))
       rates += fmt::format("{}{} {}/s", rates.empty() ? "" : " and ", shown_count(rate), unit);
     if (rates.empty()) continue;
-    out << fmt::format("  {}{} does {}, for the whole process\n", row.device,
-                       row.settings.empty() ? "" : " with " + for_terminal(row.settings), rates);
+    lines += fmt::format("  {}{} does {}, for the whole process\n", row.device,
+                         row.settings.empty() ? "" : " with " + for_terminal(row.settings), rates);
   }
   for (const auto& [device, gain, is_clear] : findings.overlap) {
     if (!is_clear) continue;
-    out << fmt::format("  {} streams about {:.1f} times as fast as with one chunk at a time\n",
-                       device, gain);
+    lines += fmt::format("  {} streams about {:.1f} times as fast as with one chunk at a time\n",
+                         device, gain);
   }
+  if (!lines.empty()) out << "\n" << lines;
 }
 
 void write_comparison(const Findings& findings, TextSink& out) {
@@ -188,6 +192,7 @@ void write_for_terminal(const Findings& findings, TextSink& out) {
                      findings.rows[0].trials.size() == 1 ? "" : "s",
                      findings.kind == Kind::frames ? "; a pixel counts as a byte" : "");
   write_rows(findings, out);
+  write_other_rates(findings, out);
   if (!findings.limits.empty()) out << fmt::format("\n  {:<28}{:>10}  reached\n", "limit", "rate");
   for (const Limit& limit : findings.limits)
     out << fmt::format("  {:<28}{:>8}/s  {:7.2f}\n", limit.name, shown_bytes(limit.rate),
