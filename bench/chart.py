@@ -40,7 +40,7 @@ def draw(page: str, picture: Path) -> None:
         drawn = axes.barh(range(len(bars)), [gain - 1 for gain in gains], left=1, color=colours)
         axes.bar_label(drawn, [f"{ratio}×" for ratio in ratios], padding=3)
         axes.set_yticks(range(len(bars)), [f"{job}, against {peer}" for job, peer, *_ in bars])
-        axes.set(xscale="log", xlim=(0.09, 700), ylim=(len(bars) - 0.4, -0.6))
+        axes.set(xscale="log", xlim=(0.09, 1500), ylim=(len(bars) - 0.4, -0.6))
         axes.set_title(title, loc="left", fontsize=10, fontweight="bold")
         axes.axvline(1, color="black", linewidth=0.8)
         axes.spines[["top", "right", "left"]].set_visible(False)
