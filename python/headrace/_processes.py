@@ -87,7 +87,7 @@ class Processes:
         try:
             packed = pickle.dumps(function)
             if b"__main__" in packed and not hasattr(sys.modules["__main__"], "__file__"):
-                raise pickle.PicklingError("it was typed into this session")
+                raise pickle.PicklingError("it was typed at an interactive prompt")
         except Exception as error:
             return Failure(
                 f"it cannot be sent to other processes ({error}); define it at the top level of "

@@ -8,7 +8,8 @@ add_test(NAME Outside.SlowInstall
 set_tests_properties(Outside.SlowInstall PROPERTIES FIXTURES_SETUP installed COST 1000)
 
 foreach(name Classify Datasets Docs Duplicates Expressions Footage Loader Models Models_On_Gpus
-        Packages Parquet Plugin Python Python_Command Python_Stages Ray Rules Shuffle Tokens)
+        Packages Parquet Plugin Python Python_Command Python_Failures Python_Stages Ray Rules
+        Shuffle Tokens)
   string(TOLOWER ${name} file)
   add_test(NAME Outside.Slow${name}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pytest.sh ${PROJECT_BINARY_DIR} ${python} test_${file}.py)

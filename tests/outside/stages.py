@@ -20,6 +20,10 @@ def corpus(count=1000, name="in.jsonl", **more):
     return records
 
 
+def lengths(batch):
+    return {"n": [len(text) for text in batch["text"]]}
+
+
 def config_of(function, source="jsonl", above=None, below=None, **options):
     stage = {"type": "python", "function": function, **options}
     return {"source": {"type": source}, "stages": {**(above or {}), "p": stage, **(below or {})}}
