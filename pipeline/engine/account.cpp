@@ -94,6 +94,17 @@ std::string advice_on_stage(const Account& run, const StageConfig& stage, Limit 
          (stage.has_cuda_form() && run.gpus == 0 ? ", or a GPU if the run is long." : ".");
 }
 
+std::string advice_on_reduction(const Config& config, Limit limit) {
+  if (limit == Limit::ending)
+    return "Joining the states at the end took longer than streaming; fewer --threads make fewer "
+           "of them.";
+  const auto writes = [](const StageConfig& stage) { return stage.type->declaration.must_write; };
+  if (std::ranges::any_of(config.stages, writes))
+    return "The output is put into its files in order, which sets the pace; a faster disk or a "
+           "higher --memory would help.";
+  return "The chunks' states are merged one at a time; a larger --chunk-size makes fewer.";
+}
+
 std::string advice_on(const Candidate& worst, const Account& run, const Config& config) {
   switch (worst.part) {
     case Part::reading:
@@ -104,11 +115,7 @@ std::string advice_on(const Candidate& worst, const Account& run, const Config& 
       return "Getting the data to the GPU sets the pace; more stages in this config would cost "
              "little.";
     case Part::reduction:
-      return worst.limit == Limit::ending
-                 ? "Joining the states at the end took longer than streaming; fewer --threads make "
-                   "fewer of them."
-                 : "The chunks' states are merged one at a time; a larger --chunk-size makes "
-                   "fewer.";
+      return advice_on_reduction(config, worst.limit);
     default:
       return advice_on_stage(run, config.stages[stage_of(worst.part)], worst.limit);
   }

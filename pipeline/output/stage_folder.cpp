@@ -11,6 +11,13 @@ void StageFolder::write(const std::string& name, Bytes bytes, std::uint64_t offs
   out_->files().write(stage_ + '/' + name, bytes, offset);
 }
 
+void StageFolder::write_later(const std::string& name, std::string bytes, std::uint64_t offset,
+                              std::uint64_t most_queued) const {
+  out_->files().write_later(stage_ + '/' + name, std::move(bytes), offset, most_queued);
+}
+
+void StageFolder::wait() const { out_->files().wait(); }
+
 void StageFolder::empty(const std::string& name) const {
   discard(name);
   std::error_code is_not_there;

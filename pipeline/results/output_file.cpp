@@ -33,7 +33,7 @@ void OutputFile::write(Bytes bytes, std::uint64_t offset) {
   if (!bytes.empty()) end_ = std::max(end_, offset + bytes.size());
   // The disk starts on each full block now, which leaves the final sync little to wait for. That
   // sync also reports any error.
-  constexpr std::uint64_t block = 8 << 20;
+  constexpr std::uint64_t block = 2 << 20;
   const auto begin = static_cast<off_t>(offset / block * block);
   if (const auto end = static_cast<off_t>((offset + bytes.size()) / block * block); end > begin)
     sync_file_range(file_.get(), begin, end - begin, SYNC_FILE_RANGE_WRITE);

@@ -20,11 +20,33 @@ std::string csv_cell(const Value& cell) {
   return cell.is_null() ? "" : to_json(cell);
 }
 
-std::string csv_row(const Value::List& cells) {
-  std::string row;
-  for (const Value& cell : cells) row += (&cell == cells.data() ? "" : ",") + csv_cell(cell);
-  return row;
-}
+/// Spells the rows of a CSV file. A text that equals the one above it, as most paths do, is not
+/// spelt again.
+class CsvRows {
+ public:
+  const std::string& line_of(const Value::List& cells) {
+    above_.resize(cells.size());
+    line_.clear();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (i > 0) line_ += ',';
+      if (!cells[i].is<std::string>()) {
+        line_ += csv_cell(cells[i]);
+        continue;
+      }
+      auto& [text, spelt] = above_[i];
+      if (spelt.empty() || text != cells[i].as<std::string>()) {
+        text = cells[i].as<std::string>();
+        spelt = csv_cell(cells[i]);
+      }
+      line_ += spelt;
+    }
+    return line_ += '\n';
+  }
+
+ private:
+  std::vector<std::pair<std::string, std::string>> above_;
+  std::string line_;
+};
 
 Value cell_of(const nlohmann::json& cell) {
   if (cell.is_string()) return from_text(cell.get<std::string>());
@@ -122,9 +144,14 @@ void write_table(const Table& table, TableFormat format, TextSink& out) {
         table.columns(), [&table](const auto& take) { table.for_each_row(take); }, out);
   }
   const bool csv = format == TableFormat::csv;
-  if (csv) out << csv_row({table.columns().begin(), table.columns().end()}) << "\n";
+  CsvRows rows;
+  if (csv) out << rows.line_of({table.columns().begin(), table.columns().end()});
   table.for_each_row([&](const Value::List& cells) {
-    out << (csv ? csv_row(cells) : row_to_json(table, cells)) << "\n";
+    if (csv) {
+      out << rows.line_of(cells);
+    } else {
+      out << row_to_json(table, cells) << "\n";
+    }
   });
 }
 
@@ -144,11 +171,12 @@ void write_input_table(const Outcome& result, TableFormat format, TextSink& out)
   };
   if (format == TableFormat::parquet) return write_parquet(columns, for_each_row, out);
   const bool csv = format == TableFormat::csv;
-  if (csv) out << csv_row({columns.begin(), columns.end()}) << "\n";
+  CsvRows rows;
+  if (csv) out << rows.line_of({columns.begin(), columns.end()});
   for_each_row([&](const Value::List& cells) {
     Value::Map row;
     for (std::size_t i = 0; i < cells.size(); ++i) row.emplace_back(columns[i], cells[i]);
-    out << (csv ? csv_row(cells) : to_json(std::move(row))) << "\n";
+    out << (csv ? rows.line_of(cells) : to_json(std::move(row)) + '\n');
   });
 }
 

@@ -41,6 +41,7 @@ void FileSizes::load(StateReader& in) {
 }
 
 UnfinishedFiles::~UnfinishedFiles() {
+  later_.reset();
   unsynced_.reset();  // NFS cannot remove a folder while files in it are open.
   std::error_code ignored;
   if (is_taken_) fs::remove_all(has_checkpoint() ? folder_ / next_state_name : folder_, ignored);
@@ -73,6 +74,11 @@ void UnfinishedFiles::restore(FileSizes sizes) {
 void UnfinishedFiles::take_over(FileSizes sizes) {
   is_taken_ = true;
   sizes_ = std::move(sizes);
+}
+
+const FileSizes& UnfinishedFiles::sizes() const {
+  wait();
+  return sizes_;
 }
 
 Unsynced& UnfinishedFiles::unsynced() {
@@ -111,12 +117,22 @@ void UnfinishedFiles::write(const std::string& name, Bytes bytes, std::uint64_t 
   size = std::max(size, end);
 }
 
+void UnfinishedFiles::write_later(const std::string& name, std::string bytes, std::uint64_t offset,
+                                  std::uint64_t most_queued) {
+  const std::uint64_t memory = bytes.capacity();
+  later_->post(name, memory, most_queued, [this, name, bytes = std::move(bytes), offset] {
+    write(name, bytes_of(bytes), offset);
+  });
+}
+
 void UnfinishedFiles::discard(const std::string& name) {
+  wait();
   const std::scoped_lock lock(mutex_);
   sizes_.erase(name);
 }
 
 void UnfinishedFiles::write_whole(const std::string& name, const Writing& writing) {
+  wait();
   OutputFile file = open_to_write(name, OutputFile::Content::dropped);
   file.append(writing);
   sizes_[name] = file.end();
@@ -133,13 +149,14 @@ void UnfinishedFiles::sync_spill(const SpillFile& spill) {
 }
 
 void UnfinishedFiles::add_spill(const SpillFile& spill) {
+  wait();
   sync_spill(spill);
   sizes_[spill_name] = spill.size();
 }
 
 void UnfinishedFiles::join(const std::string& name, const std::vector<fs::path>& parts,
                            const std::function<void()>& between_blocks) {
-  if (sizes_.contains(name))
+  if (sizes().contains(name))
     throw std::logic_error(name + " was written by a shard, and by the merge too");
   make_way_for(folder_ / name);
   if (parts.size() == 1 && linkat(AT_FDCWD, parts[0].c_str(), AT_FDCWD, (folder_ / name).c_str(),
@@ -153,13 +170,14 @@ void UnfinishedFiles::join(const std::string& name, const std::vector<fs::path>&
 }
 
 Unsynced UnfinishedFiles::take_unsynced() {
+  wait();
   Unsynced taken = std::move(unsynced());
   unsynced_.reset();
   return taken;
 }
 
 void UnfinishedFiles::require_sizes() const {
-  for (const auto& [name, size] : sizes_) {
+  for (const auto& [name, size] : sizes()) {
     std::error_code is_missing;
     std::uintmax_t found = fs::file_size(folder_ / name, is_missing);
     if (is_missing) found = fs::file_size(out_ / name, is_missing);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "headrace/data/chunk.hpp"
 #include "headrace/state/archive.hpp"
 #include "pipeline/inputs/marks.hpp"
+#include "pipeline/results/later_writes.hpp"
 #include "pipeline/results/output_file.hpp"
 #include "pipeline/results/sync.hpp"
 
@@ -52,11 +54,16 @@ class UnfinishedFiles {
   /// Adopts existing files with these sizes, without changing them.
   void take_over(FileSizes sizes);
   /// The files that are to be published. Do not call it while a file is being written.
-  [[nodiscard]] const FileSizes& sizes() const { return sizes_; }
+  [[nodiscard]] const FileSizes& sizes() const;
 
-  // write() and discard() are thread-safe.
+  // write(), write_later(), wait() and discard() are thread-safe.
 
   void write(const std::string& name, Bytes bytes, std::uint64_t offset);
+  /// See StageFolder::write_later(). Whatever depends on the files' contents or sizes waits for
+  /// these writes first.
+  void write_later(const std::string& name, std::string bytes, std::uint64_t offset,
+                   std::uint64_t most_queued);
+  void wait() const { later_->wait(); }
   /// Leaves a file out of those to be published. It stays on the disk until the end, since a
   /// checkpoint may depend on it.
   void discard(const std::string& name);
@@ -96,6 +103,7 @@ class UnfinishedFiles {
   std::mutex mutex_;
   FileSizes sizes_;
   std::optional<Unsynced> unsynced_;
+  std::unique_ptr<LaterWrites> later_ = std::make_unique<LaterWrites>();
 };
 
 }  // namespace headrace

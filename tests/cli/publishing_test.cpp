@@ -78,11 +78,12 @@ TEST_F(Publishing, AFailedCloseOrSyncOfAnyFileFailsTheRun) {
 
 TEST_F(Publishing, FilesThatAreClosedToMakeRoomForOthersAreCheckedToo) {
   for (int file = 0; file < 100; ++file) write_corpus("in/" + std::to_string(file));
-  for (const auto& [kind, message] : std::map<std::string, std::string>{
-           {"close", "out/kept/0: Disk quota exceeded"}, {"lose", "kept/0 has 0 bytes, though"}}) {
+  for (const auto& [kind, message] :
+       std::map<std::string, std::string>{{"close", "out/kept/[0-9]+: Disk quota exceeded"},
+                                          {"lose", "kept/[0-9]+ has 0 bytes, though"}}) {
     const Ended ended = shell(with_fault(kind, 1) + cleaning + "out");
     EXPECT_EQ(ended.code, 1);
-    EXPECT_THAT(ended.err, HasSubstr(message));
+    EXPECT_THAT(ended.err, testing::ContainsRegex(message));
     EXPECT_FALSE(fs::exists("out"));
   }
   EXPECT_EQ(shell("ulimit -n 64; " + cleaning + "out --threads 2").code, 0);

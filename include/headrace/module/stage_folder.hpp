@@ -22,6 +22,14 @@ class StageFolder {
   /// Makes the file, and the folders on the way, if need be.
   void write(const std::string& name, Bytes bytes, std::uint64_t offset = 0) const;
 
+  /// Like write(), but another thread does the work, which suits the serial hook `commit`. The call
+  /// waits only while earlier ones hold more than `most_queued` bytes. If the write fails, a later
+  /// call of this function or of wait() throws, and the run saves no further checkpoint.
+  void write_later(const std::string& name, std::string bytes, std::uint64_t offset,
+                   std::uint64_t most_queued) const;
+  /// Waits for all that was given to write_later().
+  void wait() const;
+
   /// Empties a file that no checkpoint has, so that the stage can write it from its start again.
   void empty(const std::string& name) const;
 

@@ -11,12 +11,6 @@ namespace {
 using writing::FileType;
 using writing::Slice;
 
-/// Every chunk in flight and every open piece may have a state with a queue.
-std::size_t queue_bytes_for(const StageSetup& setup) {
-  return std::clamp<std::uint64_t>(setup.memory / (24 * (setup.threads + 1)),
-                                   setup.spool.most_in_memory(), 32 << 20);
-}
-
 /// Spark and Hive keep a column in the names of folders, such as `lang=en`, which parts do not
 /// have.
 std::string note_on_partitions(const StageSetup& setup) {
@@ -82,7 +76,8 @@ DocumentWriter::DocumentWriter(const StageSetup& setup)
       files_(setup, settings_),
       shuffle_(setup, settings_),
       spool_(setup.spool),
-      empty_queue_(setup.spool, queue_bytes_for(setup)),
+      for_fresh_slices_(std::min<std::uint64_t>(setup.memory / 4, 1 << 30)),
+      for_waiting_slices_(std::min<std::uint64_t>(setup.memory / 32, 64 << 20)),
       folder_(setup.folder),
       inputs_(setup.inputs.size()),
       stretch_(setup.stretch),
@@ -174,6 +169,7 @@ Report DocumentWriter::report(State& state) const {
     state.findings.records.at(slicer_.text_key()) = jsonl::ValueShape::of(ColumnType::text);
   if (!is_shard_) place_the_waiting(state);
   files_.close(state.progress);
+  folder_->wait();
   Report report{.values = {{"documents", state.progress.documents}}, .notes = notes_on(state)};
   if (settings_.part_bytes) report.values.emplace_back("parts", state.progress.parts);
   return report;

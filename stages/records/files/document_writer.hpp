@@ -35,8 +35,8 @@ class DocumentWriter {
     writing::Progress progress;
 
     explicit State(const DocumentWriter& stage)
-        : fresh(stage.empty_queue_),
-          waiting(stage.empty_queue_),
+        : fresh(stage.spool_, stage.for_fresh_slices_),
+          waiting(stage.spool_, stage.for_waiting_slices_),
           progress(stage.spool_),
           stage_(&stage) {}
     void merge(State&& later);
@@ -73,7 +73,11 @@ class DocumentWriter {
   writing::FileMaker files_;
   writing::Shuffle::Terms shuffle_;
   Spool spool_;
-  writing::SliceQueue empty_queue_;
+  /// The memory that is free for the fresh slices of all the states. Every open piece but the
+  /// oldest must keep its slices until its turn.
+  mutable std::atomic<std::uint64_t> for_fresh_slices_;
+  /// Only the totals have waiting slices.
+  std::uint64_t for_waiting_slices_;
   const StageFolder* folder_;
   std::size_t inputs_;
   ShardRange stretch_;

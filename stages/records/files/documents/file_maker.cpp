@@ -13,6 +13,9 @@ namespace {
 /// enough for a short footer.
 constexpr std::uint64_t usual_row_group_bytes = 32 << 20;
 
+/// Inputs that are read side by side often end together, and all their output then comes at once.
+constexpr std::uint64_t most_queued_bytes = 512 << 20;
+
 /// The first line in which two headings differ, from each of them.
 std::pair<std::string, std::string> first_difference(std::string_view first,
                                                      std::string_view second) {
@@ -46,11 +49,12 @@ FileMaker::FileMaker(const StageSetup& setup, Settings settings)
       inputs_(&setup.inputs),
       has_failed_(setup.has_failed),
       names_(setup.folder, setup.inputs.size()),
-      row_group_bytes_(std::min(usual_row_group_bytes, setup.memory / 4)) {}
+      row_group_bytes_(std::min(usual_row_group_bytes, setup.memory / 4)),
+      most_queued_(std::min(most_queued_bytes, setup.memory / 16)) {}
 
 void FileMaker::add(Slice slice, Progress& progress) const {
   Progress::OpenFile& file = progress.open;
-  if (slice.form.type == FileType::megatron) return add_tokens(slice, progress);
+  if (slice.form.type == FileType::megatron) return add_tokens(std::move(slice), progress);
   if (settings_.part_bytes && slice.documents == 0) return;
   if (!file.name.empty() &&
       (settings_.part_bytes ? ends_part_before(slice, progress) : slice.input != file.input))
@@ -58,7 +62,7 @@ void FileMaker::add(Slice slice, Progress& progress) const {
   if (file.name.empty()) start(slice, progress);
   file.input = slice.input;
   file.documents += slice.documents;
-  if (file.form.type != FileType::parquet) return append(slice.bytes, file);
+  if (file.form.type != FileType::parquet) return append(std::move(slice.bytes), file);
 
   // An empty slice is needed only for its columns.
   if (slice.documents == 0 && (!file.slices.empty() || !file.entries.empty())) return;
@@ -70,7 +74,7 @@ void FileMaker::add(Slice slice, Progress& progress) const {
   if (file.slices_memory >= row_group_bytes_ || slice.stands_alone) write_row_group(file);
 }
 
-void FileMaker::add_tokens(const Slice& slice, Progress& progress) const {
+void FileMaker::add_tokens(Slice slice, Progress& progress) const {
   Progress::OpenFile& file = progress.open;
   const std::size_t id_bytes = id_bytes_of(slice.form);
   const std::uint64_t most = settings_.part_tokens ? *settings_.part_tokens * id_bytes
@@ -86,7 +90,9 @@ void FileMaker::add_tokens(const Slice& slice, Progress& progress) const {
       lengths.push_back(static_cast<std::int32_t>((*next - done) / id_bytes));
       done = *next++;
     } while (next != slice.ends.end() && file.bytes + (*next - first) <= most);
-    append(std::string_view(slice.bytes).substr(first, done - first), file);
+    const bool is_whole = lengths.size() == slice.ends.size();
+    append(is_whole ? std::exchange(slice.bytes, {}) : slice.bytes.substr(first, done - first),
+           file);
     progress.token_counts.add<std::int32_t>(lengths);
     file.documents += lengths.size();
     file.input = slice.input;
@@ -120,28 +126,26 @@ void FileMaker::start(const Slice& slice, Progress& progress) const {
   file.form = slice.form;
   file.name = settings_.part_bytes ? OutputNames::of_part(progress.parts++, slice.form)
                                    : names_.of_input(static_cast<InputId>(slice.input), slice.form);
-  if (file.form.type == FileType::parquet) append(ParquetReading::signature, file);
+  if (file.form.type == FileType::parquet) append(std::string(ParquetReading::signature), file);
   if (is_of_lines(file.form.type) && !file.form.heading.empty())
     append(compressed(file.form.heading, file.form.compression, settings_.level), file);
 }
 
-void FileMaker::append(std::string_view bytes, Progress::OpenFile& file) const {
-  if (!bytes.empty()) folder_->write(file.name, bytes_of(bytes), file.bytes);
-  file.bytes += bytes.size();
+void FileMaker::append(std::string bytes, Progress::OpenFile& file) const {
+  const std::uint64_t offset = std::exchange(file.bytes, file.bytes + bytes.size());
+  if (!bytes.empty()) folder_->write_later(file.name, std::move(bytes), offset, most_queued_);
 }
 
 void FileMaker::write_row_group(Progress::OpenFile& file) const {
   constexpr std::size_t least_write_bytes = 64 << 10;
   if (file.slices.empty()) return;
   ParquetWriting::RowGroup group = service<ParquetWriting>().join(file.slices, file.bytes);
-  std::string small_ones;
+  std::string some;
   for (const std::string_view pages : group.pages) {
-    if (pages.size() < least_write_bytes) small_ones += pages;
-    if (pages.size() < least_write_bytes && small_ones.size() < least_write_bytes) continue;
-    append(std::exchange(small_ones, {}), file);
-    if (pages.size() >= least_write_bytes) append(pages, file);
+    some += pages;
+    if (some.size() >= least_write_bytes) append(std::exchange(some, {}), file);
   }
-  append(small_ones, file);
+  append(std::move(some), file);
   file.entries.push_back(std::move(group.entry));
   file.slices.clear();
   file.slices_file_bytes = file.slices_memory = 0;

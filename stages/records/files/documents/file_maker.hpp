@@ -42,7 +42,8 @@ struct Progress {
   void load(StateReader& in);
 };
 
-/// Puts slices that are not open into files, in order. It is not thread-safe.
+/// Puts slices that are not open into files, in order. It is not thread-safe. The files are
+/// complete only after StageFolder::wait().
 class FileMaker {
  public:
   FileMaker(const StageSetup& setup, Settings settings);
@@ -56,9 +57,9 @@ class FileMaker {
  private:
   [[nodiscard]] bool ends_part_before(const Slice& slice, Progress& progress) const;
   /// A part of token ids ends with the last document that fits, whatever the slices are.
-  void add_tokens(const Slice& slice, Progress& progress) const;
+  void add_tokens(Slice slice, Progress& progress) const;
   void start(const Slice& slice, Progress& progress) const;
-  void append(std::string_view bytes, Progress::OpenFile& file) const;
+  void append(std::string bytes, Progress::OpenFile& file) const;
   void write_row_group(Progress::OpenFile& file) const;
 
   Settings settings_;
@@ -67,6 +68,7 @@ class FileMaker {
   std::function<bool(InputId)> has_failed_;
   OutputNames names_;
   std::uint64_t row_group_bytes_;
+  std::uint64_t most_queued_;
 };
 
 }  // namespace headrace::writing

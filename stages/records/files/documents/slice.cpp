@@ -93,17 +93,23 @@ void SliceQueue::add(Slice slice) {
                    slice.open_values.size() +
                    (sizeof(std::uint64_t) * (slice.ends.size() + slice.keys.size()));
   recent_.push_back(std::move(slice));
-  if (recent_bytes_ > limit_) spill();
+  if (recent_bytes_ <= limit_) return;
+  if (!beyond_the_limit_ || !beyond_the_limit_->grow_to(recent_bytes_ - limit_)) spill();
+}
+
+std::deque<Slice> SliceQueue::take_recent() {
+  recent_bytes_ = 0;
+  if (beyond_the_limit_) beyond_the_limit_->give_back();
+  return std::exchange(recent_, {});
 }
 
 void SliceQueue::spill() {
-  for (const Slice& slice : std::exchange(recent_, {})) {
+  for (std::deque<Slice> all = take_recent(); !all.empty(); all.pop_front()) {
     std::ostringstream saved;
-    StateWriter{saved}(slice);
+    StateWriter{saved}(all.front());
     older_.add(bytes_of(saved.view()));
     has_older_ = true;
   }
-  recent_bytes_ = 0;
 }
 
 void SliceQueue::merge(SliceQueue&& later) {
@@ -112,7 +118,7 @@ void SliceQueue::merge(SliceQueue&& later) {
     older_.merge(std::move(later.older_));
     has_older_ = true;
   }
-  for (Slice& slice : later.recent_) add(std::move(slice));
+  for (Slice& slice : later.take_recent()) add(std::move(slice));
 }
 
 void SliceQueue::drain(const std::function<void(Slice)>& take) {
@@ -121,8 +127,7 @@ void SliceQueue::drain(const std::function<void(Slice)>& take) {
     for (StateReader in(saved); saved.peek() != EOF;) take(in.next<Slice>());
   });
   has_older_ = false;
-  recent_bytes_ = 0;
-  for (std::deque<Slice> all = std::exchange(recent_, {}); !all.empty(); all.pop_front())
+  for (std::deque<Slice> all = take_recent(); !all.empty(); all.pop_front())
     take(std::move(all.front()));
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 
+#include "headrace/io/memory_reservation.hpp"
 #include "headrace/state/spool.hpp"
 #include "stages/parquet/parquet_writing.hpp"
 #include "stages/records/files/documents/settings.hpp"
@@ -82,6 +84,11 @@ class SliceQueue {
  public:
   SliceQueue(Spool empty, std::size_t most_in_memory)
       : older_(std::move(empty)), limit_(most_in_memory) {}
+  /// This queue keeps as much in memory as it can take from `shared`, which must outlive it.
+  SliceQueue(Spool empty, std::atomic<std::uint64_t>& shared)
+      : older_(std::move(empty)),
+        limit_(older_.most_in_memory()),
+        beyond_the_limit_(std::make_unique<MemoryReservation>(shared)) {}
 
   void add(Slice slice);
   void merge(SliceQueue&& later);
@@ -93,12 +100,14 @@ class SliceQueue {
 
  private:
   void spill();
+  std::deque<Slice> take_recent();
 
   Spool older_;
   bool has_older_ = false;
   std::deque<Slice> recent_;
   std::size_t recent_bytes_ = 0;
   std::size_t limit_;
+  std::unique_ptr<MemoryReservation> beyond_the_limit_;
 };
 
 }  // namespace headrace::writing
