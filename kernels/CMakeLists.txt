@@ -56,8 +56,8 @@ add_library(headrace_algebra_kernels STATIC
 target_link_libraries(headrace_algebra_kernels PUBLIC headrace_kernels PRIVATE PkgConfig::OPENBLAS)
 
 if(HEADRACE_HAS_CUDA)
-  # The module that looks for GPUs needs only these two.
-  add_library(headrace_device_kernels OBJECT gather.cu probe.cu)
+  # The module that looks for GPUs needs only these.
+  add_library(headrace_device_kernels OBJECT gather.cu probe.cu snappy/snappy.cu)
   target_link_libraries(headrace_device_kernels PUBLIC CUDA::cudart_static)
 
   add_library(headrace_cuda_kernels STATIC

@@ -33,8 +33,8 @@ add_executable(headrace_tests
   support/test_types.cpp)
 target_link_libraries(headrace_tests PRIVATE
   headrace_conformance headrace_algebra_kernels headrace_opencv_kernels fmt::fmt
-  nlohmann_json::nlohmann_json GTest::gmock PkgConfig::ICU rapidcheck ${RE2_LIBRARY}
-  ${CMAKE_DL_LIBS})
+  nlohmann_json::nlohmann_json GTest::gmock PkgConfig::ICU PkgConfig::SNAPPY rapidcheck
+  ${RE2_LIBRARY} ${CMAKE_DL_LIBS})
 
 # Optimising a test takes longer than running it. Only the references see much data.
 target_compile_options(headrace_tests PRIVATE -O0)

@@ -11,6 +11,7 @@
 #include "pipeline/config/loading.hpp"
 #include "pipeline/run/bench_service.hpp"
 #include "pipeline/run/run.hpp"
+#include "pipeline/system/gpu_queues.hpp"
 
 namespace headrace {
 namespace {
@@ -95,7 +96,7 @@ void Pipeline::tune_environment() const {
   };
   if ((config.kind == Kind::bytes || config.kind == Kind::documents) &&
       std::ranges::none_of(config.stages, is_heavy))
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", /*replace=*/0);
+    prefer_one_gpu_queue();
 }
 
 void tune_environment() {

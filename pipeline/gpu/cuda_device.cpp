@@ -11,6 +11,7 @@
 #include "headrace/module/module.hpp"
 #include "kernels/gather.hpp"
 #include "kernels/probe.hpp"
+#include "kernels/snappy/snappy.hpp"
 #include "pipeline/system/stopwatch.hpp"
 
 namespace headrace {
@@ -88,6 +89,10 @@ class CudaStream final : public DeviceStream {
 
   void gather(std::span<const kernels::Move> moves, Bytes from, Buffer to) override {
     kernels::cuda::gather(handle(), moves, from, to);
+  }
+
+  void decompress_snappy(Bytes tags, Buffer output, Buffer scratch) override {
+    kernels::cuda::decompress_snappy(handle(), tags, output, scratch);
   }
 
   void zero(Buffer on_device) override {

@@ -5,6 +5,7 @@
 #include "stages/datasets/csv/layout.hpp"
 #include "stages/datasets/opener.hpp"
 #include "stages/datasets/wet.hpp"
+#include "stages/parquet/gpu_snappy.hpp"
 #include "stages/parquet/parquet_reading.hpp"
 #include "stages/text/text_reader.hpp"
 #include "stages/text/values/fields.hpp"
@@ -42,7 +43,13 @@ class Dataset final : public TextReader {
             .options = options};
   }
 
-  explicit Dataset(const SourceSetup& setup) : TextReader(setup, /*surveys=*/true) {}
+  explicit Dataset(const SourceSetup& setup) : TextReader(setup, /*surveys=*/true) {
+    const auto has_pages = [](const Input& input) {
+      return FileName(input.path).format() == Named::parquet;
+    };
+    if (setup.has_gpu != nullptr && std::ranges::any_of(setup.inputs, has_pages))
+      ask_for_gpu_queues();
+  }
 
   [[nodiscard]] std::unique_ptr<InputStream> open(const Input& input) const override {
     return opener_.open(input);
@@ -55,8 +62,14 @@ class Dataset final : public TextReader {
 
   [[nodiscard]] PieceRun split(Opened file) const override {
     if (!is_parquet_file(setup().inputs[file.id])) return TextReader::split(std::move(file));
-    return service<ParquetReading>().documents_of(setup(), spare_memory(), file.id,
+    return service<ParquetReading>().documents_of(setup(), spare_memory(), gpus_, file.id,
                                                   std::move(file.descriptor));
+  }
+
+  /// No piece needs a session, since a GPU only helps the workers with single pages.
+  std::size_t add_device(Device& device) override {
+    gpus_.add_device(device);
+    return 0;
   }
 
   [[nodiscard]] Cut cut() const override { return cut_for_documents(); }
@@ -90,6 +103,7 @@ class Dataset final : public TextReader {
 
  private:
   Opener opener_{setup()};
+  mutable tabular::GpuSnappy gpus_{setup(), spare_memory()};
 };
 
 HEADRACE_SOURCE(Dataset);

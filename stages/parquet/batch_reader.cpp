@@ -71,7 +71,7 @@ std::shared_ptr<arrow::Schema> schema_of(const ParquetFile& file, const std::vec
 }
 
 BatchReader::BatchReader(const ParquetFile& file, std::vector<int> fields, std::uint64_t first_row,
-                         arrow::MemoryPool* pool, std::optional<int> viewed)
+                         arrow::MemoryPool* pool, std::optional<int> viewed, GpuSnappy* gpus)
     : file_(&file),
       fields_(std::move(fields)),
       pool_(pool),
@@ -85,7 +85,7 @@ BatchReader::BatchReader(const ParquetFile& file, std::vector<int> fields, std::
       static_cast<std::int64_t>(first_row - std::exchange(rows_left_.begin, first_row));
   auto group = std::make_unique<parquet::ParquetFileReader>();
   group->Open(std::make_unique<OneRowGroup>(
-      PageRequest{&file, file.group_of(first_row), 0, earlier, pool, unread_rows_.data()}));
+      PageRequest{&file, file.group_of(first_row), 0, earlier, pool, unread_rows_.data(), gpus}));
   parquet::ArrowReaderProperties properties;
   properties.set_pre_buffer(false);
   reader_ = value_of(parquet::arrow::FileReader::Make(pool, std::move(group), properties));
@@ -94,7 +94,7 @@ BatchReader::BatchReader(const ParquetFile& file, std::vector<int> fields, std::
         TextViews::suit(file, file.group_of(first_row), fields_[field])) {
       const int column = file.flat_column(fields_[field]).value_or(0);
       views_ = std::make_unique<TextViews>(PageRequest{&file, file.group_of(first_row), column,
-                                                       earlier, pool, &unread_rows_[column]});
+                                                       earlier, pool, &unread_rows_[column], gpus});
       viewed_ = field;
       const auto place = static_cast<int>(field);
       schema_ =

@@ -13,7 +13,7 @@ class BatchReader {
   /// The file and the pool must outlive the reader, and the pool its batches too. The values of the
   /// `viewed` field may be TextViews, which last only until the next batch is read.
   BatchReader(const ParquetFile& file, std::vector<int> fields, std::uint64_t first_row,
-              arrow::MemoryPool* pool, std::optional<int> viewed = {});
+              arrow::MemoryPool* pool, std::optional<int> viewed = {}, GpuSnappy* gpus = nullptr);
 
   /// Reads at least one row, and up to `most`. Fewer keep the batch near `wanted_bytes`.
   std::shared_ptr<arrow::RecordBatch> next(std::uint64_t most, std::uint64_t wanted_bytes);

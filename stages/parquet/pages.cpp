@@ -3,21 +3,12 @@
 #include <arrow/buffer.h>
 #include <parquet/column_page.h>
 #include <parquet/metadata.h>
-#include <snappy-c.h>
 
 #include "stages/parquet/arrow_calls.hpp"
+#include "stages/parquet/snappy_pages.hpp"
 
 namespace headrace::tabular {
 namespace {
-
-/// Drops the content first, so that growing neither copies it nor holds it twice.
-void resize(arrow::ResizableBuffer& buffer, std::int64_t size) {
-  if (size > buffer.capacity()) {
-    check(buffer.Resize(0, /*shrink_to_fit=*/true));
-    check(buffer.Reserve(size + (size / 16)));
-  }
-  check(buffer.Resize(size, /*shrink_to_fit=*/false));
-}
 
 /// Arrow's own stream reads the bytes of a page in order to pass over it.
 class PageBytes final : public arrow::io::InputStream {
@@ -78,62 +69,6 @@ class PageBytes final : public arrow::io::InputStream {
   std::int64_t window_offset_ = 0;
 };
 
-/// Decompresses with the system's Snappy, which is half as fast again as the build in pyarrow.
-class SnappyPages final : public parquet::PageReader {
- public:
-  SnappyPages(std::unique_ptr<parquet::PageReader> stored, arrow::MemoryPool* pool)
-      : stored_(std::move(stored)), plain_(value_of(arrow::AllocateResizableBuffer(0, pool))) {}
-
-  std::shared_ptr<parquet::Page> NextPage() override {
-    std::shared_ptr<parquet::Page> page = stored_->NextPage();
-    if (const auto* const own = dynamic_cast<const parquet::DictionaryPage*>(page.get()))
-      return std::make_shared<parquet::DictionaryPage>(decompress(*own, 0, {}), own->num_values(),
-                                                       own->encoding(), own->is_sorted());
-    if (const auto* const own = dynamic_cast<const parquet::DataPageV1*>(page.get()))
-      return std::make_shared<parquet::DataPageV1>(
-          decompress(*own, 0, own->uncompressed_size()), own->num_values(), own->encoding(),
-          own->definition_level_encoding(), own->repetition_level_encoding(),
-          own->uncompressed_size());
-    const auto* const own = dynamic_cast<const parquet::DataPageV2*>(page.get());
-    if (own == nullptr || !own->is_compressed()) return page;
-    const std::int64_t levels =
-        std::int64_t{own->definition_levels_byte_length()} + own->repetition_levels_byte_length();
-    return std::make_shared<parquet::DataPageV2>(
-        decompress(*own, levels, own->uncompressed_size()), own->num_values(), own->num_nulls(),
-        own->num_rows(), own->encoding(), own->definition_levels_byte_length(),
-        own->repetition_levels_byte_length(), own->uncompressed_size());
-  }
-  void set_max_page_header_size(std::uint32_t size) override {
-    stored_->set_max_page_header_size(size);
-  }
-
- private:
-  /// The first `kept` bytes of the page are not compressed.
-  std::shared_ptr<arrow::Buffer> decompress(const parquet::Page& page, std::int64_t kept,
-                                            std::optional<std::int64_t> whole) {
-    constexpr std::size_t most_growth = 32;  // Three bytes stand for at most 64.
-    const auto require = [](bool is_valid) {
-      if (!is_valid) throw std::runtime_error("a page is not valid Snappy");
-    };
-    require(kept >= 0 && kept <= page.size());
-    const std::string_view packed = std::string_view(*page.buffer()).substr(kept);
-    std::size_t size = 0;
-    require(packed.empty() ||
-            snappy_uncompressed_length(packed.data(), packed.size(), &size) == SNAPPY_OK);
-    const auto total = static_cast<std::int64_t>(kept + size);
-    require(size <= most_growth * packed.size() && total == whole.value_or(total) &&
-            total <= INT32_MAX);
-    resize(*plain_, total);
-    char* const to =
-        std::copy_n(page.buffer()->data_as<char>(), kept, plain_->mutable_data_as<char>());
-    require(size == 0 || snappy_uncompress(packed.data(), packed.size(), to, &size) == SNAPPY_OK);
-    return plain_;
-  }
-
-  std::unique_ptr<parquet::PageReader> stored_;
-  std::shared_ptr<arrow::ResizableBuffer> plain_;
-};
-
 std::int64_t start_of(const parquet::ColumnChunkMetaData& column) {
   std::int64_t start = column.data_page_offset();
   if (column.has_dictionary_page() && column.dictionary_page_offset() > 0)
@@ -189,7 +124,7 @@ std::unique_ptr<parquet::PageReader> open_pages(const PageRequest& request) {
       column.max_repetition_level() == 0)
     pages->set_data_page_filter(filter_for(request, *bytes));
   if (!is_snappy) return pages;
-  return std::make_unique<SnappyPages>(std::move(pages), request.pool);
+  return snappy_pages(std::move(pages), request.pool, request.gpus);
 }
 
 }  // namespace headrace::tabular

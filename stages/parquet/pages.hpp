@@ -2,6 +2,7 @@
 
 #include <parquet/column_reader.h>
 
+#include "stages/parquet/gpu_snappy.hpp"
 #include "stages/parquet/parquet_file.hpp"
 
 namespace headrace::tabular {
@@ -15,6 +16,8 @@ struct PageRequest {
   arrow::MemoryPool* pool;
   /// Is told how many rows lie in the pages that were passed over, once the first has been read.
   std::int64_t* unread_rows;
+  /// It is null if only the CPU may decompress the pages.
+  GpuSnappy* gpus;
 };
 
 /// If the column is flat, the pages that end before the first row are passed over unread. At least

@@ -5,6 +5,9 @@
 #include "headrace/source.hpp"
 
 namespace headrace {
+namespace tabular {
+class GpuSnappy;
+}  // namespace tabular
 
 /// Thread-safe. Each function may throw InputError. The pieces take their memory from `spare`,
 /// which starts at SourceSetup::spare_for_pieces and must outlive them.
@@ -24,9 +27,11 @@ class ParquetReading {
   ParquetReading& operator=(const ParquetReading&) = delete;
   virtual ~ParquetReading() = default;
 
-  /// The file's pieces that lie in the setup's stretch. They give a document for each row.
+  /// The file's pieces that lie in the setup's stretch. They give a document for each row, and
+  /// `gpus` must outlive them.
   [[nodiscard]] virtual PieceRun documents_of(const SourceSetup& setup,
-                                              std::atomic<std::uint64_t>& spare, InputId input,
+                                              std::atomic<std::uint64_t>& spare,
+                                              tabular::GpuSnappy& gpus, InputId input,
                                               Descriptor file) const = 0;
   /// For Parquet that is no file of its own: reads all of it into memory, and gives a line of JSON
   /// for each row.

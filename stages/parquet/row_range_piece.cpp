@@ -105,7 +105,7 @@ bool RowRangePiece::next_batch(std::uint64_t wanted_bytes, const Target& target,
     if (reader_ && reader_->rows_left().end == row_) reader_.reset();
     if (!reader_)
       reader_ = std::make_unique<BatchReader>(*reads_.file, reads_.fields, row_, pool_.get(),
-                                              reads_.viewed);
+                                              reads_.viewed, reads_.gpus);
     batch_ = std::make_shared<Lent>(
         pool_, reader_->next(std::min(range_.end - row_, most_rows_), wanted_bytes));
     return true;

@@ -16,6 +16,8 @@ struct Reads {
   std::vector<int> fields;
   /// A field whose values no chunk needs once they have been added to it.
   std::optional<int> viewed = {};
+  /// It is null if only the CPU may decompress the pages.
+  GpuSnappy* gpus = nullptr;
 };
 
 /// Gives a piece for each of the file's ranges that lies in the setup's stretch.

@@ -15,12 +15,15 @@ namespace {
 class ArrowReading final : public ParquetReading {
  public:
   [[nodiscard]] PieceRun documents_of(const SourceSetup& setup, std::atomic<std::uint64_t>& spare,
-                                      InputId input, Descriptor file) const override {
-    return document_pieces({&setup,
-                            &spare,
-                            input,
-                            std::make_shared<ParquetFile>(setup.inputs[input], std::move(file)),
-                            {}});
+                                      GpuSnappy& gpus, InputId input,
+                                      Descriptor file) const override {
+    return document_pieces(
+        {.setup = &setup,
+         .spare = &spare,
+         .input = input,
+         .file = std::make_shared<ParquetFile>(setup.inputs[input], std::move(file)),
+         .fields = {},
+         .gpus = &gpus});
   }
 
   [[nodiscard]] std::unique_ptr<InputStream> as_json_lines(

@@ -1,12 +1,21 @@
 """Runs the built program on a config that is given as Python values."""
 
 import json
+import os
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 from places import BUILD
 
 PROGRAM = BUILD / "bin/headrace"
+
+needs_a_gpu = pytest.mark.skipif(
+    not shutil.which("nvidia-smi") and "HEADRACE_REQUIRE_GPU" not in os.environ,
+    reason="needs a GPU",
+)
 
 
 def run(stages, *arguments, source=None, code=0):

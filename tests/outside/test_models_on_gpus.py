@@ -1,22 +1,15 @@
 """PyTorch on a GPU, behind the stage `python` and the loader."""
 
 import json
-import os
-import shutil
 
 import numpy as np
 import pytest
 
 from model_tools import install_the_wheel, needs_torch, python
+from running import needs_a_gpu
 from stages import pictures, video
 
-pytestmark = [
-    needs_torch,
-    pytest.mark.skipif(
-        not shutil.which("nvidia-smi") and "HEADRACE_REQUIRE_GPU" not in os.environ,
-        reason="needs a GPU",
-    ),
-]
+pytestmark = [needs_torch, needs_a_gpu]
 
 START = """
 import json, numpy, torch, headrace

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from places import shell
-from running import headrace, lines_of, records_in, run
+from running import headrace, lines_of, needs_a_gpu, records_in, run
 
 COUNT = {"n": {"type": "document_stats"}}
 TURNS = [[{"role": "user", "content": "Hi there"}, {"role": "bot", "content": "Hello"}], [], None]
@@ -187,6 +187,31 @@ def test_a_page_that_fails_its_checksum_costs_the_same_rows_at_any_chunk_size():
         error = result["inputs"][0]["error"]
         assert "lost the rows 1501 to 2000, in row group 2" in error
         assert '"text"' in error and "checksum" in error
+
+
+@needs_a_gpu
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_a_gpu_reads_snappy_pages_and_their_damage_as_the_cpu_does(version):
+    rng = random.Random(3)
+    words = [rng.randbytes(rng.randrange(1, 6)).hex() for _ in range(2000)]
+    rows = [
+        {
+            "text": " ".join(rng.choices(words, k=200)),
+            "notes": [" ".join(rng.choices(words, k=50)), None] if n % 7 else None,
+        }
+        for n in range(6000)
+    ]
+    table = pa.Table.from_pylist(rows)
+    pq.write_table(table, "in.parquet", row_group_size=2500, data_page_version=version)
+    assert records_in("in.parquet", "--device", "cuda") == rows
+
+    data = bytearray(Path("in.parquet").read_bytes())
+    data[len(data) // 4 : len(data) // 4 + 100] = b"\xff" * 100
+    Path("in.parquet").write_bytes(data)
+    stages = {"words": {"type": "word_frequency"}}
+    cpu, gpu = (run(stages, "in.parquet", "--device", each, code=3) for each in ("cpu", "cuda"))
+    assert "not valid Snappy" in gpu["inputs"][0]["error"]
+    assert (gpu["inputs"], gpu["results"]) == (cpu["inputs"], cpu["results"])
 
 
 def test_bad_files_are_named_and_the_run_goes_on():

@@ -12,6 +12,7 @@
 
 #include "pipeline/system/engine_threads.hpp"
 #include "pipeline/system/stopwatch.hpp"
+#include "tests/support/snappy_steps.hpp"
 
 namespace headrace::test {
 namespace {
@@ -68,6 +69,11 @@ class FakeStream final : public DeviceStream {
         reach(to)[at] = reach(from)[move->from + at - move->to];
       }
     });
+  }
+
+  void decompress_snappy(Bytes tags, Buffer output, Buffer scratch) override {
+    queue([=] { take_on_the_cpu({reach(tags), reach(output), reach(scratch)}); });
+    ++FakeGpu::instance().snappy_streams;
   }
 
   void zero(Buffer on_device) override {

@@ -27,6 +27,7 @@ struct FakeGpu {
   std::atomic<unsigned> used = 0;
   std::atomic<int> operations = 0;
   std::atomic<int> uploads = 0;
+  std::atomic<int> snappy_streams = 0;
   std::atomic<int> waits_for_all = 0;
   std::atomic<std::size_t> uploaded_bytes = 0;
   std::atomic<std::size_t> downloaded_bytes = 0;

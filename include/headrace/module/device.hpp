@@ -41,6 +41,11 @@ class DeviceStream {
   virtual void copy(Bytes on_device, Buffer also_on_device) = 0;
   /// Fills `to` with the ranges of `from` that `moves` name. All three arguments are on the device.
   virtual void gather(std::span<const kernels::Move> moves, Bytes from, Buffer to) = 0;
+  /// Decompresses a Snappy stream without its leading length into all of `output` but the last
+  /// byte, which must leave at least one. That byte is set to 0, unless the device refuses the
+  /// stream because it is corrupt or unusual. All three arguments are on the device, and
+  /// kernels/snappy/snappy.hpp gives their limits.
+  virtual void decompress_snappy(Bytes tags, Buffer output, Buffer scratch) = 0;
   virtual void zero(Buffer on_device) = 0;
   /// Marks the end of the work queued so far.
   virtual void mark() = 0;
@@ -76,6 +81,11 @@ class Device {
   virtual Block allocate_pinned(std::size_t size) = 0;
   virtual std::unique_ptr<DeviceStream> make_stream() = 0;
 };
+
+/// A source calls this in its constructor if it will have long work on streams of its own. A run of
+/// light stages may otherwise start CUDA with one hardware queue, in which streams wait for each
+/// other.
+void ask_for_gpu_queues();
 
 constexpr std::size_t device_aligned(std::size_t size) {
   return (size + Device::alignment - 1) / Device::alignment * Device::alignment;

@@ -46,7 +46,7 @@ TEST_F(Modules, AMissingOneIsBuiltOnceIfTheFolderCanBuild) {
 
 // The digest leaves out comments and white space.
 TEST(ModuleInterface, TheHeadersAreThoseRecordedForItsVersion) {
-  const std::string recorded = "version 2, digest 6bffc66c8bcf5256";
+  const std::string recorded = "version 2, digest 348cc76959fdc564";
   const Ended digest = shell("cd '" + (project_folder() / "include/headrace").string() + R"(' &&
     find . -name '*.hpp' | LC_ALL=C sort | xargs sed -E 's://.*::; s:/\*[^*]*\*/::g; s:\\$::' |
     tr -d ' \n' | sha256sum)");
