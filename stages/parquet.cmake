@@ -1,5 +1,5 @@
 # The source `dataset` owns this part, and the module below uses it.
-add_library(headrace_gpu_snappy STATIC parquet/gpu_snappy.cpp)
+add_library(headrace_gpu_snappy STATIC parquet/gpu_snappy.cpp parquet/page_buffers.cpp)
 
 # libparquet exports a simdjson of its own, so this module must not link the system's.
 headrace_family(parquet

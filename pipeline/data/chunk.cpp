@@ -4,8 +4,13 @@
 #include <array>
 #include <stdexcept>
 
+#include "headrace/io/cached_copy.hpp"
+
 namespace headrace {
 namespace {
+
+/// The pinned ring is seldom in a core's own cache, so a longer text is copied with prefetching.
+constexpr std::size_t least_bytes_to_prefetch = 256;
 
 [[noreturn]] void fail_for_room() {
   throw std::length_error(
@@ -85,7 +90,12 @@ void ChunkBuilder::add(Document document, Bytes text, Bytes ending) {
   const std::size_t size = text.size() + ending.size();
   if (size > space().size()) fail_for_room();
   // At this file's level of optimisation, GCC 12's ranges::copy would go byte by byte.
-  std::copy(ending.begin(), ending.end(), std::copy(text.begin(), text.end(), space().begin()));
+  if (may_borrow_ || text.size() < least_bytes_to_prefetch) {
+    std::copy(text.begin(), text.end(), space().begin());
+  } else {
+    copy_through_cache(text, space());
+  }
+  std::copy(ending.begin(), ending.end(), space().subspan(text.size()).begin());
   document.offset = size_;
   document.size = text.size();
   documents_.push_back(document);

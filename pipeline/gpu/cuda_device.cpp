@@ -19,6 +19,8 @@ namespace {
 
 void check(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
+  // A caller may do without what failed. The next launch must then not report this error again.
+  cudaGetLastError();
   throw std::runtime_error(
       fmt::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
 }

@@ -7,6 +7,7 @@
 
 #include "headrace/error.hpp"
 #include "headrace/module/service.hpp"
+#include "pipeline/results/later_writes.hpp"
 
 namespace headrace {
 namespace {
@@ -163,6 +164,8 @@ void Stages::rethrow_from(std::size_t stage) const {
   try {
     throw;
   } catch (const Interrupted&) {
+    throw;
+  } catch (const LaterWriteFailed&) {
     throw;
   } catch (const DamagedState& error) {
     throw DamagedState(fmt::format("{} (in stage \"{}\")", error.what(), config(stage).name));

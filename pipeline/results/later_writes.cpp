@@ -3,17 +3,26 @@
 #include <memory>
 
 namespace headrace {
+namespace {
+
+[[noreturn]] void report(const std::exception_ptr& failure) try {
+  std::rethrow_exception(failure);
+} catch (const std::runtime_error& error) {
+  throw LaterWriteFailed(error.what());
+}
+
+}  // namespace
 
 void LaterWrites::post(std::string_view file, std::uint64_t bytes, std::uint64_t most_bytes,
                        std::function<void()> write) {
   constexpr std::uint64_t bytes_of_a_task = 256;
   bytes += bytes_of_a_task + file.size();
-  if (const std::exception_ptr failure = wait_for_room(most_bytes)) std::rethrow_exception(failure);
+  if (const std::exception_ptr failure = wait_for_room(most_bytes)) report(failure);
+  const auto task = std::make_shared<std::function<void()>>(std::move(write));
   {
     const std::scoped_lock lock(mutex_);
     queued_bytes_ += bytes;
   }
-  const auto task = std::make_shared<std::function<void()>>(std::move(write));
   try {
     threads_.at(std::hash<std::string_view>()(file) % threads_.size()).post([this, task, bytes] {
       run(*task, bytes);
@@ -25,7 +34,7 @@ void LaterWrites::post(std::string_view file, std::uint64_t bytes, std::uint64_t
 }
 
 void LaterWrites::wait() {
-  if (const std::exception_ptr failure = wait_for_room(0)) std::rethrow_exception(failure);
+  if (const std::exception_ptr failure = wait_for_room(0)) report(failure);
 }
 
 std::exception_ptr LaterWrites::wait_for_room(std::uint64_t most_bytes) {

@@ -2,11 +2,19 @@
 
 #include <array>
 #include <exception>
+#include <stdexcept>
 #include <string_view>
 
 #include "pipeline/system/engine_threads.hpp"
 
 namespace headrace {
+
+/// Whichever stage calls next is told of a failed write, so the error must not be blamed on that
+/// stage.
+class LaterWriteFailed : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 /// Writes files on a few engine threads, so that the serial step that commits the states need not
 /// wait for the file system. Thread-safe.

@@ -53,7 +53,7 @@ class UnfinishedFiles {
   void restore(FileSizes sizes);
   /// Adopts existing files with these sizes, without changing them.
   void take_over(FileSizes sizes);
-  /// The files that are to be published. Do not call it while a file is being written.
+  /// The files that are to be published. Do not call it during a write().
   [[nodiscard]] const FileSizes& sizes() const;
 
   // write(), write_later(), wait() and discard() are thread-safe.
@@ -80,8 +80,8 @@ class UnfinishedFiles {
   void join(const std::string& name, const std::vector<std::filesystem::path>& parts,
             const std::function<void()>& between_blocks);
 
-  /// Returns the files and folders that have changed since the last call. Do not call it while a
-  /// file is being written.
+  /// Returns the files and folders that have changed since the last call. Do not call it during a
+  /// write().
   Unsynced take_unsynced();
   /// Throws DamagedState unless every file that is to be published has the size that was written.
   /// A file that is no longer here must have been moved into the output folder.

@@ -1,6 +1,5 @@
 #include "headrace/io/cached_copy.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace headrace {
@@ -17,7 +16,7 @@ void copy_through_cache(Bytes from, Buffer to) {
     __builtin_prefetch(to.data() + done + ahead, /*for writing*/ 1);
     std::memcpy(&to[done], &from[done], line);
   }
-  std::ranges::copy(from.subspan(done), to.subspan(done).begin());
+  if (done < from.size()) std::memcpy(&to[done], &from[done], from.size() - done);
 }
 
 }  // namespace headrace

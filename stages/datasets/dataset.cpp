@@ -14,11 +14,15 @@
 namespace headrace::datasets {
 namespace {
 
+bool may_be_parquet(const Input& input) {
+  const FileName name(input.path);
+  return name.format() == Named::parquet || name.ending.empty();
+}
+
 /// Parquet cannot be read in a group of small files, so it must be known before the reading starts.
 /// Only a file whose name has no ending is opened for that.
 bool is_parquet_file(const Input& input) try {
-  const FileName name(input.path);
-  if (name.format() != Named::parquet && !name.ending.empty()) return false;
+  if (!may_be_parquet(input)) return false;
   std::array<char, 4> head{};
   return pread(open_input(input).get(), head.data(), head.size(), 0) == std::ssize(head) &&
          std::string_view(head.data(), head.size()) == ParquetReading::signature;
@@ -44,10 +48,7 @@ class Dataset final : public TextReader {
   }
 
   explicit Dataset(const SourceSetup& setup) : TextReader(setup, /*surveys=*/true) {
-    const auto has_pages = [](const Input& input) {
-      return FileName(input.path).format() == Named::parquet;
-    };
-    if (setup.has_gpu != nullptr && std::ranges::any_of(setup.inputs, has_pages))
+    if (setup.has_gpu != nullptr && std::ranges::any_of(setup.inputs, may_be_parquet))
       ask_for_gpu_queues();
   }
 

@@ -2,13 +2,8 @@
 // Parquet. This header needs no Arrow.
 #pragma once
 
-#include <deque>
-#include <mutex>
-#include <vector>
-
-#include "headrace/io/memory_reservation.hpp"
-#include "headrace/module/device.hpp"
 #include "headrace/source.hpp"
+#include "stages/parquet/page_buffers.hpp"
 #include "stages/parquet/time_saved.hpp"
 
 namespace headrace::tabular {
@@ -26,81 +21,62 @@ struct PackedPage {
 };
 
 /// Sends pages to a GPU and back. The CPU's decoder stays the reference: it gets every page that a
-/// GPU refuses, so it alone says what is damaged. Thread-safe.
+/// GPU refuses, so it alone says what is damaged. Thread-safe. Nothing that it returns may outlive
+/// it.
 class GpuSnappy {
-  struct Buffers;
-
  public:
-  /// One page's way to a GPU and back. It must not outlive the GpuSnappy.
+  /// One page's way to a GPU and back.
   class Trip {
    public:
-    Trip(GpuSnappy& owner, Buffers& buffers, const PackedPage& page, double stake);
+    Trip(GpuSnappy& owner, const PackedPage& page, std::shared_ptr<PageBuffer> input,
+         std::shared_ptr<PageBuffer> output);
     Trip(const Trip&) = delete;
     Trip& operator=(const Trip&) = delete;
     ~Trip();
 
-    [[nodiscard]] bool has_failed() const { return has_failed_; }
-    /// Waits for the GPU. Returns false if the CPU must decompress packed() after all.
-    bool finish();
-    /// A copy of the page, which lasts as long as the trip does.
-    [[nodiscard]] const PackedPage& packed() const { return packed_; }
-    /// The whole page, once finish() has returned true.
-    [[nodiscard]] Bytes plain() const;
+    /// Waits for the GPU. Returns the whole page, which lasts as long as the trip does, or nothing
+    /// if the CPU must decompress the page after all.
+    std::optional<Bytes> finish();
 
    private:
     void queue_the_work(const PackedPage& page);
+    /// Returns whether the GPU has done the work, and tells the owner what that saved if the page
+    /// `is_used`.
+    bool end(bool is_used);
     /// Counts the time of `step` against the GPU, and gives the GPU up if the step throws.
     void attempt(const std::function<void()>& step);
 
     GpuSnappy* owner_;
-    Buffers* buffers_;
-    PackedPage packed_;
-    double stake_;
-    /// The first trip of each set of buffers also pins memory, and may load the kernels.
+    /// It is null once the trip has ended.
+    std::shared_ptr<PageBuffer> input_;
+    std::shared_ptr<PageBuffer> output_;
+    std::size_t plain_size_;
+    double stake_ = 0;
+    /// The first trip into a buffer also makes its stream, and may load the kernels.
     bool is_first_;
     double seconds_ = 0;
     bool has_failed_ = false;
-    bool is_finished_ = false;
   };
 
   /// The pinned memory is taken from `spare`, which starts at SourceSetup::spare_for_pieces.
   GpuSnappy(const SourceSetup& setup, std::atomic<std::uint64_t>& spare);
 
   /// The device must outlive this object.
-  void add_device(Device& device);
+  void add_device(Device& device) { buffers_.add_device(device); }
 
-  /// Returns null if the CPU should decompress the page. It does not wait for the GPU.
-  std::unique_ptr<Trip> send(const PackedPage& page);
+  /// Returns pinned memory to read a page of that stored size into, or null if the page should stay
+  /// on the CPU.
+  std::shared_ptr<PageBuffer> room_for(std::size_t stored_bytes);
+  /// Sends a page that lies in such `room`, and does not wait for the GPU. It returns null if the
+  /// CPU should decompress the page.
+  std::unique_ptr<Trip> send(const PackedPage& page, std::shared_ptr<PageBuffer> room);
   /// Is told how long the CPU took for a page.
   void note_cpu(const PackedPage& page, double seconds);
 
  private:
-  struct Gpu {
-    Device* device;
-    std::uint64_t free_memory;
-  };
-
-  /// What one trip needs. The first trip allocates it.
-  struct Buffers {
-    Device* device;
-    std::size_t capacity;
-    Block pinned = {};
-    Block on_device = {};
-    std::unique_ptr<DeviceStream> queue = {};
-  };
-
-  /// Returns null if no buffers of that size are free, and there is no memory for more.
-  Buffers* lend(std::size_t bytes);
-
   bool only_on_gpus_;
-  std::uint64_t most_pinned_;
+  PageBuffers buffers_;
   std::mutex mutex_;
-  MemoryReservation reservation_;
-  std::uint64_t pinned_ = 0;
-  std::vector<Gpu> gpus_;
-  std::deque<Buffers> buffers_;
-  /// The last of these is lent first, since it may still be in the cache.
-  std::vector<Buffers*> free_;
   TimeSaved saved_;
 };
 

@@ -13,8 +13,12 @@ namespace {
 /// Arrow's own stream reads the bytes of a page in order to pass over it.
 class PageBytes final : public arrow::io::InputStream {
  public:
-  PageBytes(const ParquetFile& file, std::int64_t offset, arrow::MemoryPool* pool)
-      : file_(&file), offset_(offset), window_(value_of(arrow::AllocateResizableBuffer(0, pool))) {}
+  /// `gpus` is null unless they may decompress the pages.
+  PageBytes(const ParquetFile& file, std::int64_t offset, arrow::MemoryPool* pool, GpuSnappy* gpus)
+      : file_(&file),
+        gpus_(gpus),
+        offset_(offset),
+        window_(value_of(arrow::AllocateResizableBuffer(0, pool))) {}
 
   /// Where the header that was looked at last begins.
   [[nodiscard]] std::int64_t header_offset() const { return header_offset_; }
@@ -34,6 +38,8 @@ class PageBytes final : public arrow::io::InputStream {
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(std::int64_t size) override {
     constexpr std::int64_t for_the_next_header = 16 << 10;
     const bool passes_over = std::exchange(passes_over_, false);
+    if (std::shared_ptr<arrow::Buffer> pinned = passes_over ? nullptr : read_for_a_gpu(size))
+      return pinned;
     const std::string_view bytes = passes_over ? "" : load(size, for_the_next_header);
     offset_ = passes_over ? goes_on_at_.value_or(offset_ + size) : offset_ + std::ssize(bytes);
     return std::make_shared<arrow::Buffer>(bytes);
@@ -48,6 +54,16 @@ class PageBytes final : public arrow::io::InputStream {
   [[nodiscard]] bool closed() const override { return false; }
 
  private:
+  /// Returns null if the page is not for a GPU.
+  std::shared_ptr<arrow::Buffer> read_for_a_gpu(std::int64_t size) {
+    if (gpus_ == nullptr || size > file_->size() - offset_) return nullptr;
+    std::shared_ptr<PageBuffer> room = gpus_->room_for(size);
+    if (!room) return nullptr;
+    file_->read(offset_, {room->pinned.get(), static_cast<std::size_t>(size)});
+    offset_ += size;
+    return std::make_shared<PinnedPage>(std::move(room), size);
+  }
+
   std::string_view load(std::int64_t size, std::int64_t ahead) {
     const std::int64_t left = std::max<std::int64_t>(0, file_->size() - offset_);
     size = std::min(size, left);
@@ -61,6 +77,7 @@ class PageBytes final : public arrow::io::InputStream {
   }
 
   const ParquetFile* file_;
+  GpuSnappy* gpus_;
   std::int64_t offset_;
   std::int64_t header_offset_ = 0;
   bool passes_over_ = false;
@@ -109,8 +126,9 @@ std::unique_ptr<parquet::PageReader> open_pages(const PageRequest& request) {
   const parquet::FileMetaData& footer = *request.file->footer();
   const auto chunk = footer.RowGroup(request.group)->ColumnChunk(request.column);
   const parquet::ColumnDescriptor& column = *footer.schema()->Column(request.column);
-  const auto bytes = std::make_shared<PageBytes>(*request.file, start_of(*chunk), request.pool);
   const bool is_snappy = chunk->compression() == parquet::Compression::SNAPPY;
+  const auto bytes = std::make_shared<PageBytes>(*request.file, start_of(*chunk), request.pool,
+                                                 is_snappy ? request.gpus : nullptr);
   parquet::ReaderProperties properties(request.pool);
   properties.set_page_checksum_verification(true);
   // Arrow before 3.0 marked its pages of version 2 as not compressed, though they were.

@@ -64,18 +64,19 @@ class SnappyPages final : public parquet::PageReader {
     current_ = ahead_ ? std::move(*std::exchange(ahead_, std::nullopt)) : fetch();
     if (current_.error) std::rethrow_exception(current_.error);
     if (!current_.packed) return current_.page;
-    if (!current_.trip) return with_bytes(*current_.page, on_the_cpu(*current_.packed));
+    const PackedPage packed = *current_.packed;
+    if (!current_.trip) return with_bytes(*current_.page, on_the_cpu(packed));
     // The GPU works on the next page while this one is being read.
     ahead_ = fetch();
-    GpuSnappy::Trip& trip = *current_.trip;
-    return with_bytes(*current_.page, trip.finish() ? trip.plain() : on_the_cpu(trip.packed()));
+    const std::optional<Bytes> plain = current_.trip->finish();
+    return with_bytes(*std::exchange(current_.page, nullptr), plain ? *plain : on_the_cpu(packed));
   }
   void set_max_page_header_size(std::uint32_t size) override {
     stored_->set_max_page_header_size(size);
   }
 
  private:
-  /// The bytes of `page` and `packed` last only until the next fetch().
+  /// The bytes of `page` and `packed` last only until the next fetch(), unless they are pinned.
   struct Fetched {
     std::shared_ptr<parquet::Page> page;
     std::optional<PackedPage> packed;
@@ -89,7 +90,9 @@ class SnappyPages final : public parquet::PageReader {
     try {
       next.page = stored_->NextPage();
       if (next.page) next.packed = packed_part_of(*next.page);
-      if (next.packed && gpus_ != nullptr) next.trip = gpus_->send(*next.packed);
+      if (!next.packed) return next;
+      if (const auto* const pinned = dynamic_cast<const PinnedPage*>(next.page->buffer().get()))
+        next.trip = gpus_->send(*next.packed, pinned->room);
     } catch (...) {
       next.error = std::current_exception();
     }

@@ -89,6 +89,15 @@ TEST_F(Publishing, FilesThatAreClosedToMakeRoomForOthersAreCheckedToo) {
   EXPECT_EQ(shell("ulimit -n 64; " + cleaning + "out --threads 2").code, 0);
 }
 
+TEST_F(Publishing, AFailedWriteNamesItsFileAndNoOtherStage) {
+  write_file("in.txt", std::string(300'000, '\n'));
+  write_file("two.yaml",
+             "source: {type: text, paths: [in.txt]}\n"
+             "stages: {small: {type: write, size: 10KB}, large: {type: write, input: source}}");
+  EXPECT_THAT(shell("ulimit -f 100; headrace run two.yaml --out out").err,
+              testing::StartsWith("cannot write out/large/in.txt: File too large\n"));
+}
+
 TEST_F(Publishing, AFailedCloseFailsAMergeAndATrace) {
   write_file("in/a", read_file(project_folder() / "samples/corpus/mills.jsonl"));
   shell(cleaning + "s0 --shard 0/2; " + cleaning + "s1 --shard 1/2; " + cleaning + "start");

@@ -41,8 +41,8 @@ class DeviceStream {
   virtual void copy(Bytes on_device, Buffer also_on_device) = 0;
   /// Fills `to` with the ranges of `from` that `moves` name. All three arguments are on the device.
   virtual void gather(std::span<const kernels::Move> moves, Bytes from, Buffer to) = 0;
-  /// Decompresses a Snappy stream without its leading length into all of `output` but the last
-  /// byte, which must leave at least one. That byte is set to 0, unless the device refuses the
+  /// Decompresses a Snappy stream without its leading length. `output` has one byte more than the
+  /// plain data, which must not be empty. That byte is set to 0, unless the device refuses the
   /// stream because it is corrupt or unusual. All three arguments are on the device, and
   /// kernels/snappy/snappy.hpp gives their limits.
   virtual void decompress_snappy(Bytes tags, Buffer output, Buffer scratch) = 0;

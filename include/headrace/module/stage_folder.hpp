@@ -24,7 +24,8 @@ class StageFolder {
 
   /// Like write(), but another thread does the work, which suits the serial hook `commit`. The call
   /// waits only while earlier ones hold more than `most_queued` bytes. If the write fails, a later
-  /// call of this function or of wait() throws, and the run saves no further checkpoint.
+  /// call of this function or of wait() throws, and the run saves no further checkpoint. A later
+  /// write() to the same file may overtake it.
   void write_later(const std::string& name, std::string bytes, std::uint64_t offset,
                    std::uint64_t most_queued) const;
   /// Waits for all that was given to write_later().

@@ -11,6 +11,10 @@ namespace {
 using writing::FileType;
 using writing::Slice;
 
+/// Slices that stay in memory spare the serial reduction a trip to the disk, but every checkpoint
+/// must copy them, at about a second for this many bytes.
+constexpr std::uint64_t most_fresh_bytes = 1 << 30;
+
 /// Spark and Hive keep a column in the names of folders, such as `lang=en`, which parts do not
 /// have.
 std::string note_on_partitions(const StageSetup& setup) {
@@ -76,7 +80,7 @@ DocumentWriter::DocumentWriter(const StageSetup& setup)
       files_(setup, settings_),
       shuffle_(setup, settings_),
       spool_(setup.spool),
-      for_fresh_slices_(std::min<std::uint64_t>(setup.memory / 4, 1 << 30)),
+      for_fresh_slices_(std::min(setup.memory / 4, most_fresh_bytes)),
       for_waiting_slices_(std::min<std::uint64_t>(setup.memory / 32, 64 << 20)),
       folder_(setup.folder),
       inputs_(setup.inputs.size()),

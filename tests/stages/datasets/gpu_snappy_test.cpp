@@ -44,7 +44,7 @@ TEST_F(SnappyPages, ADamagedPageCostsTheSameRowsWithTheSameMessage) {
 }
 
 TEST_F(SnappyPages, TheCpuDoesTheWorkWhereMemoryIsShort) {
-  for (const auto& [limit, size] : Settings{{"memory", "32MiB"}, {"gpu_memory", "16MiB"}}) {
+  for (const auto& [limit, size] : Settings{{"memory", "16MiB"}, {"gpu_memory", "4MiB"}}) {
     EXPECT_THAT(read_on("cuda", {{limit, size}}).outcomes, testing::ElementsAre("ok"));
     EXPECT_EQ(gpu.snappy_streams, 0) << limit;
   }
