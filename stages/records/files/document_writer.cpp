@@ -139,35 +139,58 @@ void DocumentWriter::place(Slice slice, State& state) const {
   files_.add(std::move(slice), state.progress);
 }
 
-void DocumentWriter::place_the_waiting(State& state) const {
+void DocumentWriter::drain_the_waiting(State& state,
+                                       const std::function<void(std::vector<Slice>)>& take) const {
+  constexpr std::uint64_t most_joined_ever = 1 << 20;
+  const std::uint64_t most_joined =
+      std::min(most_joined_ever, settings_.part_bytes.value_or(0) / (2 * Slice::least_in_a_part));
   const std::uint64_t columns = state.findings.records.leaves();
-  writing::Shuffle shuffle(shuffle_);
-  const auto put = [&](Slice slice) { files_.add(std::move(slice), state.progress); };
   std::vector<Slice> some;
   std::uint64_t bytes = 0;
-  const auto place_some = [&] {
+  state.waiting.drain([&](Slice slice) {
+    if (std::ranges::count(state.spoilt, slice.input) > 0) return;
+    // A key that a record lacks still takes room in its column.
+    bytes += sizeof slice + slice.plain_bytes + (slice.documents * columns);
+    if (most_joined == 0 || some.empty() || !join_open_records(some.back(), slice, most_joined))
+      some.push_back(std::move(slice));
+    if (bytes < bytes_to_close_at_once_) return;
+    take(std::exchange(some, {}));
+    bytes = 0;
+  });
+  if (!some.empty()) take(std::move(some));
+}
+
+void DocumentWriter::find_the_columns_again(State& state) const {
+  jsonl::ValueShape shape;
+  writing::SliceQueue sound(spool_, for_waiting_slices_);
+  drain_the_waiting(state, [&](std::vector<Slice> some) {
+    writing::add_open_records(some, shape);
+    for (Slice& slice : some) sound.add(std::move(slice));
+  });
+  state.waiting.merge(std::move(sound));
+  writing::copy_narrow_vectors(state.findings.records, shape);
+  state.findings.records = std::move(shape);
+}
+
+void DocumentWriter::place_the_waiting(State& state) const {
+  writing::Shuffle shuffle(shuffle_);
+  const auto put = [&](Slice slice) { files_.add(std::move(slice), state.progress); };
+  drain_the_waiting(state, [&](std::vector<Slice> some) {
     std::atomic<std::uint64_t> guarded = 0;
     in_parallel(some.size(), [&](std::size_t index) {
       if (some[index].is_open) guarded += close_slice(some[index], state.findings, settings_);
     });
     state.findings.guarded_texts += guarded;
-    for (Slice& slice : std::exchange(some, {}))
+    for (Slice& slice : some)
       settings_.shuffle ? shuffle.add(std::move(slice)) : put(std::move(slice));
-    bytes = 0;
-  };
-  state.waiting.drain([&](Slice slice) {
-    if (std::ranges::count(state.spoilt, slice.input) > 0) return;
-    // A key that a record lacks still takes room in its column.
-    bytes += sizeof slice + slice.plain_bytes + (slice.documents * columns);
-    some.push_back(std::move(slice));
-    if (bytes >= bytes_to_close_at_once_) place_some();
   });
-  if (!some.empty()) place_some();
   shuffle.finish(put);
 }
 
 Report DocumentWriter::report(State& state) const {
   commit(state);
+  if (!is_shard_ && !state.spoilt.empty() && !state.findings.records.keys().empty())
+    find_the_columns_again(state);
   // Even with no record, a file needs a column.
   if (!is_shard_ && state.findings.records.keys().empty())
     state.findings.records.at(slicer_.text_key()) = jsonl::ValueShape::of(ColumnType::text);

@@ -64,6 +64,12 @@ class DocumentWriter {
 
  private:
   void place(writing::Slice slice, State& state) const;
+  /// Gives the waiting slices of the inputs that are not corrupt, as many at a time as the workers
+  /// have the memory to close.
+  void drain_the_waiting(State& state,
+                         const std::function<void(std::vector<writing::Slice>)>& take) const;
+  /// The records of a corrupt input have already added their keys and types to the findings.
+  void find_the_columns_again(State& state) const;
   /// Closes the waiting slices that are open, and puts them all into files.
   void place_the_waiting(State& state) const;
   [[nodiscard]] std::vector<std::string> notes_on(const State& state) const;

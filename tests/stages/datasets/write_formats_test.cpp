@@ -125,6 +125,41 @@ TEST_F(WriteFormats, PartsHaveNothingOfACorruptInput) {
   EXPECT_EQ(read_file("out/w/part-00000.jsonl"), "{\"n\":1}\n{\"n\":2}\n");
 }
 
+TEST_F(WriteFormats, ACorruptInputHasNoSayInTheColumns) {
+  std::string lines;
+  for (int line = 0; line < 20000; ++line)
+    lines += "{\"ghost\":1,\"id\":1.5,\"n\":\"x\",\"text\":\"bad\"}\n";
+  shell("gzip " + write_file("b.jsonl", lines));
+  std::string bytes = read_file("b.jsonl.gz");
+  bytes[bytes.size() - 6] ^= 1;
+  write_file("b.jsonl.gz", bytes);
+  write_file("a.jsonl", R"({"id":3,"n":7,"text":"good"})");
+  write_file("c.jsonl", R"({"id":4,"text":"fine","more":true})");
+  const auto files_from = [this](const std::vector<std::string>& paths,
+                                 const std::string& options) {
+    write(paths, options, {{"chunk_size", "64KiB"}});
+    std::map<std::string, std::string> files;
+    for (const std::string& name : tree_of("out/w")) files[name] = read_file("out/w/" + name);
+    return files;
+  };
+  for (const char* const options : {"format: parquet", "format: parquet, size: 1MB", "format: csv",
+                                    "format: csv, shuffle: 1"}) {
+    EXPECT_EQ(files_from({"a.jsonl", "b.jsonl.gz", "c.jsonl"}, options),
+              files_from({"a.jsonl", "c.jsonl"}, options))
+        << options;
+  }
+}
+
+TEST_F(WriteFormats, TinyInputsShareThePagesOfAPart) {
+  for (int file = 0; file < 300; ++file)
+    write_file("in/" + std::to_string(1000 + file) + ".jsonl", numbered_records(file, 1));
+  shell("cat in/* > all.jsonl");
+  write({"all.jsonl"}, "format: parquet, size: 100MB");
+  const std::string from_one = read_file("out/w/part-00000.parquet");
+  write({"in"}, "format: parquet, size: 100MB");
+  EXPECT_TRUE(read_file("out/w/part-00000.parquet") == from_one);
+}
+
 /// The format of the inputs, and the options of `write`.
 class WrittenAs : public OnDatasets,
                   public testing::WithParamInterface<std::pair<std::string, std::string>> {

@@ -1,5 +1,6 @@
 #include "stages/records/files/documents/closing.hpp"
 
+#include "headrace/module/parallel.hpp"
 #include "headrace/module/service.hpp"
 #include "stages/records/files/documents/json_columns.hpp"
 #include "stages/text/values/csv_cells.hpp"
@@ -68,6 +69,8 @@ ValueShape shape_of_changes(const Slice& slice, const Findings& findings) {
   return shape;
 }
 
+bool has_open_records(const Slice& slice) { return slice.is_open && slice.bytes.empty(); }
+
 }  // namespace
 
 std::uint64_t close_slice(Slice& slice, const Findings& findings, const Settings& settings) {
@@ -93,6 +96,35 @@ std::uint64_t close_slice(Slice& slice, const Findings& findings, const Settings
   });
   slice.take_lines(rows.take(), settings.level);
   return rows.guarded() - guarded_names;
+}
+
+void add_open_records(std::span<const Slice> slices, ValueShape& shape) {
+  std::vector<ValueShape> each(slices.size());
+  in_parallel(slices.size(), [&](std::size_t index) {
+    if (has_open_records(slices[index])) add_records(slices[index].open_lines(), each[index]);
+  });
+  for (const ValueShape& own : each) shape.merge(own);
+}
+
+void copy_narrow_vectors(const ValueShape& from, ValueShape& to) {
+  for (const auto& [name, inner] : from.keys()) {
+    if (inner.type() == ValueShape::Type::list && inner.item().is_narrow() &&
+        to.place_of(name, 0) < to.keys().size())
+      to.at(name).add_vector(/*narrow=*/true);
+  }
+}
+
+// The frames of zstd may simply follow one another.
+bool join_open_records(Slice& earlier, const Slice& later, std::uint64_t most_bytes) {
+  if (!has_open_records(earlier) || !has_open_records(later) ||
+      earlier.plain_bytes + later.plain_bytes > most_bytes ||
+      earlier.documents + later.documents > Slice::most_rows ||
+      earlier.form.type != later.form.type || earlier.form.compression != later.form.compression)
+    return false;
+  earlier.open_values += later.open_values;
+  earlier.plain_bytes += later.plain_bytes;
+  earlier.documents += later.documents;
+  return true;
 }
 
 }  // namespace headrace::writing

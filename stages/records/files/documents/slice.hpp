@@ -34,6 +34,11 @@ struct Form {
 
 /// Some consecutive records of one input, ready for their file.
 struct Slice {
+  /// A sparse column takes room for every row of a slice.
+  static constexpr std::size_t most_rows = 8192;
+  /// A part ends between two slices, so this many make it even to within a few percent.
+  static constexpr std::uint64_t least_in_a_part = 16;
+
   std::uint64_t input = 0;
   std::uint64_t documents = 0;
   Form form = {};

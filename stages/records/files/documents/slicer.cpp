@@ -12,11 +12,6 @@ namespace {
 
 using Saved = RecordFormat::Saved;
 
-/// A part ends between two slices, so this many make it even to within a few percent.
-constexpr std::uint64_t least_slices_in_a_part = 16;
-/// A sparse column takes room for every row of a slice.
-constexpr std::size_t most_rows_in_a_slice = 8192;
-
 FileType type_of(const Segment& segment) {
   if (segment.format == nullptr) return FileType::text;
   if (segment.format->saved_as() == Saved::parquet) return FileType::parquet;
@@ -125,8 +120,7 @@ Form Slicer::form_for(const Segment& segment) const {
 
 std::size_t Slicer::count_for_a_slice(const Records& records, FileType type) const {
   const bool has_columns = type == FileType::parquet || type == FileType::csv;
-  const std::size_t most =
-      std::min(records.live.size(), has_columns ? most_rows_in_a_slice : SIZE_MAX);
+  const std::size_t most = std::min(records.live.size(), has_columns ? Slice::most_rows : SIZE_MAX);
   if (!settings_.part_bytes || settings_.shuffle || type == FileType::megatron) return most;
   const bool is_parquet = type_of(records.segment) == FileType::parquet;
   const RecordFormat* batch = nullptr;
@@ -140,7 +134,7 @@ std::size_t Slicer::count_for_a_slice(const Records& records, FileType type) con
     if (is_parquet && std::exchange(batch, format) != format)
       least_row = service<ParquetWriting>().row_bytes_of(*format);
     bytes += for_keys + std::max<std::uint64_t>({least_row, document.size, document.record_size});
-    if (bytes > *settings_.part_bytes / least_slices_in_a_part)
+    if (bytes > *settings_.part_bytes / Slice::least_in_a_part)
       return std::max<std::size_t>(1, count);
   }
   return most;
