@@ -61,7 +61,8 @@ class SnappyPages final : public parquet::PageReader {
 
   std::shared_ptr<parquet::Page> NextPage() override {
     current_ = {};
-    current_ = ahead_ ? std::move(*std::exchange(ahead_, std::nullopt)) : fetch();
+    current_ = ahead_ ? std::move(*ahead_) : fetch();
+    ahead_.reset();
     if (current_.error) std::rethrow_exception(current_.error);
     if (!current_.packed) return current_.page;
     const PackedPage packed = *current_.packed;
