@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -20,8 +21,13 @@ struct Interval {
   double median = 0;
   double high = 0;
 
-  /// `seconds` are in the order in which they were timed, and must not be empty.
-  static Interval of(std::span<const double> seconds) {
+  /// A machine's speed wanders about as much between benchmarks as within one. Under such 1/f noise
+  /// the batches' range holds the long-term median only 80% of the time, and twice that range 95%.
+  static constexpr double widening_for_drift = 2;
+
+  /// `seconds` are in the order in which they were timed, and must not be empty. Each batch counts
+  /// as `widening` times as far from the median as it is, on a logarithmic scale.
+  static Interval of(std::span<const double> seconds, double widening = 1) {
     const double middle = median_of(seconds);
     Interval interval{middle * (1 - least_margin), middle, middle * (1 + least_margin)};
     const std::size_t batches = std::min(least_runs, seconds.size());
@@ -29,7 +35,8 @@ struct Interval {
       const std::size_t begin = i * seconds.size() / batches;
       const std::size_t size = ((i + 1) * seconds.size() / batches) - begin;
       // Only the median of an odd number of runs is as likely to be too high as too low.
-      const double own = median_of(seconds.subspan(begin, size % 2 == 1 ? size : size - 1));
+      const double seen = median_of(seconds.subspan(begin, size % 2 == 1 ? size : size - 1));
+      const double own = middle * std::pow(seen / middle, widening);
       interval.low = std::min(interval.low, own);
       interval.high = std::max(interval.high, own);
     }

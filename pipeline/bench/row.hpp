@@ -20,7 +20,10 @@ struct Row {
   std::vector<Trial> trials = {};
 
   [[nodiscard]] std::vector<double> seconds() const;
-  [[nodiscard]] Interval interval() const { return Interval::of(seconds()); }
+  /// Where a later benchmark on the same machine should find the median.
+  [[nodiscard]] Interval interval() const {
+    return Interval::of(seconds(), Interval::widening_for_drift);
+  }
   /// The run whose time is the interval's median.
   [[nodiscard]] const Trial& median() const;
 

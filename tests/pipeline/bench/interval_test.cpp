@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <random>
 
 #include "pipeline/bench/row.hpp"
@@ -32,6 +33,30 @@ TEST(IntervalOfAMedian, HoldsThatOfSkewedTimesNearlyAlways) {
   }
   EXPECT_GT(misses, 0);
   EXPECT_LE(misses, 30);  // About 16 are to be expected.
+}
+
+// Each source of noise keeps its value twice as long as the one before, which adds up to 1/f noise.
+TEST(RowsOfABenchmark, HoldTheLongTermMedianOfAMachineThatWanders) {
+  std::mt19937 random(4);
+  std::normal_distribution<double> noise(0, 0.02);
+  std::array<double, 9> sources{};
+  constexpr int benchmarks = 1000;
+  int held = 0;
+  int held_by_the_range = 0;
+  for (int run = 0, benchmark = 0; benchmark < benchmarks; ++benchmark) {
+    benchmarking::Row row;
+    for (; row.trials.size() < 40; ++run) {
+      for (std::size_t i = 0; i < sources.size(); ++i) {
+        if (run % (1 << i) == 0) sources.at(i) = noise(random);
+      }
+      row.trials.emplace_back().seconds = std::exp(std::reduce(sources.begin(), sources.end()));
+    }
+    const auto holds = [](const Interval& each) { return each.low <= 1 && each.high >= 1 ? 1 : 0; };
+    held += holds(row.interval());
+    held_by_the_range += holds(Interval::of(row.seconds()));
+  }
+  EXPECT_GT(held, 0.92 * benchmarks);
+  EXPECT_LT(held_by_the_range, 0.85 * benchmarks);
 }
 
 // The machine drifts by a factor of two, and each run has 1% of noise.
